@@ -21,6 +21,7 @@ class ToolOptions(BaseModel):
     read_only: bool = Field(False, description="It has no effects, so it is safe to give up on or repeat.")
     approval: bool = Field(False, description="Each call waits for the owner's approval.")
     retrieval: bool = Field(False, description="Its result counts only if it resonates with the question.")
+    trusted: bool = Field(False, description="Its results hold no stranger's text, so may steer the model.")
     timeout: float | None = Field(None, gt=0, description="Seconds; the default is `tool_timeout`.")
 
 
@@ -34,6 +35,7 @@ class ToolResult(BaseModel):
     returned: bool = Field(False, description="A failure that the tool returned, and did not raise.")
     resonance: float | None = Field(None, description="Set by a retrieval that judged its own answer.")
     cells: list[str] = Field(default_factory=list, description="The cells that it used.")
+    untrusted: bool = Field(False, description="A trusted tool gave back text that may be a stranger's.")
     erased_user: bool = Field(False, description="It erased the user, so nothing of this run may be kept.")
 
 
@@ -45,6 +47,9 @@ class CallContext:
     user: str | None
     lattice: Lattice
     timeout: float
+    thread: str | None = None
+    trusted: bool = True
+    """False if the arguments may hold a stranger's text. Whatever stores them must store that too."""
 
 
 @dataclass(frozen=True)
