@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kaiverse.base.replies import Reply
     from kaiverse.base.runs import AgentStep, Run
     from kaiverse.base.stats import Stats
+    from kaiverse.base.transcript import Call, Turn
     from kaiverse.language.router import Route
     from kaiverse.resident import Resident
     from kaiverse.tools.adapters import tool
@@ -29,6 +30,7 @@ __all__ = [
     "Activity",
     "AgentStep",
     "Announcement",
+    "Call",
     "Candidate",
     "Character",
     "CurrentUser",
@@ -49,6 +51,7 @@ __all__ = [
     "SelfState",
     "SimulatedClock",
     "Stats",
+    "Turn",
     "Universe",
     "World",
     "tool",
@@ -59,6 +62,7 @@ _MODULES = {
     "Activity": "base.life",
     "AgentStep": "base.runs",
     "Announcement": "base.life",
+    "Call": "base.transcript",
     "Candidate": "tools.option",
     "Character": "world.characters.character",
     "CurrentUser": "tools.injection",
@@ -79,6 +83,7 @@ _MODULES = {
     "SelfState": "base.life",
     "SimulatedClock": "base.clock",
     "Stats": "base.stats",
+    "Turn": "base.transcript",
     "Universe": "universe",
     "World": "world.places.worlds",
     "tool": "tools.adapters",

@@ -3,6 +3,8 @@
 from functools import partial
 
 from kaiverse.base.runs import Run
+from kaiverse.conversation.care import Care
+from kaiverse.conversation.summaries import Summariser
 from kaiverse.core import Core
 from kaiverse.memory.experience.traces import Experience
 from kaiverse.nodes.agent.context import AgentContext
@@ -11,13 +13,13 @@ from kaiverse.planning.kit import Kit
 from kaiverse.planning.later.agenda import Agenda
 from kaiverse.planning.later.planner import commands_for_later
 from kaiverse.planning.later.tools import timekeeping
-from kaiverse.speech.care import Care
+from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
+from kaiverse.speech.context import SpeechContext
 from kaiverse.storage.apprenticeship import Apprenticeship
 from kaiverse.storage.later.jobs import JobShelf
 from kaiverse.storage.later.messages import Mailbox
 from kaiverse.storage.procedures import ProcedureShelf
 from kaiverse.storage.runs import RunLog
-from kaiverse.storage.shapes import Shapes
 from kaiverse.tools.ranking import Ranker
 from kaiverse.world.characters.character import Character
 
@@ -44,7 +46,6 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         ranker,
         store.lattice(sheet.name),
         RunLog(store.db, sheet.name, core.clock.now, core.process),
-        Shapes(store.db, sheet.name),
         ProcedureShelf(store.db, sheet.name),
         core.sandbox,
         core.mouth(sheet),
@@ -61,15 +62,44 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
     finished = partial(_finished, core, sheet.name)
     publish = partial(_cared, core, sheet.name)
     care = Care(sheet.name, store.encoder, settings.crisis_text, publish)
+    summariser = Summariser(kit.lattice, kit.mouth, settings.prompt_chars)
+    core.on_close(summariser.wait)
     return AgentContext(
-        kit,
-        apprentice if settings.error_budget else None,
-        core.before_call,
-        settings.max_steps,
-        settings.tool_timeout,
-        core.working,
-        finished,
-        care,
+        kit=kit,
+        apprentice=apprentice if settings.error_budget else None,
+        before_call=core.before_call,
+        max_steps=settings.max_steps or (MODEL_STEPS if kit.model_plans else DEFAULT_STEPS),
+        tool_timeout=settings.tool_timeout,
+        working=core.working,
+        finished=finished,
+        care=care,
+        speech=_speech_context(core, kit, care),
+        summarise=summariser,
+        apprentice_is_plain=settings.apprentice_replies == "tool",
+    )
+
+
+def _speech_context(core: Core, kit: Kit, care: Care) -> SpeechContext:
+    settings = core.settings
+    own = [tool for tool in kit.tools.values() if tool.name in kit.ranker.own]
+    reads = kit.mouth is not None or (settings.agent_core and "research_docs" in kit.names)
+    return SpeechContext(
+        character=kit.character,
+        life=core.life,
+        lattice=kit.lattice,
+        store=core.store,
+        router=core.router,
+        mouth=kit.mouth,
+        clock=core.clock,
+        colleagues=core.cast,
+        seed=settings.seed,
+        runs=kit.runs,
+        toolbox=kit.ranker.toolbox,
+        own_tools=[tool for tool in own if settings.agent_core and tool.switched_on],
+        library=core.store.library(settings.docs) if reads else None,
+        strict=settings.voice == "strict",
+        prompt_chars=settings.prompt_chars,
+        crisis_text=care.help,
     )
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from dataclasses import fields
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -18,6 +19,7 @@ from kaiverse.base.profile import Profile
 from kaiverse.base.replies import Reply
 from kaiverse.base.runs import Run
 from kaiverse.base.stats import Stats
+from kaiverse.base.transcript import Turn
 from kaiverse.core import Core
 from kaiverse.graphs.agent import AgentGraph, build_agent_graph
 from kaiverse.graphs.conversation import ConversationGraph, build_conversation_graph
@@ -37,9 +39,10 @@ from kaiverse.planning.apprentice.stats import stats_of
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.later.falling_due import carry_out
 from kaiverse.planning.local.planner import candidates
-from kaiverse.planning.opening import checked_user
+from kaiverse.planning.opening import checked_thread, checked_user
 from kaiverse.speech.listening.routing import correct, settle_as_goal
 from kaiverse.storage.later.jobs import JobRow
+from kaiverse.storage.transcripts import Transcript
 from kaiverse.tools.calling import callers_loop
 from kaiverse.tools.option import Candidate
 from kaiverse.world.characters.character import Character
@@ -87,42 +90,27 @@ class Resident:
 
     @cached_property
     def _conversation(self) -> ConversationContext:
-        core, kit = self._core, self._kit
-        own = [tool for tool in kit.tools.values() if tool.name in kit.ranker.own]
-        usable = [tool for tool in own if core.settings.agent_core and tool.switched_on]
-        reads = kit.mouth is not None or (core.settings.agent_core and "research_docs" in kit.names)
+        agent = self._agent_context
         return ConversationContext(
-            self.character,
-            core.life,
-            kit.lattice,
-            core.store,
-            core.router,
-            kit.mouth,
-            core.clock,
-            core.cast,
-            core.settings.seed,
-            kit.runs,
-            kit.ranker.toolbox,
-            usable,
-            core.store.library(core.settings.docs) if reads else None,
-            core.settings.voice == "strict",
-            core.settings.prompt_chars,
-            kit if core.settings.agent_core else None,
-            core.extensions,
-            self._agent_context.care,
-            core.settings.apprentice_replies == "tool",
+            **{field.name: getattr(agent.speech, field.name) for field in fields(agent.speech)},
+            kit=self._kit,
+            acts=self._core.settings.agent_core,
+            summarise=agent.summarise,
+            extensions=self._core.extensions,
+            care=agent.care,
+            apprentice_is_plain=agent.apprentice_is_plain,
         )
 
     @cached_property
     def agent_graph(self) -> AgentGraph:
-        """`invoke({"goal": ...})["run"]`. It also takes "user" and "max_steps"."""
+        """`invoke({"goal": ...})["run"]`. It also takes "user", "thread" and "max_steps"."""
         if not self._core.settings.agent_core:
             raise KaiverseError("The agent graph is off (KAI_AGENT_CORE=0).")
         return build_agent_graph(self._agent_context)
 
     @cached_property
     def conversation_graph(self) -> ConversationGraph:
-        """`invoke({"message": ...})["reply"]`. It also takes "user"."""
+        """`invoke({"message": ...})["reply"]`. It also takes "user" and "thread"."""
         return build_conversation_graph(
             self._conversation, self.agent_graph if self._core.settings.agent_core else None
         )
@@ -168,18 +156,39 @@ class Resident:
         """From now on, send this message and those nearly the same to SELF or to WORLD."""
         correct(self._conversation, message, label, checked_user(user))
 
-    def greet(self, user: str | None = None) -> str:
+    def greet(self, user: str | None = None, *, thread: str | None = None) -> str:
         """Open the talk with the sheet's greeting, and give it. Once the talk has begun, it gives ''."""
         with self._core.turn():
-            user, greeting = checked_user(user), self.character.greeting
-            turns = self._core.store.lattice(self.name).turns
-            return greeting if greeting and turns.begin(user, greeting) else ""
+            who, transcript = self.character, self._transcript(user, thread)
+            now = self._core.clock.now()
+            turn = Turn(id=transcript.next_id(), at=now, reply=who.greeting, route="SELF", trusted=who.trusted)
+            return who.greeting if who.greeting and transcript.begin(turn) else ""
+
+    def transcript(self, user: str | None = None, thread: str | None = None) -> list[Turn]:
+        """All that has passed with this user in this thread, oldest first."""
+        self._core.check_open()
+        return self._transcript(user, thread).turns()
+
+    def _transcript(self, user: str | None, thread: str | None) -> Transcript:
+        return self._core.store.lattice(self.name).transcript(checked_user(user), checked_thread(thread))
 
     def ask(
-        self, message: str, user: str | None = None, *, on_text: Callable[[str], object] | None = None
+        self,
+        message: str,
+        user: str | None = None,
+        *,
+        thread: str | None = None,
+        on_text: Callable[[str], object] | None = None,
     ) -> Reply:
-        """Answer a message. `on_text` gets the reply in pieces, as the model writes them."""
-        return self._converse({"message": message, "user": user}, on_text)
+        """Answer a message.
+
+        Args:
+            message: What the user says.
+            user: Who says it. What is stored with a user is theirs alone.
+            thread: Names one of several talks with that user. Each has its own transcript.
+            on_text: Gets the reply in pieces, as the model writes them.
+        """
+        return self._converse({"message": message, "user": user, "thread": thread}, on_text)
 
     def _converse(self, request: Request, on_text: Callable[[str], object] | None) -> Reply:
         with self._core.turn():
@@ -197,16 +206,16 @@ class Resident:
             return reply
 
     async def aask(
-        self, message: str, user: str | None = None, *, on_text: Callable[[str], object] | None = None
+        self, message: str, user: str | None = None, *, thread: str | None = None, on_text: Callable[[str], object] | None = None
     ) -> Reply:
         """`ask`, off the event loop. `on_text` is called on the loop."""
         loop = asyncio.get_running_loop()
         relay = (lambda piece: loop.call_soon_threadsafe(on_text, piece)) if on_text else None
-        return await _off_loop(lambda: self.ask(message, user, on_text=relay))
+        return await _off_loop(lambda: self.ask(message, user, thread=thread, on_text=relay))
 
-    def run(self, goal: str, user: str | None = None, max_steps: int | None = None) -> Run:
-        """Pursue a goal with tools. If the user's last run asked a question, an answer completes that run."""
-        return self._act({"goal": goal, "user": user, "max_steps": max_steps})
+    def run(self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None) -> Run:
+        """Pursue a goal with tools. If the thread's last run asked a question, an answer completes that run."""
+        return self._act({"goal": goal, "user": user, "thread": thread, "max_steps": max_steps})
 
     def _pursue(self, goal: str) -> None:
         """Run a goal that the resident set itself."""
@@ -221,9 +230,9 @@ class Resident:
             run: Run = self.agent_graph.invoke(request, RETURNING)["run"]
             return run
 
-    async def arun(self, goal: str, user: str | None = None, max_steps: int | None = None) -> Run:
+    async def arun(self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None) -> Run:
         """`run`, off the event loop."""
-        return await _off_loop(lambda: self.run(goal, user, max_steps))
+        return await _off_loop(lambda: self.run(goal, user, max_steps, thread=thread))
 
     def approve(self, run_id: str, approved: bool = True, step: int | None = None) -> Run:
         """Allow or deny the call that a run waits on, and go on with the run.

@@ -8,7 +8,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from kaiverse.planning.plan import MAX_STEPS
 
-RECURSION_LIMIT = 10 * (MAX_STEPS + 2)
+RECURSION_LIMIT = 50 * (MAX_STEPS + 2)
 """`batch()` and pipes pass LangChain's default of 25, which a few calls would use up."""
 
 

@@ -31,7 +31,8 @@ from kaiverse.storage.cells.cell import (
     on_shelves,
 )
 from kaiverse.storage.database import digest
-from kaiverse.storage.recent import Thoughts, Turns
+from kaiverse.storage.thoughts import Thoughts
+from kaiverse.storage.transcripts import Transcript
 
 if TYPE_CHECKING:
     from kaiverse.memory.store import Store
@@ -72,8 +73,10 @@ class Lattice:
         self._store, self._db, self.resident = store, store.db, resident
         self.admit, self.erase_user = store.admit, store.erase_user
         self.workspace = Workspace(store.db, resident, store.encoder, store.now)
-        self.turns = Turns(store.db, resident, store.now)
         self.thoughts = Thoughts(store.db, resident, store.now)
+
+    def transcript(self, user: str | None, thread: str | None = None) -> Transcript:
+        return Transcript(self._db, self.resident, user, thread)
 
     def remember(
         self,

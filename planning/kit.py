@@ -15,7 +15,6 @@ from kaiverse.planning.later.agenda import Agenda
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.storage.procedures import ProcedureShelf
 from kaiverse.storage.runs import RunLog
-from kaiverse.storage.shapes import Shapes
 from kaiverse.tools.ranking import Ranker
 from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.character import Character
@@ -23,6 +22,8 @@ from kaiverse.world.characters.character import Character
 RESERVED = ("ask", "decline", "interpret", "as_text", "as_number", "as_numbers")
 """What a plan may call beside the tools."""
 LAST = "last"
+RUN_PLAN = "run_plan"
+"""The tool by which a model runs a program."""
 
 Planner = Callable[[str, str | None, str], str | None]
 """The owner's own. It gets the resident's name, the user and the request, and gives a plan's code or None."""
@@ -39,7 +40,6 @@ class Kit:
     ranker: Ranker
     lattice: Lattice
     runs: RunLog
-    shapes: Shapes
     procedures: ProcedureShelf
     sandbox: Sandbox
     mouth: Mouth | None
@@ -65,7 +65,7 @@ class Kit:
         real, named = {tool.name for tool in usable}, dict[str, Tool]()
         for tool in usable:
             name = re.sub(r"\W|^(?=\d)", "_", tool.name, flags=re.ASCII)
-            while keyword.iskeyword(name) or name in (*RESERVED, LAST, *named, *real - {tool.name}):
+            while keyword.iskeyword(name) or name in (*RESERVED, LAST, RUN_PLAN, *named, *real - {tool.name}):
                 name += "_"
             named[name] = tool
         return named

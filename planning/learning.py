@@ -6,7 +6,6 @@ from typing import Any
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.memory.experience.traces import NO_TOOL, Verdict
 from kaiverse.planning.kit import Kit
-from kaiverse.planning.model.shapes import note_shape
 from kaiverse.planning.plan import PlannedCall, Progress
 from kaiverse.planning.running.program import program
 from kaiverse.storage.runs import StoredRun
@@ -27,8 +26,8 @@ def learn_from_call(kit: Kit, progress: Progress, call: PlannedCall, result: Too
         intent.text if intent else progress.goal,
         kit.ranker.experience,
     )
-    if worked and kit.model_plans and not tool.claim:
-        note_shape(kit.shapes, tool.name, user, result.value)
+    if progress.call and (progress.call.answer > 1 or progress.first_step or not progress.call.trusted_arguments):
+        return  # The goal alone did not lead to this call.
     if not intent and not (
         progress.plan and program(progress.plan.code).called & kit.tools.keys() == {kit.names[tool.name]}
     ):

@@ -1,6 +1,7 @@
-"""Begin a run, or take up one that waits."""
+"""Begin a run, or take up one that waits. Either begins a turn of the transcript."""
 
 from secrets import randbits, token_hex
+from typing import Any
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.runs import Run
@@ -18,31 +19,53 @@ def checked_user(user: str | None) -> str | None:
     return user
 
 
+def checked_thread(thread: str | None) -> str | None:
+    if thread is not None:
+        checked(thread, "thread", MAX_USER_CHARS)
+    return thread
+
+
 def opened(
-    kit: Kit, goal: str, message: str | None, user: str | None, max_steps: int, *, self_filed: bool
+    kit: Kit,
+    goal: str,
+    *,
+    message: str | None,
+    user: str | None,
+    thread: str | None,
+    max_steps: int,
+    self_filed: bool = False,
 ) -> tuple[Run, Progress]:
-    """The user's waiting run if the goal answers its question, and otherwise a new one."""
+    """The thread's waiting run if the goal answers its question, and otherwise a new one.
+
+    In a talk, `message` is the whole message, of which the goal may be a part.
+    """
     if not isinstance(max_steps, int) or not 1 <= max_steps <= MAX_STEPS:
         raise InputError(f"max_steps must be a whole number from 1 to {MAX_STEPS}, not {max_steps!r}.")
-    goal, user = checked(goal, "goal"), checked_user(user)
-    waiting = None if self_filed else waiting_run(kit, user)
-    if (
-        waiting
-        and (progress := answered(kit, waiting, goal))
-        and kit.runs.take(waiting.run.id, "needs_input")
-    ):
+    goal, user, thread = checked(goal, "goal"), checked_user(user), checked_thread(thread)
+    transcript = kit.lattice.transcript(user, thread)
+    turn: dict[str, Any] = {
+        "turn": 0 if self_filed else transcript.next_id(),
+        "kind": "talk" if message else "goal",
+        "needs_words": bool(message),
+        "message": message or goal,
+    }
+    waiting = None if self_filed else waiting_run(kit, user, thread)
+    if waiting and (progress := answered(kit, waiting, goal)) and kit.runs.take(waiting.run.id, "needs_input"):
+        transcript.settle(waiting.progress.turn, "declined" if progress.consent == "refused" else "accepted")
         steps = [step for step in waiting.run.steps if step.tool]  # The question was no step.
-        return waiting.run.model_copy(update={"status": "running", "outcome": "", "steps": steps}), progress
-    if waiting:
-        drop_offer(kit, waiting)
+        run = waiting.run.model_copy(update={"status": "running", "outcome": "", "steps": steps})
+        return run, _in_a_new_turn(run, progress).but(**turn)
+    drop_offer(kit, waiting)
     progress = Progress(
         goal=goal,
         request=message or goal,
         user=user,
+        thread=thread,
         max_steps=max_steps,
         self_filed=self_filed,
         now=kit.ranker.now().astimezone(kit.character.zone),
         seed=randbits(31),
+        **turn,
     )
     return Run(id=token_hex(8), goal=goal, self_filed=self_filed), progress
 
@@ -58,3 +81,13 @@ def reopened(kit: Kit, run_id: str, step: int | None) -> tuple[Run, Progress]:
     if progress.waiting and progress.waiting.tool not in kit.names:
         raise NotFoundError(f"{kit.character.name} has no tool named {progress.waiting.tool!r}.")
     return stored.run, progress
+
+
+def after_decision(kit: Kit, run: Run, progress: Progress) -> Progress:
+    """What comes of an approval is a turn of its own, since the talk may have gone on meanwhile."""
+    turn = kit.lattice.transcript(progress.user, progress.thread).next_id()
+    return _in_a_new_turn(run, progress).but(turn=turn, kind="approval", message="")
+
+
+def _in_a_new_turn(run: Run, progress: Progress) -> Progress:
+    return progress.but(first_step=len(run.steps), calls=[], outcomes=[], streamed="", idle_answers=0)

@@ -6,9 +6,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from kaiverse.base.runs import PlannedBy, Status
+from kaiverse.base.transcript import Call
 from kaiverse.tools.tool import Arguments, ToolResult
 
-DEFAULT_STEPS, MAX_STEPS = 8, 50
+DEFAULT_STEPS, MODEL_STEPS, MAX_STEPS = 8, 25, 50
 PATIENCE_SECONDS = 86_400
 """How long a question waits for its answer, and an earlier turn is taken into account."""
 
@@ -67,7 +68,7 @@ class PlannedCall(Frozen):
 
 
 class MadeCall(PlannedCall):
-    """A call that succeeded. When the plan is run again, its result stands in for it."""
+    """A call that was made. When the plan is run again, its result or its failure stands in for it."""
 
     result: ToolResult
 
@@ -76,14 +77,15 @@ class Stop(Frozen):
     """Where a plan stopped.
 
     `call` and `interpret` want a result, and `ask` an answer. `end` has the plan's value. `broken` is a fault
-    in the plan, and `failed` one in a call. `halt` ends the run with a status.
+    in the plan, and `failed` one in a call. `halt` stops the plan with a status. `reply` ends the run with a
+    status and the words for the user.
     """
 
-    kind: Literal["call", "interpret", "ask", "end", "broken", "failed", "halt"]
+    kind: Literal["call", "interpret", "ask", "end", "broken", "failed", "halt", "reply"]
     call: PlannedCall | None = None
     result: ToolResult | None = None
     status: Status = "failed"
-    text: str = Field("", description="For `broken`, the planner reads it, so it holds no value.")
+    text: str = ""
     value: Any = None
     line: int = 1
     used: list[MadeCall] = Field([], description="The calls that the plan made up to here, in order.")
@@ -96,7 +98,12 @@ class Progress(Frozen):
     goal: str
     request: str = Field(description="The whole message, of which the goal may be a part.")
     user: str | None = None
+    thread: str | None = None
+    turn: int = Field(0, description="The id of the transcript's turn that it writes; 0 if it writes none.")
+    kind: Literal["talk", "goal", "approval"] = Field("goal", description="How that turn began.")
+    message: str = Field("", description="That turn's message. After a question, it is the answer.")
     max_steps: int = DEFAULT_STEPS
+    first_step: int = Field(0, description="How many steps the run had when that turn began.")
     self_filed: bool = Field(False, description="The resident's own goal: read-only tools, and no model.")
     now: datetime = Field(description="The plan's clock, which stands still, so that a replay is the same.")
     seed: int = 0
@@ -107,12 +114,35 @@ class Progress(Frozen):
     made: list[MadeCall] = []
     failures: list[ToolResult] = Field([], description="Those of the present clause, whose rivals are tried.")
     answers: list[str] = Field([], description="What the user said to the plan's questions.")
-    repaired: bool = False
-    consent: Literal["asked", "given", "refused"] | None = Field(None, description="To a tool's warning.")
-    waiting: PlannedCall | None = Field(None, description="The call that waits for approval.")
+    consent: Literal["asked", "given", "refused"] | None = Field(None, description="To the next call.")
+    waiting: PlannedCall | None = Field(None, description="The call that waits for a yes or for approval.")
+
+    by_model: bool = Field(False, description="The model chooses the calls, and has the last words.")
+    needs_words: bool = Field(False, description="It is part of a talk, so a bare result is no reply.")
+    calls: list[Call] = Field([], description="The model's calls of this turn that have their results.")
+    call: Call | None = Field(None, description="The model's call that `plan` carries out.")
+    queued: list[Call] = Field([], description="The rest of the model's last answer.")
+    model_answers: int = 0
+    idle_answers: int = Field(0, description="How many of the last answers led to no step.")
+    provider_data: dict[int, dict[str, Any]] = Field({}, description="What the provider wants back, by answer.")
+    fenced: bool = Field(False, description="The last answer was a plan in a block of code.")
+    exposed: bool = Field(False, description="Untrusted text was in view when the last answer was written.")
+    expected: list[str] | None = Field(None, description="What the trusted text alone led to, if asked.")
+    vouched: bool = Field(False, description="The trusted text alone leads to this very plan.")
+    effects: list[MadeCall] = Field([], description="Those of the model's plans that have ended.")
+    earlier_effects: int = Field(0, description="How many of them are of earlier answers, and never repeated.")
+    plans: list[str] = Field([], description="The code of the model's plans that have ended.")
+    outcomes: list[str] = Field([], description="What came of each, for when the model has no words.")
+    value: Any = Field(None, description="The result of the last that ended well.")
+    streamed: str = Field("", description="What the user has been sent of this turn's reply.")
 
     def but(self, **changes: Any) -> "Progress":
         return self.model_copy(update=changes)
+
+    @property
+    def new_calls(self) -> list[MadeCall]:
+        """The calls that the present plan has made itself."""
+        return self.made[self.earlier_effects :]
 
     @property
     def is_exact(self) -> bool:

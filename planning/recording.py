@@ -1,31 +1,89 @@
-"""Put a run in the record. A request to forget may quote the very thing, so its words are kept out."""
+"""Put a run and its turn in the record. A request to forget may quote the very thing, so its words are kept out."""
 
 import ast
 from typing import Any
 
 from kaiverse.base.runs import Run
-from kaiverse.planning.kit import LAST, Kit
+from kaiverse.base.transcript import Call, Turn
+from kaiverse.planning.kit import LAST, RUN_PLAN, Kit, prompts
 from kaiverse.planning.local.code import written
 from kaiverse.planning.plan import Plan, Progress
 from kaiverse.planning.running.program import program
-from kaiverse.tools.describing import approval_request
+from kaiverse.planning.trust import call_id, calls_of, has_trusted_arguments
+from kaiverse.planning.waiting import supersede
+from kaiverse.tools.describing import approval_request, call_in_words
 from kaiverse.tools.tool import ToolResult
 
 WITHHELD = "[a request to forget]"
+FORGETTING = {"message": "(a request to forget something)", "reply": "(an answer to it)"}
+"""What the transcript has in the place of such a turn's words."""
 MAX_KEPT_VALUE_CHARS = 100_000
 
 
-def save(kit: Kit, run: Run, progress: Progress) -> None:
-    """Store the run, and with a waiting one all that it resumes from."""
+def save(kit: Kit, run: Run, progress: Progress) -> Turn | None:
+    """Store the run, with a waiting one all that it resumes from, and the turn as far as it has come."""
     waits = run.status in ("needs_input", "needs_approval")
-    if any(step.tool in kit.names and kit.tool(step.tool).erases for step in run.steps if step.tool):
-        run, progress = (
-            _run_withheld(kit, run, progress),
-            _progress_withheld(kit, progress) if waits else progress,
-        )
+    turn = _turn(kit, run, progress) if progress.turn else None
+    if erases(kit, run):
+        run = _run_withheld(kit, run, progress)
+        turn = turn and _turn_withheld(turn, run)
+        progress = _progress_withheld(kit, progress) if waits else progress
     if len(str(run.value)) > MAX_KEPT_VALUE_CHARS:
         run = run.model_copy(update={"value": None})
-    kit.runs.save(run, progress.user, progress.model_dump_json() if waits else None)
+    in_thread = turn is not None and turn.kind != "delivery"
+    with kit.runs.transaction():
+        if in_thread and waits and progress.waiting:
+            supersede(kit, run, progress)
+        stored = progress.model_dump_json() if waits else None
+        kit.runs.save(run, progress.user, stored, (progress.thread or "") if in_thread else None)
+        if turn:
+            kit.lattice.transcript(progress.user, progress.thread).put(turn)
+    return turn
+
+
+def erases(kit: Kit, run: Run) -> bool:
+    return any(step.tool in kit.names and kit.tool(step.tool).erases for step in run.steps if step.tool)
+
+
+def _turn(kit: Kit, run: Run, progress: Progress) -> Turn:
+    if progress.by_model:
+        calls = progress.calls
+    else:
+        trusted = not (progress.exposed or progress.first_step) and progress.last is None
+        calls = calls_of(kit, run.steps[progress.first_step :], trusted=trusted)
+    calls = [*calls, *_unanswered(kit, run, progress)]
+    is_task = run.planned_by == "schedule"
+    return Turn(
+        id=progress.turn,
+        at=kit.ranker.now(),
+        kind="delivery" if is_task else progress.kind,
+        message=progress.message,
+        calls=calls,
+        reply=run.outcome,
+        run_id=run.id,
+        trusted=not progress.exposed and has_trusted_arguments(kit, progress) and all(it.trusted for it in calls),
+    )
+
+
+def _unanswered(kit: Kit, run: Run, progress: Progress) -> list[Call]:
+    """The call that waits or is under way. It gets an id of its own, since a later turn may make it."""
+    call, waiting, texts = progress.call, progress.waiting, prompts()["results"]
+    if call is None and waiting:
+        call = Call(id="", tool=waiting.tool, arguments=waiting.arguments, answer=len(run.steps))
+        call.trusted_arguments = has_trusted_arguments(kit, progress)
+    if call is None:
+        return []
+    status = {"needs_input": "offered", "needs_approval": "needs_approval"}.get(run.status, "running")
+    made = [call_in_words(kit.tool(it.tool), it.arguments) for it in progress.new_calls if it.tool in kit.names]
+    result = f"Done so far: {'; '.join(made)}. The next call: " * bool(made and progress.call) + texts[status]
+    trusted = call.trusted_arguments and has_trusted_arguments(kit, progress)
+    return [call.model_copy(update={"id": call_id(), "status": status, "result": result, "trusted": trusted})]
+
+
+def _turn_withheld(turn: Turn, run: Run) -> Turn:
+    calls = [it.model_copy(update={"arguments": {}, "said": "", "result": it.status}) for it in turn.calls]
+    waits = {"reply": run.outcome} if run.status == "needs_approval" else {}
+    return turn.model_copy(update=FORGETTING | waits | {"calls": calls})
 
 
 def _run_withheld(kit: Kit, run: Run, progress: Progress) -> Run:
@@ -71,8 +129,15 @@ def _progress_withheld(kit: Kit, progress: Progress) -> Progress:
     else:
         plan = Plan(code=_without(progress.plan.code, secrets), by=progress.plan.by)
     last = progress.last if LAST in program(plan.code).read else None
+    blank = {"goal": WITHHELD, "request": WITHHELD, "message": WITHHELD, "answers": [], "streamed": ""}
+    effects = [it for it in progress.effects if not kit.tool(it.tool).erases]
+    call = progress.call and progress.call.model_copy(update={"said": ""})
+    if call and call.tool == RUN_PLAN:
+        call.arguments = {"code": plan.code}
+    of_the_model = {"calls": [], "plans": [], "outcomes": [], "provider_data": {}, "expected": [], "value": None}
+    queued = [it.model_copy(update={"said": ""}) for it in progress.queued]
     return progress.but(
-        guess=None, last=last, goal=WITHHELD, request=WITHHELD, answers=[], plan=plan, made=made
+        **blank, **of_the_model, guess=None, last=last, plan=plan, made=made, call=call, queued=queued, effects=effects
     )
 
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from kaiverse.base.runs import Run
+from kaiverse.planning.history import TURNS_BACK
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.later.planner import with_what_it_lacked
 from kaiverse.planning.local.answers import is_new_goal, offered, with_answer, with_consent, with_verdict
+from kaiverse.planning.offers import is_yes
 from kaiverse.planning.plan import PATIENCE_SECONDS, Progress
 from kaiverse.planning.upgrade import stored_progress
 
@@ -16,20 +18,24 @@ class Waiting:
     progress: Progress
 
     @property
-    def asked_by_model(self) -> bool:
-        return self.progress.plan is not None and not self.progress.plan.intents
+    def is_offer(self) -> bool:
+        return self.progress.consent == "asked" or offered(self.progress) is not None
 
 
-def waiting_run(kit: Kit, user: str | None) -> Waiting | None:
-    stored = kit.runs.waiting(user)
-    if not stored or not stored.progress or kit.ranker.now().timestamp() - stored.started > PATIENCE_SECONDS:
+def waiting_run(kit: Kit, user: str | None, thread: str | None) -> Waiting | None:
+    """The thread's latest run, if it asked a question within the last day."""
+    asking = {it.run.id: it for it in kit.runs.waiting(user, thread) if it.run.status == "needs_input"}
+    turns = kit.lattice.transcript(user, thread).recent(TURNS_BACK) if asking else []
+    last = next((turn for turn in reversed(turns) if turn.run_id), None)
+    if not last or kit.ranker.now().timestamp() - last.at.timestamp() > PATIENCE_SECONDS:
         return None
-    return Waiting(stored.run, stored_progress(kit, stored.progress))
+    stored = asking.get(last.run_id or "")
+    return Waiting(stored.run, stored_progress(kit, stored.progress)) if stored and stored.progress else None
 
 
-def awaits(kit: Kit, message: str, user: str | None, *, may_answer: bool = True) -> bool:
+def awaits(kit: Kit, message: str, user: str | None, thread: str | None, *, may_answer: bool) -> bool:
     """Whether the message answers a question that a run asked. Any other message drops an offer."""
-    if not (waiting := waiting_run(kit, user)):
+    if not (waiting := waiting_run(kit, user, thread)):
         return False
     if may_answer and answered(kit, waiting, message):
         return True
@@ -37,31 +43,47 @@ def awaits(kit: Kit, message: str, user: str | None, *, may_answer: bool = True)
     return False
 
 
-def drop_offer(kit: Kit, waiting: Waiting) -> None:
-    was_offer = waiting.progress.consent == "asked" or offered(waiting.progress)
-    if was_offer and kit.runs.take(waiting.run.id, "needs_input"):
-        dropped = {"status": "refused", "outcome": "I offered to, and the offer was not taken up."}
-        kit.runs.save(waiting.run.model_copy(update=dropped), waiting.progress.user)
+def drop_offer(kit: Kit, waiting: Waiting | None) -> None:
+    if waiting and waiting.is_offer:
+        lapse(kit, waiting, "I offered to, and the offer was not taken up.")
 
 
-def drop_question(kit: Kit, user: str | None) -> None:
+def drop_question(kit: Kit, user: str | None, thread: str | None) -> None:
     """End the run that waits, so that a "yes" to something else cannot set it going."""
-    if (waiting := waiting_run(kit, user)) and kit.runs.take(waiting.run.id, "needs_input"):
-        dropped = {"status": "refused", "outcome": "I asked, and the talk moved on."}
-        kit.runs.save(waiting.run.model_copy(update=dropped), user)
+    if waiting := waiting_run(kit, user, thread):
+        lapse(kit, waiting, "I asked, and the talk moved on.")
+
+
+def lapse(kit: Kit, waiting: Waiting, outcome: str) -> None:
+    run, progress = waiting.run, waiting.progress
+    with kit.runs.transaction():
+        if kit.runs.take(run.id, run.status):
+            kit.runs.save(run.model_copy(update={"status": "refused", "outcome": outcome}), progress.user)
+            kit.lattice.transcript(progress.user, progress.thread).settle(progress.turn, "lapsed")
+
+
+def supersede(kit: Kit, run: Run, progress: Progress) -> None:
+    """A thread has at most one waiting call, or an order that is given twice could be approved twice."""
+    for other in kit.runs.waiting(progress.user, progress.thread):
+        if other.run.id != run.id and other.run.status == "needs_approval" and other.progress:
+            waiting = Waiting(other.run, stored_progress(kit, other.progress))
+            lapse(kit, waiting, "A later call took the place of the one that waited, which was not made.")
 
 
 def answered(kit: Kit, waiting: Waiting, message: str) -> Progress | None:
     """The waiting run's progress with the message taken in, if the message answers it."""
-    if waiting.progress.consent == "asked":
-        return with_consent(waiting.progress, message)
-    if offered(waiting.progress):
-        return with_verdict(kit, waiting.progress, message)
-    progress = waiting.progress.but(answers=[*waiting.progress.answers, message])
+    before = waiting.progress
+    if before.consent == "asked" and kit.model_plans:
+        return before.but(consent="given") if is_yes(kit, message) else None
+    if before.consent == "asked":
+        return with_consent(before, message)
+    if offered(before):
+        return with_verdict(kit, before, message)
+    progress = before.but(answers=[*before.answers, message])
+    if kit.model_plans:  # The transcript has the question, so the model can tell an answer from a new goal.
+        return progress.but(plan=None, call=None, queued=[])
     if (intent := progress.intent(1)) and intent.tool in kit.timekeeping:
         return with_what_it_lacked(kit, progress, intent, message)
-    if not waiting.asked_by_model:
+    if before.plan and before.plan.intents:
         return with_answer(kit, progress, message)
-    if not (kit.model_plans or kit.planner) or is_new_goal(kit, message, progress.user, ""):
-        return None
-    return progress.but(plan=None, repaired=False)
+    return progress.but(plan=None) if kit.planner and not is_new_goal(kit, message, before.user, "") else None

@@ -41,8 +41,9 @@ class SpeechContext:
     library: Library | None
     """None when it has no way to answer from documents."""
     strict: bool
-    """Whether a model's wording is checked word by word."""
+    """Whether the model only rewords the answers that were found without it."""
     prompt_chars: int
+    crisis_text: str
 
     @property
     def name(self) -> str:

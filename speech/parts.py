@@ -1,10 +1,8 @@
 """The parts of a message, and the answer to each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from kaiverse.base.life import SelfState
 from kaiverse.language.router import Label, Topic
 
 Subject = Topic | Literal["before", "after", "place_reason", "again"]
@@ -25,8 +23,6 @@ class Part:
     """For a follow-up, the past moment that the last reply spoke of."""
     node: str | None = None
     """The owner's node that answers it."""
-    doubtful: bool = False
-    """A SELF part that the planner sees too. It stays SELF if the planner has no call for it."""
 
     @property
     def is_goal(self) -> bool:
@@ -49,18 +45,8 @@ class Answer:
     """Yes or no, where that was asked."""
     at: float | None = None
     """The past moment that it speaks of."""
-    wording: Literal["state", "result", "open", "fixed"] = "state"
-    """A model may reword the state or a run's result, answer an open question itself, or not speak."""
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """A message that is being answered, with what its client sent along."""
-
-    message: str
-    user: str | None
-    parts: Sequence[Part]
-    now: SelfState
-    instructions: str | None = None
-    history: Sequence[tuple[str, str]] | None = None
-    stream: bool = False
+    wording: Literal["state", "result", "open", "fixed", "model"] = "state"
+    """A model may reword the state or a run's result, answer an open question itself, or not speak. Or the
+    words are the model's already."""
+    trusted: bool = False
+    """Whether it was made with no stranger's text in view."""

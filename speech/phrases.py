@@ -75,6 +75,11 @@ class Voice:
         self._instead: dict[str, list[str]] = {} if builtin else data("replies")["own_setting"]
         self._last: dict[str, str] = {}
 
+    @classmethod
+    def steady(cls, builtin: bool) -> "Voice":
+        """Picks the same ways each time, for a prompt whose start must not change."""
+        return cls(Random(0), builtin)
+
     def __call__(self, key: str, /, **values: object) -> str:
         group, _, name = key.partition(".")
         ways: list[str] = self._instead.get(key) or data("replies")[group][name]

@@ -1,7 +1,7 @@
 """The runs in the record: those that ended, those that wait, and those in flight."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
@@ -33,14 +33,18 @@ class RunLog:
     def __init__(self, db: Database, resident: str, now: Callable[[], datetime], process: str) -> None:
         self._db, self._resident, self._now, self._process = db, resident, now, process
 
-    def save(self, run: Run, user: str | None, progress: str | None = None) -> None:
+    def save(
+        self, run: Run, user: str | None, progress: str | None = None, thread: str | None = None
+    ) -> None:
+        """A run that no user's message began has no `thread`. That of an unnamed thread is ''."""
         _touched.get(set()).add(run.id)
         mine, key = "resident = ? AND owner = ?", [self._resident, user or ""]
         row = [run.status, self._now().timestamp(), *key, self._process, run.model_dump_json(), progress]
+        row.append(thread)
         with self._db.transaction():
             turn = self._db.value(
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, "
-                f"(SELECT coalesce(max(turn), 0) + 1 FROM runs WHERE {mine}), ?, ?, ?) "
+                f"(SELECT coalesce(max(turn), 0) + 1 FROM runs WHERE {mine}), ?, ?, ?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET status = excluded.status, process = excluded.process, "
                 "body = excluded.body, progress = excluded.progress RETURNING turn",
                 [run.id, *key, *row],
@@ -49,20 +53,25 @@ class RunLog:
                 old = f"{mine} AND turn = ? AND status <> 'needs_approval'"
                 self._db.run(f"DELETE FROM runs WHERE {old}", [*key, turn - KEPT])
 
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._db.transaction()
+
     def get(self, run_id: str) -> StoredRun:
-        if found := self._read("id = ?", [run_id]):
-            return found[0]
+        if found := self.find(run_id):
+            return found
         raise NotFoundError(f"{self._resident} has no run with the id {run_id!r}.")
 
     def recent(self, user: str | None, limit: int) -> list[StoredRun]:
         """This user's own runs, latest first."""
         return self._read("owner = ? ORDER BY turn DESC LIMIT ?", [user or "", limit])
 
-    def waiting(self, user: str | None) -> StoredRun | None:
-        """The user's latest run, if it asked them a question."""
-        latest = "SELECT id FROM runs WHERE resident = ? AND owner = ? ORDER BY turn DESC LIMIT 1"
-        found = self._read(f"status = 'needs_input' AND id = ({latest})", [self._resident, user or ""])
-        return found[0] if found else None
+    def waiting(self, user: str | None, thread: str | None) -> list[StoredRun]:
+        """The runs of a thread that wait for an answer or for approval."""
+        waits = "owner = ? AND thread = ? AND status IN ('needs_input', 'needs_approval')"
+        return self._read(waits, [user or "", thread or ""])
+
+    def find(self, run_id: str | None) -> StoredRun | None:
+        return next(iter(self._read("id = ?", [run_id])), None) if run_id else None
 
     def take(self, run_id: str, status: Status, steps: int | None = None) -> bool:
         """Resume a waiting run, if it has that many steps. Of several who try at once, one succeeds."""

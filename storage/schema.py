@@ -5,8 +5,9 @@ from string import Template
 
 from kaiverse.base.errors import KaiverseError
 from kaiverse.storage.database import Database
+from kaiverse.storage.upgrades import upgrade
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def get_meta(db: Database, key: str) -> str | None:
@@ -49,3 +50,4 @@ def migrate(db: Database) -> None:
             for statement in _statements(db, version):
                 db.run(statement)
             set_meta(db, "format", str(version))
+        upgrade(db, found)

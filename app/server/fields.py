@@ -27,3 +27,7 @@ class FromUser(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     user: Name | None = Field(None, description=WHO)
+
+
+THREAD = "Names one of several talks with the user. Each has its own transcript."
+ThreadQuery = Annotated[Name | None, Query(description=THREAD)]

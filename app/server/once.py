@@ -17,8 +17,8 @@ from pydantic import BaseModel
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError, UnavailableError
 from kaiverse.base.replies import Reply
 from kaiverse.base.runs import Run
+from kaiverse.planning.recording import FORGETTING
 from kaiverse.resident import Resident
-from kaiverse.speech.phrases import data
 from kaiverse.storage.record.leadership import Leadership
 from kaiverse.storage.requests import Earlier, RequestLog
 
@@ -202,8 +202,7 @@ class Once:
             return outcome.model_dump_json()
         if not run.done:
             return None
-        blank = data("replies")["forgetting"]
-        run = Run(id=run.id, goal=blank["message"], done=True, status="done", outcome=blank["reply"])
+        run = Run(id=run.id, goal=FORGETTING["message"], done=True, status="done", outcome=FORGETTING["reply"])
         return (
             Reply(text=run.outcome, route="WORLD", run=run) if isinstance(outcome, Reply) else run
         ).model_dump_json()

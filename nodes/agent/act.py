@@ -9,6 +9,7 @@ from kaiverse.base.runs import AgentStep
 from kaiverse.nodes.agent.context import AgentContext, can_interrupt
 from kaiverse.nodes.agent.state import AgentState, with_step
 from kaiverse.planning import recording
+from kaiverse.planning.trust import has_trusted_arguments
 from kaiverse.tools.calling import call_tool
 from kaiverse.tools.tool import CallContext, ToolResult
 
@@ -19,6 +20,8 @@ def act(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     kit, intent = context.kit, progress.intent(call.line)
     tool, delegate = kit.tool(call.tool), kit.ranker.lent.get(call.tool)
     thought = intent.thought if intent else f"Line {call.line} of the plan calls {tool.name}."
+    if progress.call and progress.call.tool == tool.name and progress.call.answer:
+        thought = progress.call.said or f"The model called {tool.name}."
     step = AgentStep(
         subtask=intent.text if intent else progress.goal,
         thought=thought + (f" It is {delegate}'s tool, so I asked {delegate}." if delegate else ""),
@@ -32,7 +35,12 @@ def act(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     if not tool.options.read_only or can_interrupt():
         recording.save(kit, run, progress)
     caller = CallContext(
-        progress.goal, progress.user, kit.lattice, tool.options.timeout or context.tool_timeout
+        goal=progress.goal,
+        user=progress.user,
+        lattice=kit.lattice,
+        timeout=tool.options.timeout or context.tool_timeout,
+        thread=progress.thread,
+        trusted=has_trusted_arguments(kit, progress),
     )
     try:
         with ExitStack() as busy:

@@ -8,10 +8,12 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config
 
 from kaiverse.base.runs import Run
+from kaiverse.conversation.care import Care
+from kaiverse.conversation.prompt import Prompt
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.permission import Policy
-from kaiverse.speech.care import Care
+from kaiverse.speech.context import SpeechContext
 
 RETURNING: RunnableConfig = {"configurable": {"kaiverse_returns": True}}
 """For a call from Python, which gives a waiting run back even from inside another graph's node."""
@@ -29,6 +31,11 @@ class AgentContext:
     finished: Callable[[Run, bool], None]
     """Hears of a run that has ended, and whether a call in it went wrong."""
     care: Care
+    speech: SpeechContext
+    summarise: Callable[[str | None, str | None, Prompt], None]
+    """Gets the user, the thread and a prompt, and has the turns summed up that gave way in it."""
+    apprentice_is_plain: bool
+    """Whether the outcome of a run that the apprentice served is the reply, with no model call."""
 
 
 def can_interrupt() -> bool:

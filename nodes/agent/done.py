@@ -1,4 +1,4 @@
-"""DONE: end the run if its plan ended or was stopped, or else send it back to THINK."""
+"""DONE: end the run if it has its reply, waits or was stopped, or else send it back to THINK."""
 
 from langgraph.runtime import Runtime
 
@@ -12,31 +12,53 @@ from kaiverse.planning.plan import Progress, Stop
 from kaiverse.planning.planners import has_acted
 from kaiverse.planning.running.outcome import finished, unfinished
 
+WAITING = ("needs_input", "needs_approval")
+
 
 def done(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
-    kit, progress, stop = runtime.context.kit, state["progress"], state["stop"]
-    if stop.kind == "end" and has_acted(progress, stop):
-        ending = {
-            "done": True,
-            "status": "done",
-            "value": stop.value,
-            "outcome": finished(kit, progress, stop),
-        }
-        run = state["run"].model_copy(update=ending)
-        kit.lattice.link([cell for call in progress.made for cell in call.result.cells])
-    elif stop.kind == "halt":
-        run = _stopped(kit, state["run"], progress, stop)
-    else:
+    context, kit, progress, stop = runtime.context, runtime.context.kit, state["progress"], state["stop"]
+    if not _is_over(progress, stop):
         return {"again": True}
-    if progress.user and (said := [call.result.text for call in progress.made if call.result.erased_user]):
+    run, made = _ended(kit, state["run"], progress, stop), [*progress.effects, *progress.made]
+    update: AgentState = {"prompt": None, "streamed": progress.streamed}
+    if progress.user and (said := [call.result.text for call in made if call.result.erased_user]):
         kit.lattice.erase_user(progress.user)  # Again, for what the rest of the plan has stored.
-        return {"run": _after_erasure(run, said[0])}
-    if apprentice := runtime.context.apprentice:
-        learn_from_run(kit, apprentice, run, progress, state["planning_usage"])
-    recording.save(kit, run, progress.but(guess=None))
-    if run.status not in ("needs_input", "needs_approval"):
-        runtime.context.finished(run, any(it.kind != "nothing" for it in progress.failures))
-    return {"run": run}
+        return update | {"run": _after_erasure(run, said[0]), "turn": None}
+    if run.done:
+        kit.lattice.link([cell for call in made for cell in call.result.cells])
+    if context.apprentice:
+        learn_from_run(kit, context.apprentice, run, progress, state["usage"])
+    turn = recording.save(kit, run, progress.but(guess=None))
+    if prompt := state.get("prompt"):
+        context.summarise(progress.user, progress.thread, prompt)
+    if run.status not in WAITING and (run.steps or not progress.by_model):
+        context.finished(run, any(it.kind != "nothing" for it in progress.failures))
+    return update | {"run": run, "turn": turn}
+
+
+def _is_over(progress: Progress, stop: Stop) -> bool:
+    """Whatever else stops a model's call goes back to the model."""
+    if progress.by_model:
+        return stop.kind == "reply" or (stop.status in WAITING and progress.waiting is not None)
+    return stop.kind == "halt" or (stop.kind == "end" and has_acted(progress, stop))
+
+
+def _ended(kit: Kit, run: Run, progress: Progress, stop: Stop) -> Run:
+    if stop.kind in ("reply", "end"):
+        status = stop.status if stop.kind == "reply" else "done"
+        outcome = stop.text if stop.kind == "reply" else finished(kit, progress, stop)
+        return run.model_copy(
+            update={"done": status == "done", "status": status, "value": stop.value, "outcome": outcome}
+        )
+    if progress.by_model:  # What the user is asked follows what has been done for them.
+        progress = progress.but(made=[*progress.effects, *progress.new_calls])
+    outcome = unfinished(kit, progress, stop, waits=stop.status in WAITING)
+    run = run.model_copy(update={"status": stop.status, "outcome": outcome})
+    if stop.status in ("needs_approval", "out_of_steps") or progress.failures or progress.by_model:
+        return run
+    intent = progress.intent(len(progress.made) + 1)
+    subtask, thought = (intent.text, intent.thought) if intent else (progress.goal, "The plan stops here.")
+    return with_step(run, AgentStep(subtask=subtask, thought=thought, observation=stop.text))
 
 
 def _after_erasure(run: Run, said: str) -> Run:
@@ -45,13 +67,3 @@ def _after_erasure(run: Run, said: str) -> Run:
         run = run.model_copy(update={"status": "failed"})
         said = f"{said} I did not finish the rest of your request."
     return run.model_copy(update={"outcome": said, "erased_user": True})
-
-
-def _stopped(kit: Kit, run: Run, progress: Progress, stop: Stop) -> Run:
-    waits = stop.status in ("needs_input", "needs_approval")
-    run = run.model_copy(update={"status": stop.status, "outcome": unfinished(kit, progress, stop, waits)})
-    if stop.status in ("needs_approval", "out_of_steps") or progress.failures:
-        return run
-    intent = progress.intent(len(progress.made) + 1)
-    subtask, thought = (intent.text, intent.thought) if intent else (progress.goal, "The plan stops here.")
-    return with_step(run, AgentStep(subtask=subtask, thought=thought, observation=stop.text))

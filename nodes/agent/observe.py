@@ -21,7 +21,9 @@ def observe(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     step = step.model_copy(update={"observation": result.text, "ok": ok, "resonance": resonance})
     run = run.model_copy(update={"steps": [*before, step]})
     learn_from_call(kit, progress, call, result)
-    if not ok:
-        return {"run": run, "stop": Stop(kind="failed", result=result, line=call.line)}
+    progress = progress.but(consent=None, idle_answers=0)
+    # A plan that was written as code can catch a failure. The local planner has its own way round one.
+    if not ok and progress.intent(call.line):
+        return {"run": run, "progress": progress, "stop": Stop(kind="failed", result=result, line=call.line)}
     progress = progress.but(made=[*progress.made, MadeCall(**dict(call), result=result)], failures=[])
     return {"run": run, "progress": progress, "stop": run_plan(kit, progress)}

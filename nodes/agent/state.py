@@ -1,11 +1,14 @@
 """The agent graph's state."""
 
+from collections.abc import Sequence
 from typing import Annotated, NotRequired
 
 from langgraph.channels import EphemeralValue
 from typing_extensions import TypedDict
 
 from kaiverse.base.runs import AgentStep, Run
+from kaiverse.base.transcript import Turn
+from kaiverse.conversation.prompt import Prompt
 from kaiverse.language.mouth import Usage
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.tools.tool import ToolResult
@@ -23,7 +26,11 @@ class Decision(TypedDict):
 class AgentInput(TypedDict):
     goal: NotRequired[str]
     user: NotRequired[str | None]
+    thread: NotRequired[str | None]
     max_steps: NotRequired[int | None]
+    instructions: NotRequired[str | None]
+    history: NotRequired[Sequence[tuple[str, str]] | None]
+    stream: NotRequired[bool]
     whole_message: NotRequired[Annotated[str, EphemeralValue]]
     run_decision: NotRequired[Annotated[Decision, EphemeralValue]]
     self_filed: NotRequired[Annotated[bool, EphemeralValue]]
@@ -33,7 +40,11 @@ class AgentInput(TypedDict):
 
 class AgentOutput(TypedDict):
     run: Run
-    planning_usage: Usage
+    usage: Usage
+    turn: Turn | None
+    """As the transcript has it."""
+    streamed: str
+    """What has been sent of the reply."""
 
 
 class AgentState(TypedDict, total=False):
@@ -41,7 +52,11 @@ class AgentState(TypedDict, total=False):
 
     goal: str
     user: str | None
+    thread: str | None
     max_steps: int | None
+    instructions: str | None
+    history: Sequence[tuple[str, str]] | None
+    stream: bool
     whole_message: Annotated[str, EphemeralValue]
     run_decision: Annotated[Decision, EphemeralValue]
     self_filed: Annotated[bool, EphemeralValue]
@@ -52,7 +67,10 @@ class AgentState(TypedDict, total=False):
     run: Run
     progress: Progress
     stop: Stop
-    planning_usage: Usage
+    prompt: Prompt | None
+    turn: Turn | None
+    streamed: str
+    usage: Usage
 
 
 def with_step(run: Run, step: AgentStep) -> Run:

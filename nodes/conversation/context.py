@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from kaiverse.base.errors import InputError, KaiverseError
+from kaiverse.conversation.care import Care
+from kaiverse.conversation.prompt import Prompt
 from kaiverse.planning.kit import Kit
-from kaiverse.speech.care import Care
 from kaiverse.speech.context import SpeechContext
 
 OwnRouter = Callable[[str, str | None, str], str | None]
@@ -45,9 +46,16 @@ class Extensions:
 
 @dataclass
 class ConversationContext(SpeechContext):
-    kit: Kit | None
-    """For reading this user's runs. None when the agent graph is off."""
+    kit: Kit
+    acts: bool
+    """False when the agent graph is off."""
+    summarise: Callable[[str | None, str | None, Prompt], None]
     extensions: Extensions
     care: Care
     apprentice_is_plain: bool
     """Whether the outcome of a run that the apprentice planned is the reply, with no model call."""
+
+    @property
+    def model_reads(self) -> bool:
+        """Whether the model gets each message whole, with nothing reading ahead of it."""
+        return self.kit.model_plans

@@ -21,7 +21,7 @@ def with_episodes(
 ) -> Answer:
     """The answer from what the user has told, where no tool or document gave one."""
     user, run = state.get("user"), state.get("run")
-    if not user or part.node or part.about or part.explains or part.topic == "again":
+    if not user or part.node or part.about or part.explains or part.topic == "again" or answer.wording == "model":
         return answer
     recalled = part.is_goal and run is not None and _only_recalled(context, run)
     if part.is_goal and run and not recalled and not came_to_nothing(context, run):
@@ -50,7 +50,7 @@ def with_episodes(
     return Answer(text, wording="open") if text else answer
 
 
-def keep_episodes(context: ConversationContext, user: str, message: str, run: Run | None) -> None:
+def keep_episodes(context: ConversationContext, user: str, thread: str | None, message: str, run: Run | None) -> None:
     calls = [
         step for step, tool in context.called(run) if step.ok and tool.built_in and tool.name == "remember"
     ]
@@ -58,9 +58,9 @@ def keep_episodes(context: ConversationContext, user: str, message: str, run: Ru
     facts = [str(step.input.get("text", "")) for step in calls]
     telling = episodes.keep(message, facts)
     profile.note(episodes, telling, for_model=context.mouth is not None)
-    if context.kit and context.kit.agenda.reaches_out:
+    if context.acts and context.kit.agenda.reaches_out:
         for text in (*facts, *(sentence.text for sentence, _ in telling)):
-            check_ins.note(context.kit.agenda, context.store.encoder, user, text)
+            check_ins.note(context.kit.agenda, context.store.encoder, user, thread, text)
 
 
 def _only_recalled(context: ConversationContext, run: Run) -> bool:

@@ -1,174 +1,163 @@
-"""SPEAK: put the answers into words, with the model if there is one, and keep the turn."""
+"""SPEAK: give the reply, and put the turn in the transcript.
 
-from collections.abc import Iterable, Iterator
+The model's own words are the reply as they are. Otherwise the answers to the message's parts are joined, and a
+model that does not plan may put them in its voice.
+"""
+
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from datetime import timedelta
 from functools import reduce
-from secrets import token_hex
 from typing import Any
 
-from langchain_core.messages import AIMessage
-from langgraph.config import get_stream_writer
 from langgraph.runtime import Runtime
 
 from kaiverse.base.life import ASLEEP
-from kaiverse.base.replies import Reply
-from kaiverse.base.runs import Run
+from kaiverse.base.replies import Reply, Usage
+from kaiverse.base.transcript import Turn
 from kaiverse.base.users import ANONYMOUS
-from kaiverse.language.mouth import Usage
+from kaiverse.conversation.prompt import build_prompt
+from kaiverse.conversation.sections import Section, texts
+from kaiverse.conversation.voice import Stream, keeps_to, names_and_numbers, spoken
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.episodes import keep_episodes, with_episodes
-from kaiverse.nodes.conversation.state import ConversationState
-from kaiverse.speech.answers.outcomes import came_to_nothing, world_answer
-from kaiverse.speech.model.facts import stands
-from kaiverse.speech.model.wording import Wording
-from kaiverse.speech.parts import Answer, Exchange, Part
-from kaiverse.speech.phrases import data, heard, holds
+from kaiverse.nodes.conversation.state import ConversationState, asked_in, response, stream_of
+from kaiverse.speech.answers.outcomes import world_answer
+from kaiverse.speech.parts import Answer, Part
 
 DOZES_OFF = timedelta(minutes=10)
+MAX_REWORDED = 1_500  # A longer result is a file or a passage, which the user wants as it is.
 
 
 def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> dict[str, Any]:
-    context = runtime.context
-    if (run := state.get("run")) and run.erased_user:
-        return _after_erasure(context, state, run)
-    answers = {part: with_episodes(context, state, part, it) for part, it in _answers(context, state).items()}
-    text = ""
+    context, run, user = runtime.context, state.get("run"), state.get("user")
+    stream, data = stream_of(state), dict[str, Any]()
     with context.mouth.tally() if context.mouth else nullcontext(Usage()) as usage:
-        for piece in _pieces(context, state, answers):
-            text += piece
-            if state.get("stream"):
-                get_stream_writer()(piece)
-    usage.add(state["planning_usage"])
-    tools = list(dict.fromkeys(step.tool for step in run.steps if step.tool)) if run else []
-    label = "WORLD" if any(part.label == "WORLD" for part in answers) else "SELF"
-    reply = Reply(text=text, route=label, tools_used=tools, run=run, usage=usage)
-    _keep(context, state, answers, reply)
-    context.life.acquaintance.count_message(context.name, state.get("user"), context.clock.now().timestamp())
-    return _spoken(context, state, reply)
+        if run and (run.erased_user or (context.model_reads and run.planned_by != "custom")):
+            text = run.outcome
+        else:
+            text, data = _from_answers(context, state, stream)
+    usage.add(state["usage"])
+    reply = Reply(
+        text=stream.finish(text),
+        route="WORLD" if any(part.label == "WORLD" for part in state["parts"]) else "SELF",
+        tools_used=list(dict.fromkeys(step.tool for step in run.steps if step.tool)) if run else [],
+        run=run,
+        usage=usage,
+    )
+    if not (run and run.erased_user):  # Or the user's name would be stored again.
+        if not context.erased(run):  # The request quotes what was just erased.
+            _keep(context, state, reply, text, data)
+        context.life.acquaintance.count_message(context.name, user, context.clock.now().timestamp())
+    return response(context.name, state, reply)
 
 
-def _after_erasure(context: ConversationContext, state: ConversationState, run: Run) -> dict[str, Any]:
-    """No model words it and no turn is kept, as either would store the user's name again."""
-    if state.get("stream"):
-        get_stream_writer()(run.outcome)
-    tools = list(dict.fromkeys(step.tool for step in run.steps if step.tool))
-    reply = Reply(text=run.outcome, route="WORLD", tools_used=tools, run=run, usage=state["planning_usage"])
-    return _spoken(context, state, reply)
+def _keep(
+    context: ConversationContext, state: ConversationState, reply: Reply, text: str, data: dict[str, Any]
+) -> None:
+    user, thread, turn = state.get("user"), state.get("thread"), state.get("turn")
+    if turn is None or data:
+        transcript, trusted = context.lattice.transcript(user, thread), data.pop("trusted")
+        turn = turn or Turn(id=transcript.next_id(), at=context.clock.now(), message=state["message"])
+        said = {"reply": text, "route": reply.route, "data": data, "trusted": trusted}
+        transcript.put(turn.model_copy(update=said))
+    if user and user != ANONYMOUS:  # Or one visitor's words would be quoted to the next.
+        keep_episodes(context, user, thread, state["message"], reply.run)
 
 
-def _spoken(context: ConversationContext, state: ConversationState, reply: Reply) -> dict[str, Any]:
-    spoken = AIMessage(reply.text, id=token_hex(8), name=context.name)
-    return {"reply": reply} | ({"messages": [spoken]} if state["from_messages"] else {"spoken": spoken})
+def _from_answers(
+    context: ConversationContext, state: ConversationState, stream: Stream
+) -> tuple[str, dict[str, Any]]:
+    """The reply, and what a follow-up needs to know of this turn."""
+    run, own = state.get("run"), dict(state["own_answers"])
+    if run and run.done and _is_told_as_it_is(context, state):
+        own |= {part: Answer(run.outcome, wording="fixed") for part in state["parts"] if part.is_goal}
+    answers = {part: own.get(part) or world_answer(context, part, run, state["last_run"]) for part in state["parts"]}
+    answers = {part: with_episodes(context, state, part, answer) for part, answer in answers.items()}
+    part, answer = list(answers.items())[-1]
+    last = {"text": part.text, "label": part.label, "topic": part.topic, "about": part.about, "at": answer.at}
+    of_self = any(it.label == "SELF" for it in answers)
+    data = {
+        "part": None if part.node else last,
+        "woken": of_self and state["now"].status in ASLEEP,
+        "trusted": all(it.trusted for it in answers.values()),
+    }
+    return _worded(context, state, answers, stream), data
 
 
-def _answers(context: ConversationContext, state: ConversationState) -> dict[Part, Answer]:
-    parts, run, own = state["parts"], state.get("run"), dict(state["own_answers"])
-    if parts[0].doubtful and run and not came_to_nothing(context, run):
-        parts = [Part(state["message"], "WORLD")]
-    if run and run.done and _is_told_as_it_is(context, run):
-        own |= {part: Answer(run.outcome, wording="fixed") for part in parts if part.is_goal}
-    last = state["last_run"]
-    for part, answer in own.items():
-        # With no work to report, "how did that happen?" is about the talk. "Did you send it?" never is.
-        idle = part.topic == "last_run" and (last is None or came_to_nothing(context, last))
-        if idle and (holds(heard(part.text), "wh") or context.kind(part.text) == "remark"):
-            own[part] = replace(answer, wording="open")
-    return {part: own.get(part) or world_answer(context, part, run, state["last_run"]) for part in parts}
-
-
-def _is_told_as_it_is(context: ConversationContext, run: Run) -> bool:
+def _is_told_as_it_is(context: ConversationContext, state: ConversationState) -> bool:
     """A model's wording might lose when a job falls due, or in which time zone."""
-    scheduled = context.kit and any(step.tool in context.kit.timekeeping for step in run.steps)
-    return bool(scheduled) or (run.planned_by == "apprentice" and context.apprentice_is_plain)
+    run = state["run"]
+    assert run is not None
+    scheduled = any(step.tool in context.kit.timekeeping for step in run.steps)
+    return scheduled or (run.planned_by == "apprentice" and context.apprentice_is_plain)
 
 
-def _pieces(
-    context: ConversationContext, state: ConversationState, answers: dict[Part, Answer]
-) -> Iterator[str]:
-    text = ""
-    for passage in _passages(context, state, answers):
-        gap = _gap(text)
-        for piece in passage:
-            text += gap + piece
-            yield gap + piece
-            gap = ""
-
-
-def _passages(
-    context: ConversationContext, state: ConversationState, answers: dict[Part, Answer]
-) -> Iterator[Iterable[str]]:
-    """Each answer that stands as it is. The model's words for all the others go where the first would."""
+def _worded(
+    context: ConversationContext, state: ConversationState, answers: Mapping[Part, Answer], stream: Stream
+) -> str:
     listed = list(answers.items())
-    answers = {
-        part: answer
+    plain = {
+        part: answer.text
         for at, (part, answer) in enumerate(listed, 1)
         if not (answer.keep and answer.verdict is None and any(_covers(it, answer) for _, it in listed[at:]))
     }
-    plain = {part: answer.text for part, answer in answers.items()}
-    first = next((part for part in answers if part.label == "SELF"), None)
-    if woken := bool(first and _wakes(context, state)):
-        assert first is not None
+    first = next((part for part in plain if part.label == "SELF"), None)
+    if first and answers[first].wording != "model" and _wakes(context, state):
         plain[first] = f"{context.voice('sleep.woken')} {plain[first]}"
-    spoken = [part for part, answer in answers.items() if context.mouth and not stands(part, answer)]
-    for part in answers:
-        if part not in spoken:
-            yield [plain[part]]
-        elif part is spoken[0]:
-            fallback = reduce(lambda text, more: text + _gap(text) + more, map(plain.__getitem__, spoken))
-            yield Wording(context, _exchange(state), answers, state.get("run"), fallback, woken).pieces()
+    free = {
+        part: answers[part]
+        for part in plain
+        if context.mouth and answers[part].wording not in ("fixed", "model") and len(plain[part]) <= MAX_REWORDED
+    }
+    if not free:
+        return _joined([*plain.values()])
+    true, apart = _joined([plain[part] for part in free]), [part for part in plain if part not in free]
+    words = _in_its_voice(context, state, free, true, apart, None if apart else stream) or true
+    first_free = next(iter(free))
+    return _joined([words if part is first_free else plain[part] for part in plain if part in (first_free, *apart)])
 
 
-def _gap(text: str) -> str:
-    return "" if not text else " " if text.endswith((".", "!", "?", "”", '"')) else "\n"
+def _in_its_voice(
+    context: ConversationContext,
+    state: ConversationState,
+    answers: Mapping[Part, Answer],
+    true: str,
+    apart: list[Part],
+    stream: Stream | None,
+) -> str:
+    """The model's wording of answers that were found without it, or nothing if it has none that may stand."""
+    assert context.mouth is not None
+    notes, asked = texts()["notes"], asked_in(state)
+    settled = [answer.text for answer in answers.values() if answer.wording != "open"]
+    facts = [notes["apart"].format(part.text) for part in apart]
+    if context.strict and settled:
+        asked.message = texts()["reword"].format(message=asked.message, answer=true)
+    else:
+        facts.append(notes["done"].format(" ".join(settled)) if settled else notes["no_action"])
+    purpose: Any = "self" if all(part.label == "SELF" for part in state["parts"]) else "speak"
+    prompt = build_prompt(context, context.kit, asked, purpose, now=state["now"], facts=[Section(facts)])
+    context.summarise(asked.user, asked.thread, prompt)
+    messages, favoured = prompt.messages(context.kit, "words"), names_and_numbers(*settled)
+    if not (context.strict and settled):
+        return spoken(context.mouth, messages, stream, favoured)
+    words = spoken(context.mouth, messages, None, favoured)
+    return words if keeps_to(words, true, f"{context.name} {state['message']}", favoured) else ""
 
 
-def _exchange(state: ConversationState) -> Exchange:
-    return Exchange(
-        state["message"],
-        state.get("user"),
-        state["parts"],
-        state["now"],
-        state.get("instructions"),
-        state.get("history"),
-        state.get("stream", False),
-    )
+def _joined(texts: list[str]) -> str:
+    return reduce(lambda text, more: text + (" " if text.endswith((".", "!", "?", "”", '"')) else "\n") + more, texts)
 
 
 def _wakes(context: ConversationContext, state: ConversationState) -> bool:
     """Whether to open as one just woken: once in a talk, and not when the answer says so itself."""
-    if state["now"].status not in ASLEEP or any(
-        part.topic in ("sleep", "farewell") for part in state["parts"]
-    ):
+    if state["now"].status not in ASLEEP or any(part.topic in ("sleep", "farewell") for part in state["parts"]):
         return False
     since = context.clock.now() - DOZES_OFF
-    turns = context.lattice.turns.recent(state.get("user"))
+    turns = context.lattice.transcript(state.get("user"), state.get("thread")).recent(50)
     return not any(turn.data.get("woken") and turn.at > since for turn in turns)
 
 
 def _covers(later: Answer, earlier: Answer) -> bool:
     """Whether one answer says all of another, as the answer to "and why?" does."""
     return later.wording == "state" and all(fact in later.text for fact in earlier.keep)
-
-
-def _keep(
-    context: ConversationContext, state: ConversationState, answers: dict[Part, Answer], reply: Reply
-) -> None:
-    user, turns = state.get("user"), context.lattice.turns
-    if context.erased(reply.run):
-        # The request quotes what was just erased.
-        blank = data("replies")["forgetting"]
-        turns.add(user, blank["message"], blank["reply"], reply.route, {})
-        return
-    part, answer = list(answers.items())[-1]
-    last = {"text": part.text, "label": part.label, "topic": part.topic, "about": part.about, "at": answer.at}
-    of_self = any(it.label == "SELF" for it in answers)
-    notes = {
-        "part": None if part.node else last,
-        "called": bool(reply.tools_used),
-        "woken": of_self and state["now"].status in ASLEEP,
-    }
-    turns.add(user, state["message"], reply.text, reply.route, notes)
-    if user and user != ANONYMOUS:  # Or one visitor's words would be quoted to the next.
-        keep_episodes(context, user, state["message"], reply.run)

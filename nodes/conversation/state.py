@@ -1,14 +1,20 @@
 """What passes through the conversation graph."""
 
 from collections.abc import Sequence
+from secrets import token_hex
 from typing import Annotated, Any, NotRequired
 
+from langchain_core.messages import AIMessage
 from langgraph.channels import EphemeralValue
+from langgraph.config import get_stream_writer
 from typing_extensions import TypedDict
 
 from kaiverse.base.life import SelfState
 from kaiverse.base.replies import Reply, Usage
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Turn
+from kaiverse.conversation.prompt import Asked
+from kaiverse.conversation.voice import Stream
 from kaiverse.language.care import Concern
 from kaiverse.speech.parts import Answer, Part
 
@@ -18,6 +24,7 @@ class Request(TypedDict):
     messages: NotRequired[Annotated[Sequence[Any], EphemeralValue]]
     """In place of `message`, a parent graph's messages. The last is answered."""
     user: NotRequired[str | None]
+    thread: NotRequired[str | None]
     instructions: NotRequired[str | None]
     """A client's system text, for the model."""
     history: NotRequired[Sequence[tuple[str, str]] | None]
@@ -44,7 +51,31 @@ class ConversationState(Request, total=False):
     goal: str
     whole_message: str
     run: Run | None
-    planning_usage: Usage
+    turn: Turn | None
+    """What the run has put in the transcript."""
+    usage: Usage
+    streamed: str
     spoken: Annotated[Any, EphemeralValue]
     """The reply as a message, for LangGraph's stream of messages."""
     reply: Reply
+
+
+def asked_in(state: ConversationState) -> Asked:
+    turn = state.get("turn")
+    return Asked(
+        message=state["message"],
+        user=state.get("user"),
+        thread=state.get("thread"),
+        turn=turn.id if turn else 0,
+        instructions=state.get("instructions"),
+        history=state.get("history"),
+    )
+
+
+def stream_of(state: ConversationState) -> Stream:
+    return Stream(get_stream_writer() if state.get("stream") else None, state.get("streamed", ""))
+
+
+def response(name: str, state: ConversationState, reply: Reply) -> dict[str, Any]:
+    spoken = AIMessage(reply.text, id=token_hex(8), name=name)
+    return {"reply": reply} | ({"messages": [spoken]} if state["from_messages"] else {"spoken": spoken})

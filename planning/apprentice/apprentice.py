@@ -45,13 +45,13 @@ class Apprentice:
         self._seen, self._trust = 0, Trust([], budget)
         self._has_begun = False
 
-    def guess(self, text: str, user: str | None) -> Guess:
+    def guess(self, text: str, user: str | None, thread: str | None = None) -> Guess:
         if not self._has_begun:  # The fit may be missing or stale, as after an import or a meeting.
             self._has_begun = True
             self.study.begin()
         if not self._kit.model_plans and not self.study.fit():
             self.study.wait()
-        label, arguments, confidence = self._guessed(text, user)
+        label, arguments, confidence = self._guessed(text, user, thread)
         trust = self.trust()
         trusted = trust.allows(label, confidence, user)
         checked = trusted and (trust.suspicion(label)[0] > 0 or is_due_a_check(self._marks, label))
@@ -100,7 +100,7 @@ class Apprentice:
             self._mark(guess, None, "reset")
 
     def learn(
-        self, text: str, label: str, arguments: Arguments, user: str | None, *, by_user: bool = False
+        self, text: str, label: str, arguments: Arguments, user: str | None, thread: str | None = None, *, by_user: bool = False
     ) -> None:
         passage = Passage(text)
         if not 0 < len(passage.tokens) <= MAX_TOKENS:
@@ -108,7 +108,7 @@ class Apprentice:
         example = example_of(text, label, arguments, schema_of(self._kit, label), self._kit.ranker.now())
         inside = {at for it in example.placed for at in range(it.first, it.stop)}
         frame = [word for at, word in enumerate(passage.words) if at not in inside and word[0].isalnum()]
-        if self._leans(frame, len(example.placed), user):
+        if self._leans(frame, len(example.placed), user, thread):
             example = Demonstration(text=text, label=MODELS_OWN)
         example.by_user = by_user
         if (told := self._fingerprint(example.label)) is not None:
@@ -131,7 +131,7 @@ class Apprentice:
             self._marks, self._seen, self._trust = [], 0, Trust([], self.budget)
         self.study.begin_afresh()
 
-    def _guessed(self, text: str, user: str | None) -> tuple[str, Arguments, float]:
+    def _guessed(self, text: str, user: str | None, thread: str | None) -> tuple[str, Arguments, float]:
         kit, fit, nothing = self._kit, self.study.fit(), (MODELS_OWN, Arguments(), 0.0)
         if not (fit and fit.labels) or len(text) > 10 * MAX_TOKENS:
             return nothing
@@ -149,7 +149,7 @@ class Apprentice:
         if (
             not confidence
             or faults(schema, arguments)
-            or self._leans(encoded.frame(places), len(places), user)
+            or self._leans(encoded.frame(places), len(places), user, thread)
         ):
             return nothing
         return (
@@ -166,11 +166,11 @@ class Apprentice:
         )
         return any(sum(clause.chances[kind] for kind in kinds) >= QUALIFIED for clause in clauses)
 
-    def _leans(self, frame: Sequence[str], values: int, user: str | None) -> bool:
+    def _leans(self, frame: Sequence[str], values: int, user: str | None, thread: str | None) -> bool:
         """Whether it takes its sense from an earlier turn, as "and in Paris?" and "turn it off" do."""
         echo = values <= 1 and _ECHOES.issuperset(frame)
         return (echo or (not values and not POINTERS.isdisjoint(frame))) and bool(
-            earlier_runs(self._kit, user, 2)
+            earlier_runs(self._kit, user, thread, 1)
         )
 
     def _fingerprint(self, label: str) -> int | None:

@@ -10,11 +10,14 @@ from kaiverse.planning.apprentice.generalising import generalised
 from kaiverse.planning.history import earlier_runs
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.local.code import call_code
-from kaiverse.planning.model.planner import TURNS
+from kaiverse.planning.model.calls import code_of
 from kaiverse.planning.plan import Guess, Plan, Progress
 from kaiverse.planning.procedures import procedure_named, with_definitions
 from kaiverse.planning.running.program import program
 from kaiverse.tools.tool import Arguments
+
+TURNS = 6
+"""A procedure holds nothing that the user said within so many turns."""
 
 
 def plan_of(kit: Kit, guess: Guess, user: str | None) -> Plan:
@@ -29,27 +32,34 @@ def plan_of(kit: Kit, guess: Guess, user: str | None) -> Plan:
 
 def learn_from_run(kit: Kit, apprentice: Apprentice, run: Run, progress: Progress, usage: Usage) -> None:
     if progress.guess:
-        _learn_from_plan(kit, apprentice, run, progress, usage)
+        _learn_from_model(kit, apprentice, run, progress, usage)
     elif run.done and progress.plan and len(progress.plan.intents) == 1:
         intent = progress.plan.intents[0]
         if intent.confirmed and intent.learnable and not (intent.leans or intent.uses):
             learn_from_person(apprentice, intent.text, intent.tool, intent.arguments, progress.user)
 
 
-def _learn_from_plan(kit: Kit, apprentice: Apprentice, run: Run, progress: Progress, usage: Usage) -> None:
+def _learn_from_model(kit: Kit, apprentice: Apprentice, run: Run, progress: Progress, usage: Usage) -> None:
     """The guess is marked first, and the example learned after. A request to forget is neither."""
-    plan, guess = progress.plan, progress.guess
-    if not (guess and plan and plan.by == "model") or any(
-        kit.tool(it.tool).erases for it in run.steps if it.tool
-    ):
+    assert progress.guess is not None
+    calls = [*progress.calls, *filter(None, [progress.call]), *progress.queued]
+    # A refusal says nothing of what the model meant, and a call that is only offered may be a stranger's.
+    if run.status in ("refused", "needs_input") or any(kit.tool(it.tool).erases for it in run.steps if it.tool):
         return
+    if not all(call.trusted_arguments for call in calls):
+        return
+    code = "\n".join(code_of(kit, call) for call in calls)
     held_up = run.status in ("done", "no_tool", "needs_approval") or bool(progress.failures)
-    label, arguments = _called(kit, plan.source, progress.user) if held_up else (MODELS_OWN, {})
-    if label == MODELS_OWN and run.status in ("done", "needs_approval"):
-        label, arguments = _as_procedure(kit, plan.source, progress)
-    if run.status != "refused":  # That says nothing of what the model meant.
-        apprentice.examine(guess, label, arguments, progress.user, usage)
-        apprentice.learn(progress.request, label, arguments, progress.user)
+    if not calls:
+        label, arguments = DECLINE, Arguments()
+    elif held_up and progress.model_answers == 1:
+        label, arguments = _called(kit, code, progress.user)
+        if label == MODELS_OWN and run.status in ("done", "needs_approval"):
+            label, arguments = _as_procedure(kit, code, progress)
+    else:
+        label, arguments = MODELS_OWN, {}
+    apprentice.examine(progress.guess, label, arguments, progress.user, usage)
+    apprentice.learn(progress.request, label, arguments, progress.user, progress.thread)
 
 
 def learn_from_person(
@@ -84,7 +94,7 @@ def _called(kit: Kit, code: str, user: str | None) -> tuple[str, Arguments]:
 def _as_procedure(kit: Kit, code: str, progress: Progress) -> tuple[str, Arguments]:
     user = progress.user
     private = " ".join(
-        [(user or "").upper(), progress.request, *(it.goal for it in earlier_runs(kit, user, TURNS))]
+        [(user or "").upper(), progress.request, *(it.goal for it in earlier_runs(kit, user, progress.thread, TURNS))]
     )
     if not (found := generalised(kit, code, progress.request, private, progress.now)):
         return MODELS_OWN, {}

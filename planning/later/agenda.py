@@ -26,6 +26,10 @@ class Order(BaseModel):
     """A task's plan is written when it is asked for, so that doing it needs no planner and no model."""
     commands: list[str] = []
     """The shell commands that the user's own words ordered."""
+    thread: str | None = None
+    """Where it was asked for, and where what comes of it shows."""
+    trusted: bool = False
+    """Whether no stranger's text can have reached its text and its plan."""
 
 
 @dataclass(frozen=True)

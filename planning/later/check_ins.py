@@ -20,7 +20,7 @@ STALE = timedelta(days=3)
 MAX_CHARS = 300
 
 
-def note(agenda: Agenda, encoder: Encoder, user: str, sentence: str) -> None:
+def note(agenda: Agenda, encoder: Encoder, user: str, thread: str | None, sentence: str) -> None:
     """Plan a check-in, if the sentence tells of an occasion on a day to come."""
     if len(sentence) > MAX_CHARS or not (day := _day_in(agenda, sentence)):
         return
@@ -36,7 +36,7 @@ def note(agenda: Agenda, encoder: Encoder, user: str, sentence: str) -> None:
         text += " (Say “stop” if you'd rather I didn't check in.)"
     timetable = Timetable(first=instant(at, zone), zone=agenda.zone)
     with suppress(InputError):  # A full agenda is no reason to fail the talk.
-        agenda.add(user, "check_in", Order(text=text, timetable=timetable))
+        agenda.add(user, "check_in", Order(text=text, timetable=timetable, thread=thread, trusted=True))
 
 
 def _day_in(agenda: Agenda, sentence: str) -> date | None:

@@ -1,4 +1,4 @@
-"""What makes a plan's call to schedule a fault of the plan, which its planner may repair."""
+"""What is wrong with a call to schedule, found now and not when it falls due."""
 
 from contextlib import suppress
 
@@ -11,7 +11,6 @@ from kaiverse.planning.running.program import program
 
 
 def fault_in(kit: Kit, progress: Progress, call: PlannedCall) -> str:
-    """The planner reads this, so it holds no value."""
     if call.tool not in kit.timekeeping or "when" not in call.arguments:
         return ""
     with suppress(InputError):  # A time that has passed is for the user to hear of.
@@ -19,10 +18,6 @@ def fault_in(kit: Kit, progress: Progress, call: PlannedCall) -> str:
             return 'when is not like "in 90 minutes", "2027-03-02 07:00" or "every monday at 07:00"'
     if call.tool != DO:
         return ""
-    assert progress.plan is not None
-    # Or a tool's output could become code, or a request that the next planning request quotes.
-    if not {call.arguments["what"], call.arguments["plan"]} <= program(progress.plan.code).texts:
-        return "what and plan must be plain string literals"
     try:
         later = program(call.arguments["plan"])
     except SyntaxError as error:

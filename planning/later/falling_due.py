@@ -11,11 +11,13 @@ from secrets import randbits, token_hex
 
 from kaiverse.base.errors import NotFoundError
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Turn
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.later import check_ins
 from kaiverse.planning.later.agenda import Order
 from kaiverse.planning.later.timetable import Timetable, written
 from kaiverse.planning.plan import Plan, Progress
+from kaiverse.planning.trust import calls_of
 from kaiverse.storage.later.jobs import JobRow
 from kaiverse.storage.later.outreach import Outreach, note_outreach
 
@@ -38,11 +40,12 @@ def carry_out(kit: Kit, row: JobRow, act: Act) -> None:
         was_due = f"It was due on {written(due, table.zone)}"
         if row.kind == "reminder":
             late = f" ({was_due}.)" * (now - due > ON_TIME)
-            _finish(kit, row, following, f"Reminder: {order.text}{late}")
+            _finish(kit, row, order, following, f"Reminder: {order.text}{late}")
         elif now - due <= ((following - due) / 2 if following else GRACE) + ON_TIME:
             _begin(kit, row, order, due, act)
         else:
-            _finish(kit, row, following, f"I did not do “{order.text}”. {was_due}, when I was not running.")
+            missed = f"I did not do “{order.text}”. {was_due}, when I was not running."
+            _finish(kit, row, order, following, missed)
 
 
 def _latest(table: Timetable, due: datetime, now: datetime) -> tuple[datetime, datetime | None]:
@@ -53,12 +56,21 @@ def _latest(table: Timetable, due: datetime, now: datetime) -> tuple[datetime, d
     return due, following
 
 
-def _finish(kit: Kit, row: JobRow, following: datetime | None, text: str, run_id: str | None = None) -> bool:
+def _finish(
+    kit: Kit, row: JobRow, order: Order, following: datetime | None, text: str, run: Run | None = None
+) -> bool:
     agenda = kit.agenda
     with agenda.shelf.db.transaction():
-        if moved := agenda.shelf.move(row, following.timestamp() if following else None):
-            agenda.mailbox.send(row.user, text, agenda.now(), run_id)
-    return moved
+        if not agenda.shelf.move(row, following.timestamp() if following else None):
+            return False
+        sent = agenda.mailbox.send(row.user, text, agenda.now(), run.id if run else None)
+        calls = calls_of(kit, run.steps if run else [], trusted=order.trusted)
+        trusted = order.trusted and all(call.trusted for call in calls)
+        turn = Turn(id=sent.id, at=sent.at, kind="delivery", reply=text, run_id=sent.run_id, trusted=trusted)
+        if row.kind == "check_in":  # It opens a talk, so the user's next words are an answer to it.
+            turn.kind, turn.route, turn.data = "talk", "SELF", {"check_in": True}
+        kit.lattice.transcript(row.user, order.thread).put(turn)
+    return True
 
 
 def _begin(kit: Kit, row: JobRow, order: Order, due: datetime, act: Act) -> None:
@@ -71,6 +83,8 @@ def _begin(kit: Kit, row: JobRow, order: Order, due: datetime, act: Act) -> None
         goal=order.text,
         request=order.text,
         user=row.user,
+        thread=order.thread,
+        exposed=not order.trusted,
         now=kit.agenda.now().astimezone(kit.character.zone),
         seed=randbits(31),
         commands=order.commands,
@@ -93,7 +107,7 @@ def _report(kit: Kit, row: JobRow, order: Order, act: Act) -> None:
     elif run.status != "running":
         ending = {"done": "is done", "needs_approval": "waits for you", "needs_input": "waits for you"}
         text = f"“{order.text}” {ending.get(run.status, 'did not finish')}. {run.outcome}"
-        _finish(kit, row, following, text.strip(), run.id)
+        _finish(kit, row, order, following, text.strip(), run)
 
 
 def _check_in(kit: Kit, row: JobRow, order: Order) -> None:
@@ -102,6 +116,5 @@ def _check_in(kit: Kit, row: JobRow, order: Order) -> None:
         chance = check_ins.next_chance(agenda, row.owner, order)
         if chance is None or chance > agenda.now():
             agenda.shelf.move(row, chance.timestamp() if chance else None)
-        elif _finish(kit, row, None, order.text):
+        elif _finish(kit, row, order, None, order.text):
             note_outreach(agenda.shelf.db, row.resident, row.owner, Outreach(agenda.now().timestamp()))
-            kit.lattice.turns.add(row.user, "", order.text, "SELF", {"check_in": True})  # It opens a talk.

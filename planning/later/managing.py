@@ -17,11 +17,11 @@ ALIKE, MAX_WORDS = 0.55, 20
 _NAMES_A_JOB = re.compile(r"remind|schedul|standing order", re.IGNORECASE)
 
 
-def managing(kit: Kit, goal: str, user: str | None) -> Intent | None:
+def managing(kit: Kit, goal: str, user: str | None, thread: str | None) -> Intent | None:
     text = phrases.bare(goal)
     if len(words(text)) > MAX_WORDS:
         return None
-    if CHECK_IN in kit.timekeeping and user and (intent := _of_check_ins(kit, text, user)):
+    if CHECK_IN in kit.timekeeping and user and (intent := _of_check_ins(kit, text, user, thread)):
         return intent
     named = bool(_NAMES_A_JOB.search(text))
     if not {LIST, CANCEL} <= kit.timekeeping.keys() or not (named or kit.agenda.shelf.any_of(user)):
@@ -41,7 +41,7 @@ def managing(kit: Kit, goal: str, user: str | None) -> Intent | None:
     if meant and not named and len(words(text)) - len(rest) < len(set(terms(meant[0].text))):
         return None  # "Stop the oven" is for the oven, though a job would start it.
     if not meant and accounted:  # "Cancel that" is about a job only if one was just made.
-        latest = [job for job in jobs if kind == "cancel" and job.id == _just_made(kit, user)]
+        latest = [job for job in jobs if kind == "cancel" and job.id == _just_made(kit, user, thread)]
         meant = latest or (jobs if named else [])
     return _cancelling(text, kind, meant, accounted) if meant or named else None
 
@@ -89,18 +89,19 @@ def _named_jobs(text: str, jobs: list[Job]) -> tuple[list[Job], list[str]]:
     return meant, [word for word in words(text) if word in STOP_WORDS or stem(word) not in theirs]
 
 
-def _just_made(kit: Kit, user: str | None) -> str | None:
-    runs = [run for run in earlier_runs(kit, user, 1) if run.done and run.steps]
+def _just_made(kit: Kit, user: str | None, thread: str | None) -> str | None:
+    runs = [run for run in earlier_runs(kit, user, thread, 1) if run.done and run.steps]
     made = runs and runs[0].steps[-1].tool in (REMIND, DO) and isinstance(runs[0].value, dict)
     return runs[0].value.get("id") if made else None
 
 
-def _of_check_ins(kit: Kit, text: str, user: str) -> Intent | None:
+def _of_check_ins(kit: Kit, text: str, user: str, thread: str | None) -> Intent | None:
     """Stopping does no harm, so right after a check-in a bare "stop" is enough."""
     kind, likeness = most_like(kit.ranker.toolbox.encoder, "check_ins", text)
     if likeness < ALIKE or kind == "other":
         return None
-    if kind == "enough" and not any(it.data.get("check_in") for it in kit.lattice.turns.recent(user, 2)):
+    latest = kit.lattice.transcript(user, thread).recent(2)
+    if kind == "enough" and not any(it.data.get("check_in") for it in latest):
         return None
     if kind == "resume" and not {stem(word) for word in words(text)} <= vocabulary("check_ins", kind):
         return None

@@ -22,24 +22,25 @@ from kaiverse.tools.ranking import Ranker
 QUESTIONS = {"text": "What shall I remind you of?", "when": "When shall I remind you?"}
 
 
-def is_timekeeping(kit: Kit, message: str, user: str | None) -> bool:
+def is_timekeeping(kit: Kit, message: str, user: str | None, thread: str | None) -> bool:
     """Whether it asks for a reminder, or is about this user's jobs."""
-    return _of_timekeeping(kit, unaddressed(message, kit.character.name), user) is not None
+    return _of_timekeeping(kit, unaddressed(message, kit.character.name), user, thread) is not None
 
 
 def timekeeping_plan(kit: Kit, progress: Progress) -> Progress | None:
-    intent = _of_timekeeping(kit, unaddressed(progress.goal, kit.character.name), progress.user)
+    goal = unaddressed(progress.goal, kit.character.name)
+    intent = _of_timekeeping(kit, goal, progress.user, progress.thread)
     return _with(kit, progress, intent) if intent and not progress.self_filed else None
 
 
-def _of_timekeeping(kit: Kit, goal: str, user: str | None) -> Intent | None:
+def _of_timekeeping(kit: Kit, goal: str, user: str | None, thread: str | None) -> Intent | None:
     if REMIND in kit.timekeeping and (asked := deferred(goal)) and asked.reminder:
         # A tool of the owner's for reminders is the one that they want used.
         given = (tool for tool in kit.tools.values() if not tool.built_in)
         return (
             None if any("remind" in tool.wording.lower() for tool in given) else _reminder(kit, goal, asked)
         )
-    return managing(kit, goal, user)
+    return managing(kit, goal, user, thread)
 
 
 def _with(kit: Kit, progress: Progress, intent: Intent) -> Progress:

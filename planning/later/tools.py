@@ -23,13 +23,16 @@ Commands = Callable[[str, str | None], list[str]]
 
 
 def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
-    when = "When, in words."
+    when = 'Like "in 90 minutes", "2027-03-02 07:00" or "every weekday at 07:00".'
+    remind = text_schema(text="What to remind you of.", when=when)
+    do = text_schema(what="The task's name.", plan="Python code that calls the tools.", when=when)
+    ids, allowed = _one_of("ids", {"type": "array", "items": TEXT}), _one_of("allowed", {"type": "boolean"})
     tools = [
-        _tool(REMIND, text_schema(text="What to remind you of.", when=when), partial(_remind, agenda)),
-        _tool(DO, text_schema(what="", plan="", when=when), partial(_do, agenda, commands)),
-        _tool(LIST, text_schema(), partial(_list, agenda), read_only=True),
-        _tool(CANCEL, _one_of("ids", {"type": "array", "items": TEXT}), partial(_cancel, agenda)),
-        _tool(CHECK_IN, _one_of("allowed", {"type": "boolean"}), partial(_allow_check_ins, agenda)),
+        _tool(REMIND, "Send the user a reminder at a later time.", remind, partial(_remind, agenda)),
+        _tool(DO, "Call tools at a later time, not now.", do, partial(_do, agenda, commands)),
+        _tool(LIST, "List the user's reminders and tasks.", text_schema(), partial(_list, agenda)),
+        _tool(CANCEL, "Cancel reminders and tasks.", ids, partial(_cancel, agenda)),
+        _tool(CHECK_IN, "Set whether you may write to the user first.", allowed, partial(_allow, agenda)),
     ]
     return {tool.name: tool for tool in tools if tool.name != CHECK_IN or agenda.reaches_out}
 
@@ -39,10 +42,7 @@ def _one_of(name: str, field: Arguments) -> Arguments:
 
 
 def _tool(
-    name: str,
-    schema: Arguments,
-    call: Callable[[Arguments, CallContext], ToolResult],
-    read_only: bool = False,
+    name: str, description: str, schema: Arguments, call: Callable[[Arguments, CallContext], ToolResult]
 ) -> Tool:
     def guarded(arguments: Arguments, context: CallContext) -> ToolResult:
         try:
@@ -50,8 +50,8 @@ def _tool(
         except KaiverseError as error:
             return ToolResult(kind="error", text=str(error))
 
-    options = ToolOptions(read_only=read_only)
-    return Tool(name, "", schema, guarded, options, lambda _: None, lendable=False)
+    options = ToolOptions(read_only=name == LIST, trusted=True)
+    return Tool(name, description, schema, guarded, options, lambda _: None, lendable=False)
 
 
 def _timetable(agenda: Agenda, when: str) -> Timetable:
@@ -61,7 +61,12 @@ def _timetable(agenda: Agenda, when: str) -> Timetable:
 
 
 def _remind(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
-    order = Order(text=arguments["text"], timetable=_timetable(agenda, arguments["when"]))
+    order = Order(
+        text=arguments["text"],
+        timetable=_timetable(agenda, arguments["when"]),
+        thread=call.thread,
+        trusted=call.trusted,
+    )
     return _told(f"I'll remind you {order.timetable.in_words}", agenda.add(call.user, "reminder", order))
 
 
@@ -70,7 +75,9 @@ def _do(agenda: Agenda, commands: Commands, arguments: Arguments, call: CallCont
         text=arguments["what"],
         timetable=_timetable(agenda, arguments["when"]),
         plan=arguments["plan"],
-        commands=commands(call.goal, call.user),
+        commands=commands(call.goal, call.user) if "shell" in arguments["plan"] else [],
+        thread=call.thread,
+        trusted=call.trusted,
     )
     return _told(f"I'll do this {order.timetable.in_words}", agenda.add(call.user, "task", order))
 
@@ -88,17 +95,24 @@ def _list(agenda: Agenda, _: Arguments, call: CallContext) -> ToolResult:
     jobs = agenda.jobs(call.user)
     text = "\n".join(f"{job.kind.capitalize()}: {described(job)}" for job in jobs)
     value = [job.model_dump(mode="json") for job in jobs]
-    return ToolResult(kind="ok", text=text or "You have no reminders or scheduled tasks.", value=value)
+    text = text or "You have no reminders or scheduled tasks."
+    return ToolResult(kind="ok", text=text, value=value, untrusted=_holds_untrusted(agenda, call.user))
+
+
+def _holds_untrusted(agenda: Agenda, user: str | None) -> bool:
+    return not all(Order.model_validate_json(row.body).trusted for row in agenda.shelf.of(user))
 
 
 def _cancel(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
     with agenda.shelf.db.transaction():
+        untrusted = _holds_untrusted(agenda, call.user)
         jobs = [agenda.cancel(call.user, job_id) for job_id in dict.fromkeys(arguments["ids"])]
     text = "\n".join(f"I've cancelled {described(job)}." for job in jobs)
-    return ToolResult(kind="ok", text=text or "You have no such reminder or scheduled task.", value=len(jobs))
+    text = text or "You have no such reminder or scheduled task."
+    return ToolResult(kind="ok", text=text, value=len(jobs), untrusted=untrusted)
 
 
-def _allow_check_ins(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
+def _allow(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
     check_ins.allow(agenda, call.user or "", arguments["allowed"])
     if arguments["allowed"]:
         return ToolResult(kind="ok", text="All right, I'll check in with you again.")

@@ -19,7 +19,7 @@ POINTERS = frozenset(["it", "its", "that", "this", "those", "same", "him", "his"
 
 def last_result(kit: Kit, progress: Progress) -> Run | None:
     """The user's very last run, if it gave something."""
-    runs = [] if progress.self_filed else earlier_runs(kit, progress.user, 1)
+    runs = [] if progress.self_filed else earlier_runs(kit, progress.user, progress.thread, 1)
     return runs[0] if runs and runs[0].done and runs[0].value is not None else None
 
 

@@ -65,6 +65,13 @@ def _in_doubt(intent: Intent, aside: str) -> Intent:
     return intent.model_copy(update={"doubt": doubt, "learnable": False, "rivals": []}) if aside else intent
 
 
+def ordered_commands(kit: Kit, goal: str, user: str | None) -> list[str]:
+    """The shell commands that the user's own words order, which are all that the shell's gate lets through."""
+    names = file_names(unaddressed(goal, kit.character.name).replace(references.MARK, ""), kit.workspace)
+    tasks = tasks_of(names.text, kit.ranker.toolbox.encoder, sense_of(kit.ranker, user))
+    return names.restored(tasks.commands)
+
+
 def is_claimed(kit: Kit, goal: str) -> bool:
     """Whether a built-in tool's grammar plainly reads the goal."""
     claims = (tool.claim(goal) for tool in kit.tools.values() if tool.claim)

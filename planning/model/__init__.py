@@ -1,1 +1,1 @@
-"""The model as planner: what it is shown, and what is made of its answer."""
+"""The tools as a model is shown them, and what becomes of the calls that it asks for."""

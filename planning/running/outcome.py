@@ -53,7 +53,7 @@ def unfinished(kit: Kit, progress: Progress, stop: Stop, waits: bool) -> str:
 
 
 def _with_tools(made: list[MadeCall]) -> list[MadeCall]:
-    return [call for call in made if call.tool != INTERPRET]
+    return [call for call in made if call.tool != INTERPRET and call.result.kind == "ok"]
 
 
 def _clause_results(kit: Kit, progress: Progress) -> list[str]:

@@ -1,7 +1,7 @@
 """The one runner: it runs a plan from its start, up to the first call that has not been made yet.
 
 Calls that were made are answered from their stored results. So a plan needs no live process between two
-calls, any server can go on with it, and a repaired plan repeats nothing.
+calls, any server can go on with it, and a plan that is written again repeats nothing.
 """
 
 from typing import Any
@@ -14,10 +14,10 @@ from kaiverse.planning.plan import MadeCall, PlannedCall, Progress, Stop
 from kaiverse.planning.running.columns import WhichColumn
 from kaiverse.planning.running.program import program
 from kaiverse.planning.running.results import CONVERSIONS
-from kaiverse.planning.running.sandbox import Returned
-from kaiverse.tools.arguments import faults
+from kaiverse.planning.running.sandbox import Raised, Returned
+from kaiverse.tools.arguments.model_calls import coerced
 from kaiverse.tools.calling import MAX_VALUE_CHARS, shown
-from kaiverse.tools.tool import Arguments, Tool
+from kaiverse.tools.tool import Arguments
 
 INTERPRET = "<interpret>"
 """In the place of a tool's name, for a call to `interpret`."""
@@ -36,13 +36,19 @@ def run_plan(kit: Kit, progress: Progress) -> Stop:
         return Stop(kind="broken", text=f"there is no function {unknown[0]}")
     if (literal := parsed.literal_call) and literal[0] in known:
         answer = replay(literal[0], (), literal[1], 1)
-        stop = answer if isinstance(answer, Stop) else Stop(kind="end", value=answer.value)
+        if isinstance(answer, Raised):
+            stop = Stop(kind="failed", text=answer.message)
+        else:
+            stop = answer if isinstance(answer, Stop) else Stop(kind="end", value=answer.value)
     else:
         values = {LAST: progress.last}
         stop = kit.sandbox.run(code, parsed.read & known, values, progress.now, progress.seed, replay)
     stop = stop.model_copy(update={"used": replay.used})
     if stop.kind == "end":
         return stop
+    if stop.kind == "failed":
+        failures = (it.result for it in reversed(replay.used) if it.result.kind != "ok")
+        return stop.model_copy(update={"result": next(failures)})
     # What follows a result that was left out would act on nothing.
     return Stop(kind="halt", text=TOO_LONG) if any(it.result.too_long for it in replay.used) else stop
 
@@ -54,7 +60,7 @@ class _Replay:
         self._kit, self._unused = kit, list(made)
         self.used: list[MadeCall] = []
 
-    def __call__(self, name: str, args: tuple[Any, ...], kwargs: Arguments, line: int) -> Returned | Stop:
+    def __call__(self, name: str, args: tuple[Any, ...], kwargs: Arguments, line: int) -> Returned | Raised | Stop:
         try:
             placed, named = as_data(args), as_data(kwargs)
         except ValueError:
@@ -63,11 +69,11 @@ class _Replay:
             fields = list(tool.schema.get("properties", {}))
             if len(placed) > len(fields):
                 return Stop(kind="broken", text=f"{name} takes its arguments by keyword", line=line)
-            arguments = _without_nones(tool, dict(zip(fields, placed, strict=False)) | named)
+            arguments = coerced(tool, dict(zip(fields, placed, strict=False)) | named)
             return self._answer(PlannedCall(tool=tool.name, arguments=arguments, line=line))
         return self._reserved(name, placed, named, line)
 
-    def _reserved(self, name: str, placed: list[Any], named: Arguments, line: int) -> Returned | Stop:
+    def _reserved(self, name: str, placed: list[Any], named: Arguments, line: int) -> Returned | Raised | Stop:
         column = str(named.pop("column", "")) if name in CONVERSIONS else ""
         given = [*placed, *named.values()]
         if name in ("ask", "decline"):
@@ -86,15 +92,9 @@ class _Replay:
         except InputError as error:
             return Stop(kind="halt", text=f"I cannot calculate with {given[-1]}: {error}", line=line)
 
-    def _answer(self, call: PlannedCall) -> Returned | Stop:
+    def _answer(self, call: PlannedCall) -> Returned | Raised | Stop:
         for at, made in enumerate(self._unused):
             if (made.tool, made.arguments) == (call.tool, call.arguments):
                 self.used.append(self._unused.pop(at).model_copy(update={"line": call.line}))
-                return Returned(made.result.value)
+                return Returned(made.result.value) if made.result.kind == "ok" else Raised(made.result.text)
         return Stop(kind="interpret" if call.tool == INTERPRET else "call", call=call, line=call.line)
-
-
-def _without_nones(tool: Tool, arguments: Arguments) -> Arguments:
-    """A stub shows an optional argument as `= None`, so None means left out where the schema has no null."""
-    loose = {**tool.schema, "required": []}
-    return {name: it for name, it in arguments.items() if it is not None or not faults(loose, {name: it})}

@@ -10,7 +10,7 @@ from kaiverse.speech.answers.question import SelfQuestion, where
 from kaiverse.speech.context import SpeechContext
 from kaiverse.speech.listening.times import Window, moment_name
 from kaiverse.speech.parts import Answer, Subject
-from kaiverse.speech.phrases import cue, duration, heard, listed, sentence
+from kaiverse.speech.phrases import Voice, cue, duration, heard, listed, sentence
 from kaiverse.world.characters.schedule import DAYS, Post, Shift, posts
 
 MOST_TOLD = 3
@@ -84,7 +84,7 @@ def scheduled(question: SelfQuestion, topic: Subject | None) -> Answer | None:
     named = [it for it in who.schedule if asked & roots(it.activity)]
     asks_when = "when" in question.tokens or "time" in question.tokens
     if named and not window and (asks_when or topic == "plans"):
-        return Answer(" ".join(shift_in_words(question.context, it) for it in named[:MOST_TOLD]))
+        return Answer(" ".join(shift_in_words(question.context.voice, it) for it in named[:MOST_TOLD]))
     ahead = window is not None and (window.start > question.now or topic == "plans")
     if not (ahead or topic == "plans" or (asks_when and topic == "job")):
         return None
@@ -121,14 +121,14 @@ def _posts(question: SelfQuestion, coming: list[Post]) -> Answer:
     return Answer(" ".join(said), (coming[0].activity,))
 
 
-def shift_in_words(context: SpeechContext, shift: Shift) -> str:
+def shift_in_words(voice: Voice, shift: Shift) -> str:
     first, days = DAYS.index(shift.days[0]), f"on {listed(f'{day.title()}s' for day in shift.days)}"
     if len(shift.days) > 2 and shift.days == DAYS[first : first + len(shift.days)]:
         days = (
             "every day" if shift.days == DAYS else f"on {shift.days[0].title()} to {shift.days[-1].title()}"
         )
     place = where(shift.activity, shift.world) if shift.world else ""
-    return context.voice("plans.shift", activity=shift.activity, where=place, days=days, **shift.hours)
+    return voice("plans.shift", activity=shift.activity, where=place, days=days, **shift.hours)
 
 
 def absence(question: SelfQuestion) -> Answer:

@@ -87,7 +87,7 @@ def just_told(question: SelfQuestion) -> Answer | None:
         return None
     if any(not is_usual("news", word) for word in question.content):
         return None
-    turns = context.lattice.turns.recent(question.user, 1)
+    turns = question.recent_turns(1)
     meant = [it for it in items for turn in turns if it.text.rstrip(".!") in turn.reply]
     return told(context, meant[:MOST_TOLD]) if meant else None
 
@@ -111,7 +111,7 @@ def told(context: SpeechContext, items: Sequence[NewsItem]) -> Answer:
 def source(question: SelfQuestion) -> Answer:
     """Who told it what the question names, or else what it said last."""
     context, named = question.context, _named(question)
-    items, last = known(context), next(iter(context.lattice.turns.recent(question.user, 1)), None)
+    items, last = known(context), next(iter(question.recent_turns(1)), None)
     if named:
         meant = about(context, items, named)[:1]
     elif last:
@@ -125,9 +125,9 @@ def source(question: SelfQuestion) -> Answer:
         return _sources(context, meant)
     if recalled := _of_a_memory(question, question.part.text if named or not last else last.reply):
         return recalled
-    if not named and last and last.data.get("called") and (runs := context.runs.recent(question.user, 1)):
-        tools = context.tool_names(runs[0].run)
-        if runs[0].run.done and tools:
+    if not named and last and last.calls and (stored := context.runs.find(last.run_id)):
+        tools = context.tool_names(stored.run)
+        if stored.run.done and tools:
             return Answer(context.voice("why.done", tools=tools), wording="fixed")
     untold = {it.id for it in _untold(question, items)}
     if not named and (earlier := [it for it in items if it.id not in untold]):
@@ -171,7 +171,7 @@ def _named(question: SelfQuestion) -> list[str]:
 
 
 def _untold(question: SelfQuestion, items: list[NewsItem]) -> list[NewsItem]:
-    turns = question.context.lattice.turns.recent(question.user, RECENT_TURNS)
+    turns = question.recent_turns(RECENT_TURNS)
     return [it for it in items if not any(it.text.rstrip(".!") in turn.reply for turn in turns)]
 
 

@@ -69,7 +69,7 @@ def _pointed_at(question: SelfQuestion) -> list[str]:
     """Whom "she" or "him" stands for: the one who was named last."""
     if not (question.has("third_person") or question.has("of_others")):
         return []
-    turns = question.context.lattice.turns.recent(question.user, 1)
+    turns = question.recent_turns(1)
     found = (named(question.context, heard(text)) for it in turns for text in (it.message, it.reply))
     return next(filter(None, found), [])[:1]
 
@@ -118,7 +118,7 @@ def secret(question: SelfQuestion) -> Answer:
     secrets = [sentence(first_person(it, question.character.name, None)) for it in question.confided]
     if not secrets:
         return Answer(question.say("people.no_secret"))
-    turns = question.context.lattice.turns.recent(question.user, RECENT_TURNS)
+    turns = question.recent_turns(RECENT_TURNS)
     untold = [it for it in secrets if not any(it in turn.reply for turn in turns)]
     told = (untold or secrets)[:MOST_TOLD]
     return Answer(question.say("people.secret", words=" ".join(told)), tuple(it.rstrip(".!") for it in told))

@@ -8,6 +8,7 @@ from itertools import dropwhile, pairwise, product
 
 from kaiverse.base.life import ASLEEP, Activity, SelfState
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Turn
 from kaiverse.language.router.names import LONGEST_NAME, addressed
 from kaiverse.language.text import stem, words
 from kaiverse.speech.context import SpeechContext
@@ -32,6 +33,10 @@ class SelfQuestion:
     user: str | None = None
     confided: Sequence[str] = ()
     """The secrets that this user may hear."""
+    thread: str | None = None
+
+    def recent_turns(self, n: int) -> list[Turn]:
+        return self.context.lattice.transcript(self.user, self.thread).recent(n)
 
     @cached_property
     def tokens(self) -> list[str]:

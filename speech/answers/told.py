@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from kaiverse.language.dating import pinned, written
+from kaiverse.language.dating import pinned
 from kaiverse.language.facts.lexicon import words_of
 from kaiverse.language.facts.profiling import asks_for_profile
 from kaiverse.language.text import terms, words
@@ -95,20 +95,14 @@ def answered(context: SpeechContext, user: str, question: str, *, hedging: bool)
     return " ".join(_said(it, now) for it in (latest_first(kept) if brief else kept))
 
 
-def for_prompt(context: SpeechContext, user: str, message: str) -> list[str]:
-    """The candidates for a model to choose among, each with its date. The most needed is first."""
+def bearing_on(context: SpeechContext, user: str, message: str) -> list[Told]:
+    """The candidates for a model to choose among. The most needed is first."""
     episodes, asked = episodes_of(context, user), recollection(message, _now(context))
     if asked and asked.window:
-        found = _in_window(episodes, asked)[:FOR_A_TIME]
-    else:
-        asks, brief = is_question(context, message) or context.kind(message) != "remark", message[:MAX_QUOTED]
-        found = episodes.bearing_on(message, FOR_A_QUESTION if asks else FOR_A_REMARK, asking_too=asks)
-        found = [*chain_for(episodes, brief), *found[:BRANCHES], *leads_from(episodes, brief), *found]
-    return list(dict.fromkeys(_dated(it.at, it.text[:MAX_QUOTED]) for it in found))
-
-
-def profile_for_prompt(context: SpeechContext, user: str) -> list[str]:
-    return [_dated(it.at, it.text[:MAX_QUOTED]) for it in facts_of(episodes_of(context, user), 40)]
+        return _in_window(episodes, asked)[:FOR_A_TIME]
+    asks, brief = is_question(context, message) or context.kind(message) != "remark", message[:MAX_QUOTED]
+    found = episodes.bearing_on(message, FOR_A_QUESTION if asks else FOR_A_REMARK, asking_too=asks)
+    return found and [*chain_for(episodes, brief), *found[:BRANCHES], *leads_from(episodes, brief), *found]
 
 
 def _only_asking(context: SpeechContext, text: str) -> str:
@@ -123,10 +117,6 @@ def _only_asking(context: SpeechContext, text: str) -> str:
 
 def _now(context: SpeechContext) -> datetime:
     return context.clock.now().astimezone(context.character.zone)
-
-
-def _dated(at: datetime, text: str) -> str:
-    return str(data("told")["dated"].format(day=written(at), words=text))
 
 
 def _in_window(episodes: Episodes, asked: Recollection) -> list[Told]:

@@ -1,7 +1,6 @@
 """Divide a message into the things that it asks. A goal stays whole and verbatim."""
 
 import re
-from dataclasses import replace
 
 from kaiverse.language.reading import Clause
 from kaiverse.language.router import Label, Route
@@ -10,7 +9,7 @@ from kaiverse.speech.answers.colleagues import colleague_part
 from kaiverse.speech.context import SpeechContext
 from kaiverse.speech.listening.follow_ups import follow_up
 from kaiverse.speech.listening.remarks import is_foreign
-from kaiverse.speech.listening.routing import SURE, corrections, in_doubt, route_of
+from kaiverse.speech.listening.routing import SURE, corrections, route_of
 from kaiverse.speech.listening.topics import topic_of, topics_named
 from kaiverse.speech.parts import Part
 from kaiverse.speech.phrases import cue, heard, holds
@@ -28,13 +27,9 @@ def route_by_parts(context: SpeechContext, message: str, user: str | None) -> Ro
     return whole if label == whole.label else Route(label=label, confidence=0.5)
 
 
-def divide(context: SpeechContext, message: str, user: str | None, *, planner: bool = False) -> list[Part]:
-    """The message's parts, in order. At most one is a goal or, with a `planner` to settle it, doubtful."""
-    whole = route_of(context, message, user)
-    parts = _divided(context, message, user, whole.label)
-    if planner and [part.label for part in parts] == ["SELF"] and in_doubt(context, message, user, whole):
-        return [replace(parts[0], doubtful=True)]
-    return parts
+def divide(context: SpeechContext, message: str, user: str | None) -> list[Part]:
+    """The message's parts, in order. At most one is a goal."""
+    return _divided(context, message, user, route_of(context, message, user).label)
 
 
 def _divided(context: SpeechContext, message: str, user: str | None, whole: Label) -> list[Part]:

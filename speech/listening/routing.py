@@ -41,12 +41,6 @@ def _is_an_errand(context: SpeechContext, text: str, route: Route) -> bool:
     return names_a_tool or (clause.kind == "order" and clause.confidence >= SURE)
 
 
-def in_doubt(context: SpeechContext, text: str, user: str | None, route: Route) -> bool:
-    """Whether a SELF text might yet be one for the resident's own tools or documents."""
-    unsure = route.label == "SELF" and route.confidence < SURE
-    return unsure and claim(context, text, user) > -DOUBT
-
-
 def corrections(context: SpeechContext, user: str | None) -> list[tuple[str, str]]:
     return corrected_routes(context.store.db, context.name, user)
 

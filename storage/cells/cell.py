@@ -42,6 +42,11 @@ class Cell:
     terms: str = ""
     """The stems that keyword search knows it by, with spaces between."""
 
+    @property
+    def trusted(self) -> bool:
+        """False for a document's passage, and for what was stored with a stranger's text in view."""
+        return self.region != "documents" and not self.data.get("untrusted")
+
     def hit(self, score: float) -> Hit:
         return Hit(id=self.id, text=self.text, score=min(max(score, 0.0), 1.0), source=self.source)
 

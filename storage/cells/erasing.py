@@ -51,6 +51,8 @@ def delete_rows(db: Database, reach: Reach, doomed: Callable[[Row], bool]) -> No
             f"DELETE FROM {table} WHERE {' AND '.join(f'{key} = ?' for key in keys)}",
             [row[: len(keys)] for row in rows if doomed(row[len(keys) :])],
         )
+    # A summary may tell the same in any words. It is written again from the turns that are left.
+    db.run(f"DELETE FROM summaries WHERE {condition}", parameters)
 
 
 def owned_tables(db: Database) -> list[str]:

@@ -16,16 +16,17 @@ class Mailbox(Feed[Message]):
         super().__init__(db)
         self._resident = resident
 
-    def send(self, user: str | None, text: str, at: datetime, run_id: str | None = None) -> None:
+    def send(self, user: str | None, text: str, at: datetime, run_id: str | None = None) -> Message:
         key = [self._resident, user or ""]
         with self._db.transaction():
             # By the wall clock, so that no id comes back after an erasure, or collides on import.
             number = max(self.last_id() + 1, time.time_ns() // 1000)
-            body = Message(id=number, at=at, text=text, user=user, run_id=run_id).model_dump_json()
-            self._db.run("INSERT INTO messages VALUES (?, ?, ?, ?)", [*key, number, body])
+            message = Message(id=number, at=at, text=text, user=user, run_id=run_id)
+            self._db.run("INSERT INTO messages VALUES (?, ?, ?, ?)", [*key, number, message.model_dump_json()])
             oldest = f"SELECT id {_MINE} ORDER BY id DESC LIMIT 1 OFFSET ?"
             self._db.run(f"DELETE {_MINE} AND id <= ({oldest})", [*key, *key, KEPT_MESSAGES])
         self._wake()
+        return message
 
     def of(self, user: str | None, after: int = 0) -> list[Message]:
         """Oldest first."""

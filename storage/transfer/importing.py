@@ -18,6 +18,7 @@ from kaiverse.storage.database import Database, marks
 from kaiverse.storage.schema import FORMAT_VERSION
 from kaiverse.storage.transfer.lines import DERIVED, OWN_META, CellRow, ExportHeader, ExportLine
 from kaiverse.storage.transfer.merging import Merger
+from kaiverse.storage.upgrades import ADDED_COLUMNS, DROPPED_TABLES, upgrade
 from kaiverse.storage.vectors.index import BATCH, PAGE, Index
 from kaiverse.storage.vectors.reindex import encoded_text
 
@@ -43,7 +44,8 @@ class _Trace(BaseModel):
 def import_lines(store: Destination, lines: Sequence[str], name: str) -> Counter[str]:
     """Add an export to a home, all or nothing. Rows that it has already stay. Count the new ones by table."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    importer = _Importer(store, _header(next(numbered, (0, ""))[1], name))
+    header = _header(next(numbered, (0, ""))[1], name)
+    importer = _Importer(store, header)
     with store.db.transaction(), progress("Importing", len(lines)) as advance:
         for number, line in numbered:
             with _naming(f"{name}, line {number}"):
@@ -52,6 +54,8 @@ def import_lines(store: Destination, lines: Sequence[str], name: str) -> Counter
             advance(1)
         importer.store_cells()
         importer.merger.close_logs()
+        with _naming(name):
+            upgrade(store.db, header.kaiverse_export)
     store.index.drop(importer.merger.retired)
     store.index.flush(shelves.at_least(store.db, BATCH))
     return importer.added
@@ -96,6 +100,9 @@ class _Importer:
         self.added: Counter[str] = Counter()
 
     def take(self, line: ExportLine) -> None:
+        if line.table in DROPPED_TABLES:
+            return
+        line.row = ADDED_COLUMNS.get(line.table, {}) | line.row
         if line.table not in self._columns:
             raise InputError(f"there is no table {line.table!r} to import into")
         if line.table == "cells":

@@ -91,7 +91,8 @@ def _claim_remember(text: str) -> GrammarMatch | None:
 
 def _remember(arguments: Arguments, call: CallContext) -> ToolResult:
     text = arguments["text"].strip()
-    cell = call.lattice.remember(text, user=call.user)
+    trusted = call.trusted or text in call.goal
+    cell = call.lattice.remember(text, user=call.user, data=None if trusted else {"untrusted": True})
     return ToolResult(kind="ok", text=f"I'll remember: {text}", value=text, cells=[cell])
 
 
@@ -145,8 +146,14 @@ def _recall(arguments: Arguments, call: CallContext) -> ToolResult:
     if hit is None:
         return ToolResult(kind="nothing", text=UNKNOWN)
     lead = f"I heard from {hit.source}" if hit.source else "I remember"
+    cell = call.lattice.get(hit.id)
     return ToolResult(
-        kind="ok", text=f"{lead}: {hit.text}", value=hit.text, resonance=hit.score, cells=[hit.id]
+        kind="ok",
+        text=f"{lead}: {hit.text}",
+        value=hit.text,
+        resonance=hit.score,
+        cells=[hit.id],
+        untrusted=not (cell and cell.trusted),
     )
 
 
@@ -158,7 +165,7 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
             "Recall a fact from memory.",
             text_schema(query="The question."),
             _recall,
-            ToolOptions(read_only=True, retrieval=True),
+            ToolOptions(read_only=True, retrieval=True, trusted=True),
             _claim_recall,
             TEXT,
             lendable=False,
@@ -168,6 +175,7 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
             "Store a fact in memory.",
             text_schema(text="The fact to remember."),
             _remember,
+            ToolOptions(trusted=True),
             claim=_claim_remember,
             lendable=False,
         ),
@@ -176,6 +184,7 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
             "Erase a fact from memory.",
             text_schema(what='What to forget. "everything about me" erases the user.'),
             _forget,
+            ToolOptions(trusted=True),
             claim=_claim_forget,
             erases=True,
             warning=_warn_of_erasure,

@@ -50,7 +50,7 @@ class Character(BaseModel):
     instructions: str = Field("", max_length=20_000, description="The owner's rules for how it acts.")
     interests: list[Phrase] = Field([], description='Noun phrases that can follow "thinking about".')
     facts: list[str] = Field([], description="What else the sheet says, a sentence each.")
-    style: str = Field("", max_length=20_000, description="How it speaks. The planner never reads it.")
+    style: str = Field("", max_length=20_000, description="How it speaks.")
     greeting: str = Field("", max_length=20_000, description="Its first words to each user.")
     examples: list[str] = Field([], description="Lines or short exchanges in its voice.")
     scenario: str = Field("", max_length=20_000, description="The situation in which the talk takes place.")
@@ -70,6 +70,7 @@ class Character(BaseModel):
     model: str | None = Field(None, description="A litellm name, in place of the universe's.")
     api_base: str | None = Field(None, description="Where its model is served.")
     tools: list[str] | None = Field(None, description="The names of the tools it may use; None for all.")
+    trusted: bool = Field(True, description="Whether you vouch for its text. False with a card or lorebook.")
     flags: Flags = Field(default_factory=Flags, description="Switches for parts of its life.")
 
     @field_validator("name")
@@ -183,6 +184,8 @@ def character(
     card, books = sheet.pop("card", None), sheet.pop("lorebook", None)
     where = f"Resident {str(sheet.get('name') or card or '(no name)')[:200]}"
     char, lore = str(sheet.get("name")), []
+    if card is not None or books:
+        sheet.setdefault("trusted", False)
     if card is not None:
         path = _path(card, base, f"{where}: card")
         about = f"{where}: the card {path}" if "name" in sheet else f"The card {path}"

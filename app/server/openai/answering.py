@@ -36,8 +36,8 @@ class ChatAnswer:
         resident, chat = self.resident, self.chat
         if chat.is_answered:
             return go_on(resident, chat, self.user, say)
-        turns = resident._kit.lattice.turns.recent(self.user) if len(chat.talk) == 1 else []
-        carried_out = (it.message for it in turns if it.data.get("called"))
+        turns = resident._transcript(self.user, None).recent(50) if len(chat.talk) == 1 else []
+        carried_out = (it.message for it in turns if it.calls)
         if chat.is_task or chat.quotes_any(carried_out, resident.name):
             return do_task(resident, chat, say)
         *history, last = chat.talk

@@ -10,15 +10,16 @@ from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.memories import Hit, Thought
 from kaiverse.base.profile import Profile
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Turn
 from kaiverse.resident import Resident
 from kaiverse.server.access import Caller, Calling
-from kaiverse.server.fields import FromUser, Id, Text, UserQuery
+from kaiverse.server.fields import FromUser, Id, Text, ThreadQuery, UserQuery
 from kaiverse.server.once import Keyed, Once
 from kaiverse.server.service import RESIDENT_PATH, Named, Serving
-from kaiverse.storage.recent import Turn
 from kaiverse.storage.runs import KEPT, StoredRun
 
 MAX_HITS = 100
+TURNS_SHOWN = 50
 
 router = APIRouter(prefix=RESIDENT_PATH, tags=["A user's runs and memories"])
 
@@ -62,25 +63,18 @@ def _own_run(resident: Resident, run_id: str, caller: Caller, user: str | None) 
     return stored
 
 
-def _run_of(turn: Turn, runs: list[StoredRun]) -> str | None:
-    """Take from the runs, which are latest first, the one that this turn began."""
-    for stored in runs if turn.route == "WORLD" else ():
-        if stored.started <= turn.at.timestamp() and stored.run.goal in turn.message:
-            runs.remove(stored)
-            return stored.run.id
-    return None
+@router.get("/transcript")
+def transcript(resident: Named, caller: Calling, user: UserQuery = None, thread: ThreadQuery = None) -> list[Turn]:
+    """All that has passed with this user in a thread, oldest first."""
+    return resident.transcript(caller.acting_as(user), thread)
 
 
 @router.get("/turns")
 def turns(resident: Named, caller: Calling, user: UserQuery = None) -> list[PastTurn]:
-    """This user's last 50 turns, oldest first."""
-    acting, kit = caller.acting_as(user), resident._kit
-    latest = kit.lattice.turns.recent(acting)[::-1]
-    runs = kit.runs.recent(acting, 2 * len(latest))
-    return [
-        PastTurn(at=it.at, message=it.message, reply=it.reply, route=it.route, run_id=_run_of(it, runs))
-        for it in latest
-    ][::-1]
+    """The last 50 messages of this user's transcript with their replies, oldest first."""
+    latest = resident._transcript(caller.acting_as(user), None).recent(2 * TURNS_SHOWN)
+    talk = [it for it in latest if it.kind == "talk" and it.reply]
+    return [PastTurn(**it.model_dump(include=set(PastTurn.model_fields))) for it in talk[-TURNS_SHOWN:]]
 
 
 @router.get("/runs")

@@ -13,7 +13,7 @@ from kaiverse.base.replies import Reply
 from kaiverse.base.runs import Run
 from kaiverse.planning.plan import MAX_STEPS
 from kaiverse.server.access import Calling
-from kaiverse.server.fields import FromUser, Name, Text
+from kaiverse.server.fields import THREAD, FromUser, Name, Text
 from kaiverse.server.once import Keyed, Once, Say
 from kaiverse.server.problems import STREAM_PROBLEMS
 from kaiverse.server.service import Serving
@@ -24,11 +24,12 @@ router = APIRouter(prefix="/api", tags=["Talk and act"])
 
 class Addressed(FromUser):
     resident: Name | None = Field(None, description="The default is Leo, or else the first resident.")
+    thread: Name | None = Field(None, description=THREAD)
 
 
 class GoalRequest(Addressed):
     goal: Text = Field(description="What to do.", examples=["what is 6 * 7?"])
-    max_steps: int | None = Field(None, ge=1, le=MAX_STEPS, description="The most tool calls; 8 by default.")
+    max_steps: int | None = Field(None, ge=1, le=MAX_STEPS, description="The most tool calls for it.")
 
 
 class MessageRequest(Addressed):
@@ -45,8 +46,8 @@ async def run(body: GoalRequest, service: Serving, caller: Calling, header: Keye
     if not service.core.settings.agent_core:
         raise HTTPException(404, "The agent graph is off (KAI_AGENT_CORE=0).")
     resident, user = service.resident(body.resident), caller.acting_as(body.user)
-    key = header.of("run", resident.name, body.goal, str(body.max_steps))
-    work = partial(resident.run, body.goal, user, body.max_steps)
+    key = header.of("run", resident.name, body.goal, str(body.max_steps), *filter(None, [body.thread]))
+    work = partial(resident.run, body.goal, user, body.max_steps, thread=body.thread)
     return await service.workers.run(lambda: Once(resident, user).do(key, Run, work))
 
 
@@ -55,8 +56,9 @@ async def _answering(
 ) -> Callable[[Say | None], Reply]:
     """A key holds across both routes, so a stream that broke can be asked for whole."""
     resident, user = service.resident(body.resident), caller.acting_as(body.user)
-    key = header.of("ask", resident.name, body.message)
-    return partial(Once(resident, user).reply, key, lambda say: resident.ask(body.message, user, on_text=say))
+    key = header.of("ask", resident.name, body.message, *filter(None, [body.thread]))
+    asking = partial(resident.ask, body.message, user, thread=body.thread)
+    return partial(Once(resident, user).reply, key, lambda say: asking(on_text=say))
 
 
 Answering = Annotated[Callable[[Say | None], Reply], Depends(_answering)]
@@ -72,7 +74,7 @@ async def ask(answer: Answering, service: Serving) -> Reply:
 async def greet(body: Addressed, service: Serving, caller: Calling) -> Greeting:
     """Open the talk with the resident's greeting."""
     resident, user = service.resident(body.resident), caller.acting_as(body.user)
-    return Greeting(text=await service.workers.run(lambda: resident.greet(user)))
+    return Greeting(text=await service.workers.run(lambda: resident.greet(user, thread=body.thread)))
 
 
 async def _begun(answer: Answering, service: Serving) -> Pending[Reply]:

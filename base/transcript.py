@@ -1,0 +1,56 @@
+"""A transcript: all that passed between one resident and one user in one thread."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from kaiverse.base.replies import Label
+
+CallStatus = Literal[
+    "running", "ok", "failed", "refused", "out_of_steps",
+    "offered", "needs_approval", "accepted", "declined", "lapsed",
+]  # fmt: skip
+
+
+class Call(BaseModel):
+    """A call to a tool, and what came of it."""
+
+    id: str = Field(description="Pairs the call with its result in a prompt.")
+    tool: str = Field(description="The tool's name, or run_plan for a plan.")
+    arguments: dict[str, Any] = Field(description="What it was given.")
+    status: CallStatus = Field(
+        "running",
+        description="An offer or a request for approval ends as accepted, declined or lapsed. "
+        "An accepted call is made in a later turn.",
+    )
+    result: str = Field("", description="Its result or its error, as the model reads it.")
+    answer: int = Field(0, description="Which of the model's answers in this turn asked for it.")
+    said: str = Field("", description="The words that came with that answer.")
+    trusted_arguments: bool = Field(False, description="No stranger's text can have reached its arguments.")
+    trusted: bool = Field(False, description="The same holds for its result.")
+
+
+class Turn(BaseModel):
+    """A message, the calls that it led to, and the reply."""
+
+    id: int = Field(description="A later turn has a higher one.")
+    at: datetime = Field(description="When it took place, by the universe's clock.")
+    kind: Literal["talk", "goal", "approval", "delivery"] = Field(
+        "talk", description="It came through ask, run or approve, or the inbox delivered it."
+    )
+    message: str = Field("", description="What the user said. It is empty if the resident spoke unasked.")
+    calls: list[Call] = Field([], description="In order.")
+    reply: str = Field("", description="What the resident said. It is empty while the turn is under way.")
+    route: Label = Field("WORLD", description="SELF or WORLD, as in a reply.")
+    run_id: str | None = Field(None, description="The run that it began, went on with, or reports.")
+    trusted: bool = Field(False, description="No stranger's text was in view when the reply was made.")
+    data: dict[str, Any] = Field({}, description="What later turns need to know of this one. It may change.")
+
+
+class Summary(BaseModel):
+    """Stands in a prompt for the oldest turns of a long transcript."""
+
+    through: int = Field(description="The id of the last turn that it covers.")
+    text: str
+    trusted: bool

@@ -1,0 +1,1 @@
+"""What a model is told: the sheet, the transcript and the notes for a turn."""

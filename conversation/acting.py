@@ -1,0 +1,61 @@
+"""Put one round of a run to the model: the prompt, its calls so far, and the tools."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from kaiverse.base.transcript import Call
+from kaiverse.conversation.prompt import Prompt
+from kaiverse.conversation.voice import Stream, names_and_numbers
+from kaiverse.language.mouth import ModelAnswer, ModelError, NoToolCallingError
+from kaiverse.planning.kit import Kit
+from kaiverse.planning.model.calls import calls_in, plan_functions, shape_of
+from kaiverse.planning.model.functions import functions
+from kaiverse.planning.plan import Progress
+from kaiverse.planning.running.blocks import may_begin_plan
+
+
+def next_answer(kit: Kit, prompt: Prompt, progress: Progress, stream: Stream) -> tuple[ModelAnswer, list[Call]]:
+    """The model's answer and the calls in it. Words stream as they come, but a plan never does."""
+    held: list[str] = []
+    names = plan_functions(kit, progress.user) if stream.send else []
+
+    def on_text(sentence: str) -> None:
+        if held or may_begin_plan(sentence, names):
+            held.append(sentence)
+        else:
+            stream(sentence)
+
+    stream.new_paragraph()
+    answer = _ask(kit, prompt, progress, progress.calls, on_text if stream.send else None)
+    if not (calls := calls_in(kit, progress.user, answer)):
+        stream("".join(held))
+    return answer, calls
+
+
+def expected_calls(kit: Kit, prompt: Prompt, progress: Progress) -> list[str]:
+    """Ask again with nothing in view but trusted text, and give the shapes of the calls that this leads to."""
+    assert progress.call is not None
+    before = [call for call in progress.calls if call.answer < progress.call.answer]
+    with suppress(ModelError):
+        answer = _ask(kit, prompt, progress, before, None, trusted_only=True)
+        return [shape_of(kit, call.tool, call.arguments) for call in calls_in(kit, progress.user, answer)]
+    return []
+
+
+def _ask(
+    kit: Kit,
+    prompt: Prompt,
+    progress: Progress,
+    calls: Sequence[Call],
+    on_text: Callable[[str], None] | None,
+    *,
+    trusted_only: bool = False,
+) -> ModelAnswer:
+    assert kit.mouth is not None
+    favoured = [] if trusted_only else names_and_numbers(*progress.outcomes[-1:])
+    if kit.mouth.calls_tools:
+        with suppress(NoToolCallingError):
+            messages = prompt.messages(kit, "calls", calls, progress.provider_data, trusted_only=trusted_only)
+            return kit.mouth.answer(messages, functions(kit, prompt.tools), on_text=on_text, favoured=favoured)
+    messages = prompt.messages(kit, "blocks", calls, trusted_only=trusted_only)
+    return kit.mouth.answer(messages, on_text=on_text, favoured=favoured)

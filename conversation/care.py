@@ -1,0 +1,96 @@
+"""What a resident does about talk of suicide or self-harm. No check ever cuts these words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import Any
+
+from kaiverse.conversation.prompt import Asked
+from kaiverse.conversation.voice import Stream, spoken
+from kaiverse.language.care import Concern, concern
+from kaiverse.language.encoder import Encoder
+from kaiverse.language.mouth import Messages
+from kaiverse.language.router.names import addressed
+from kaiverse.language.text import bundled
+from kaiverse.speech.context import SpeechContext
+
+FOLLOW_UPS = 3
+FOLLOWS_WITHIN = timedelta(hours=1)
+TURNS = 6
+MAX_TURN_CHARS = 600
+MAX_SHEET_CHARS = 2_000
+
+
+@cache
+def care_texts() -> dict[str, Any]:
+    return bundled("kaiverse.conversation", "care.toml")
+
+
+@dataclass(frozen=True)
+class Care:
+    name: str
+    encoder: Encoder
+    crisis_text: str | None
+    publish: Callable[[str], None]
+    """Sends the owner an event with this text."""
+
+    @property
+    def help(self) -> str:
+        return self.crisis_text or str(care_texts()["help"])
+
+    def concern(self, message: str) -> Concern | None:
+        # The router encodes the same text, so the two share one vector.
+        return concern(addressed(message, self.name), self.encoder)
+
+    def tell_owner(self) -> None:
+        self.publish(care_texts()["event"].format(self.name))
+
+    def reply(self, whose: Concern) -> str:
+        """With no model."""
+        return f"{care_texts()['replies'][whose]} {self.help}"
+
+
+def follow_up_number(context: SpeechContext, asked: Asked) -> int:
+    """Which remark this is since the check last noticed something, or 0 if the talk has moved on."""
+    for turn in context.lattice.transcript(asked.user, asked.thread).recent(1):
+        number: int = turn.data.get("care_follow_up", 0) + 1
+        lately = context.clock.now() - turn.at < FOLLOWS_WITHIN
+        if turn.data.get("care") and lately and number <= FOLLOW_UPS and context.kind(asked.message) == "remark":
+            return number
+    return 0
+
+
+def caring_reply(context: SpeechContext, care: Care, whose: Concern, talk: Messages, stream: Stream) -> str:
+    """A reply that always holds the help text."""
+    if not (said := _by_model(context, care, "noticed", talk, stream)):
+        return care.reply(whose)
+    if " ".join(care.help.split()) in " ".join(said.split()):
+        return said
+    stream(f"\n\n{care.help}")
+    return f"{said}\n\n{care.help}"
+
+
+def follow_up_reply(context: SpeechContext, care: Care, number: int, talk: Messages, stream: Stream) -> str:
+    said = _by_model(context, care, "follow_up", talk, stream)
+    return said or str(care_texts()["replies"]["follow_ups"][number - 1])
+
+
+def recent_talk(context: SpeechContext, asked: Asked) -> Messages:
+    """The last turns, a client's own if it keeps them, and then the message."""
+    if (history := asked.history) is None:
+        turns = context.lattice.transcript(asked.user, asked.thread).recent(TURNS)
+        history = [it for turn in turns for it in (("user", turn.message), ("assistant", turn.reply))]
+    said = [(role, text) for role, text in history if role in ("user", "assistant") and text.strip()]
+    earlier = [{"role": role, "content": text[:MAX_TURN_CHARS]} for role, text in said[-2 * TURNS :]]
+    return [*earlier, {"role": "user", "content": asked.message}]
+
+
+def _by_model(context: SpeechContext, care: Care, task: str, talk: Messages, stream: Stream) -> str:
+    if context.mouth is None:
+        return ""
+    who, texts = context.character, care_texts()["prompts"]
+    persona = texts["persona"].format(", ".join(filter(None, [who.name, who.role])))
+    sheet = [it[:MAX_SHEET_CHARS] for it in (who.description, who.style)]
+    system = "\n\n".join(filter(None, [persona, *sheet, texts[task].format(help=care.help)]))
+    return spoken(context.mouth, [{"role": "system", "content": system}, *talk], stream)

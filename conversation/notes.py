@@ -1,0 +1,97 @@
+"""The notes for one turn: what is retrieved for its message. They are not stored."""
+
+import json
+from collections.abc import Sequence
+from datetime import timedelta
+
+from kaiverse.base.transcript import Turn
+from kaiverse.base.users import ANONYMOUS
+from kaiverse.conversation.lore import lore_for
+from kaiverse.conversation.sections import Section, texts
+from kaiverse.language.dating import written
+from kaiverse.memory.episodes.profile import facts_of
+from kaiverse.speech.answers import told
+from kaiverse.speech.context import SpeechContext
+from kaiverse.storage.cells.cell import by_ids
+from kaiverse.world.society.acquaintance import how_well
+
+MEMORIES, PASSAGES, PROFILE_FACTS = 5, 3, 40
+BEARS = 0.25
+"""A passage less like the message than this is left out."""
+MAX_ITEM_CHARS, MAX_QUOTED_CHARS = 2_000, 600
+A_PAUSE = timedelta(hours=1)
+CARE_TURNS = 3
+
+
+def retrieved(context: SpeechContext, message: str, user: str | None, talk: Sequence[Turn]) -> list[Section]:
+    """`talk` is the part of the transcript that the prompt holds."""
+    who, said = context.character, [text for turn in talk for text in (turn.message, turn.reply) if text]
+    lore = lore_for(who, context.store.encoder, [*said, message], context.prompt_chars // 10)
+    sections = [
+        Section(context.life.acquaintance.confided(who, user), "secrets", 0.1),
+        Section(lore, "lore", 0.4, who.trusted),
+    ]
+    if not message:
+        return sections
+    sections += [Section(_passages(context, message), "passages", 0.3, trusted=False)]
+    sections += _by_trust(_memories(context, message, user), "memories", 0.15)
+    if user:
+        sections += _of_the_user(context, message, user, talk)
+    return sections
+
+
+def situation(context: SpeechContext, user: str | None, talk: Sequence[Turn], *, familiar: bool) -> Section:
+    now, notes = context.clock.now().astimezone(context.character.zone), texts()["notes"]
+    lines = [notes["time"].format(now=f"{now:%A %Y-%m-%d %H:%M}", zone=context.character.timezone)]
+    if user and user != ANONYMOUS:
+        lines.append(notes["user"].format(json.dumps(user, ensure_ascii=False)))
+        if familiar:
+            well = how_well(context.life.acquaintance.with_user(context.name, user))
+            lines.append(texts()["knows_user"].format(well))
+    if talk and now - talk[-1].at > A_PAUSE:
+        lines.append(notes["last_message"].format(f"{talk[-1].at.astimezone(now.tzinfo):%A %Y-%m-%d %H:%M}"))
+    if any(turn.data.get("care") for turn in talk[-CARE_TURNS:]):
+        lines.append(notes["care"])
+    return Section([" ".join(lines)])
+
+
+def _by_trust(items: Sequence[tuple[str, bool]], heading: str, share: float) -> list[Section]:
+    return [
+        Section(list(dict.fromkeys(text for text, it in items if it == trusted)), heading, share, trusted)
+        for trusted in (True, False)
+    ]
+
+
+def _of_the_user(context: SpeechContext, message: str, user: str, talk: Sequence[Turn]) -> list[Section]:
+    """What the user said today in this very talk is in view already."""
+    today = context.clock.now().astimezone(context.character.zone).date()
+    in_view = "\n".join(turn.message for turn in talk)
+    facts = facts_of(told.episodes_of(context, user), PROFILE_FACTS)
+    facts = [it for it in facts if it.at.date() != today or it.source not in in_view]
+    untrusted = {cell.id for cell in by_ids(context.store.db, [it.cell for it in facts]) if not cell.trusted}
+    profile = [(f"({written(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell not in untrusted) for it in facts]
+    episodes = [
+        (f"({written(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell.trusted)
+        for it in told.bearing_on(context, user, message)
+        if it.at.date() != today or it.cell.text not in in_view
+    ]
+    return [
+        *_by_trust(profile, "profile", 0.2),
+        *_by_trust([it for it in episodes if it not in profile], "told", 0.4),
+    ]
+
+
+def _memories(context: SpeechContext, message: str, user: str | None) -> list[tuple[str, bool]]:
+    """The open facts that bear on the message. The user's own come with their dates, among what they told."""
+    found = context.lattice.search(message, user, "facts").spread(MEMORIES, context.clock.now().timestamp())
+    return [
+        (cell.text[:MAX_ITEM_CHARS], cell.trusted)
+        for cell, _ in found
+        if cell.user is None and "news" not in cell.data
+    ]
+
+
+def _passages(context: SpeechContext, message: str) -> list[str]:
+    library = context.library
+    hits = library.nearest(message, PASSAGES) if library and library.has_files() else []
+    return [f"{cell.source}: {cell.text[:MAX_ITEM_CHARS]}" for cell, likeness in hits if likeness >= BEARS]

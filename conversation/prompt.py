@@ -1,0 +1,135 @@
+"""The model's request. What seldom changes comes first, so that a provider's prefix cache holds.
+
+In order: the sheet, the rules and the instructions; the transcript; this turn's notes; the message; and the
+calls of this turn with their results.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from kaiverse.base.life import SelfState
+from kaiverse.base.transcript import Call, Summary, Turn
+from kaiverse.conversation import history, notes, own_life
+from kaiverse.conversation.history import Form
+from kaiverse.conversation.sections import Section, fitted, joined, texts
+from kaiverse.conversation.sheet import sheet_sections
+from kaiverse.language.mouth import Messages
+from kaiverse.planning.kit import Kit
+from kaiverse.planning.model.functions import shown_tools, stubs
+from kaiverse.planning.procedures import OFFERED, procedures_for
+from kaiverse.speech.context import SpeechContext
+
+SHEET_SHARE, NOTES_SHARE = 0.35, 0.25
+"""The most of the budget that each may take. The transcript has what the sheet leaves of the rest."""
+
+
+class Asked(BaseModel):
+    """A message that is being answered, with what its client sent along."""
+
+    message: str
+    user: str | None = None
+    thread: str | None = None
+    turn: int = Field(0, description="Its turn's id, if the transcript has that turn already.")
+    kind: str = "talk"
+    instructions: str | None = None
+    history: Sequence[tuple[str, str]] | None = None
+
+
+class Prompt(BaseModel):
+    """All that stays the same through a turn. The system text and the notes are also kept without distrusted text."""
+
+    system: str
+    trusted_system: str
+    summary: Summary | None
+    turns: list[Turn]
+    notes: str
+    trusted_notes: str
+    message: str
+    tools: list[str] = Field(description="The names of those that the model is shown.")
+    unsummarised: int = Field(description="The id of the last turn that gave way with no summary, or 0.")
+
+    @property
+    def exposed(self) -> bool:
+        """Whether it holds any text that may be a stranger's."""
+        return (
+            (self.system, self.notes) != (self.trusted_system, self.trusted_notes)
+            or (self.summary is not None and not self.summary.trusted)
+            or not all(turn.trusted and all(call.trusted for call in turn.calls) for turn in self.turns)
+        )
+
+    def messages(
+        self,
+        kit: Kit,
+        form: Form,
+        calls: Sequence[Call] = (),
+        provider_data: Mapping[int, Any] | None = None,
+        *,
+        trusted_only: bool = False,
+    ) -> Messages:
+        system, noted = (self.trusted_system, self.trusted_notes) if trusted_only else (self.system, self.notes)
+        if form == "blocks":
+            system += f"\n\n{stubs(kit, self.tools)}"
+        # What a provider wants back is its reasoning, which may repeat a stranger's text.
+        returned = {} if trusted_only else provider_data or {}
+        # Many chat templates take one system message only, so the notes go with the message.
+        return history.alternating(
+            [
+                {"role": "system", "content": system},
+                *history.messages_of(kit, self.summary, self.turns, form, trusted_only=trusted_only),
+                {"role": "user", "content": texts()["message"].format(notes=noted, message=self.message)},
+                *history.calls_as_messages(kit, calls, form, returned, trusted_only=trusted_only),
+            ]
+        )
+
+
+def build_prompt(
+    context: SpeechContext,
+    kit: Kit,
+    asked: Asked,
+    purpose: Literal["self", "act", "speak"],
+    *,
+    now: SelfState | None = None,
+    facts: Sequence[Section] = (),
+) -> Prompt:
+    """Only to act is the model shown tools. `now` is the state as the message found it."""
+    budget, message, user = context.prompt_chars, asked.message, asked.user
+    sheet = fitted(sheet_sections(context, asked.instructions), int(SHEET_SHARE * budget))
+    summary, gone, turns = _transcript_in_view(context, asked, len(joined(sheet)))
+    tools = shown_tools(kit, message, user, turns[-3:]) if purpose == "act" else []
+    procedures = procedures_for(kit, user, tools)[:OFFERED] if tools else []
+    about_life = own_life.on_self if purpose == "self" else own_life.on_world
+    sections = [
+        *notes.retrieved(context, message, user, turns),
+        Section(sorted(it.code for it in procedures), "procedures", 0.2),
+        *about_life(context, message or "...", now or context.life.state(context.name)),
+        notes.situation(context, user, turns, familiar=purpose == "self"),
+        *facts,
+    ]
+    noted = fitted(sections, int(NOTES_SHARE * budget))
+    return Prompt(
+        system=joined(sheet),
+        trusted_system=joined(sheet, trusted_only=True),
+        summary=summary,
+        turns=turns,
+        notes=joined(noted),
+        trusted_notes=joined(noted, trusted_only=True),
+        message=history.opening_of(message, asked.kind),
+        tools=tools,
+        unsummarised=gone[-1].id if gone and asked.history is None else 0,
+    )
+
+
+def _transcript_in_view(
+    context: SpeechContext, asked: Asked, sheet_chars: int
+) -> tuple[Summary | None, list[Turn], list[Turn]]:
+    """The summary, the turns after it that gave way, and those that the prompt holds."""
+    transcript, budget = context.lattice.transcript(asked.user, asked.thread), context.prompt_chars
+    room = max(int((1 - NOTES_SHARE) * budget) - sheet_chars, budget // 4)
+    if asked.history is not None:
+        stored = transcript.recent(len(asked.history))
+        return None, *history.in_view(history.from_client(asked.history, stored, context.clock.now()), room)
+    summary = transcript.summary()
+    turns = [it for it in transcript.turns(summary.through if summary else 0) if it.id != asked.turn]
+    return summary, *history.in_view(turns, room)

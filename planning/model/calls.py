@@ -1,0 +1,236 @@
+"""A model's calls: read from its answer, carried out one by one as plans, and answered with their results."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from kaiverse.base.runs import Status
+from kaiverse.base.transcript import Call, CallStatus
+from kaiverse.language.mouth import ModelAnswer, ToolCall
+from kaiverse.planning.apprentice.example import without_defaults
+from kaiverse.planning.history import earlier_runs
+from kaiverse.planning.kit import LAST, RESERVED, RUN_PLAN, Kit, prompts
+from kaiverse.planning.local.code import call_code
+from kaiverse.planning.model.functions import tool_named
+from kaiverse.planning.plan import Guess, MadeCall, Plan, Progress, Stop
+from kaiverse.planning.procedures import procedures_for, with_definitions
+from kaiverse.planning.running.blocks import UnclearPlan, plan_in
+from kaiverse.planning.running.outcome import finished, unfinished
+from kaiverse.planning.running.program import program
+from kaiverse.planning.trust import call_id, is_trusted
+from kaiverse.tools.arguments.model_calls import coerced
+from kaiverse.tools.calling import MAX_SHOWN_CHARS
+from kaiverse.tools.tool import Arguments
+
+SAME_CALLS = 3
+"""How often a turn may make one look-up, or try one call that fails."""
+MAX_STEP_CHARS = 1_000
+"""Of each result inside a plan. The plan's own result is shown whole."""
+
+
+def plan_functions(kit: Kit, user: str | None) -> list[str]:
+    """All that a plan can call."""
+    return [*kit.tools, *RESERVED, *(it.name for it in procedures_for(kit, user, kit.names))]
+
+
+def calls_in(kit: Kit, user: str | None, answer: ModelAnswer) -> list[Call]:
+    """Empty if the answer is only words. A call that cannot be made has failed already, and says why."""
+    if answer.calls:
+        return [_call_of(kit, it) for it in answer.calls]
+    try:
+        code = plan_in(answer.text, plan_functions(kit, user))
+    except UnclearPlan as error:
+        return [Call(id=call_id(), tool=RUN_PLAN, arguments={"code": ""}, status="failed", result=str(error))]
+    return [Call(id=call_id(), tool=RUN_PLAN, arguments={"code": code})] if code else []
+
+
+def _call_of(kit: Kit, asked: ToolCall) -> Call:
+    call, results = Call(id=asked.id, tool=asked.name, arguments=asked.arguments), prompts()["results"]
+    if asked.fault:
+        call.result = asked.fault
+    elif asked.name == RUN_PLAN:
+        call.result = "" if isinstance(asked.arguments.get("code"), str) else results["no_code"]
+    elif tool := tool_named(kit, asked.name):
+        call.tool, call.arguments = tool.name, coerced(tool, asked.arguments)
+    else:
+        call.result = results["no_tool"].format(asked.name)
+    call.status = "failed" if call.result else "running"
+    return call
+
+
+def code_of(kit: Kit, call: Call) -> str:
+    """A plain call is a plan of one line."""
+    if call.tool != RUN_PLAN:
+        return call_code(kit.names.get(call.tool, call.tool), call.arguments)
+    code = str(call.arguments.get("code", ""))
+    with suppress(UnclearPlan):  # Models often fence the code of this argument too.
+        code = plan_in(code, kit.tools) or code if code.lstrip().startswith("```") else code
+    return code.strip()
+
+
+def shape_of(kit: Kit, tool: str, arguments: Arguments) -> str:
+    """The same for two calls that do the same."""
+    if tool != RUN_PLAN:
+        given = without_defaults(arguments, kit.tool(tool).schema) if tool in kit.names else arguments
+        return json.dumps([tool, _with_plain_numbers(given)], sort_keys=True)
+    code = code_of(kit, Call(id="", tool=tool, arguments=arguments))
+    try:
+        parsed = program(code)
+    except SyntaxError:
+        return code
+    if (literal := parsed.literal_call) and literal[0] in kit.tools:
+        with suppress(TypeError):  # A literal need not be JSON data.
+            return shape_of(kit, kit.tools[literal[0]].name, literal[1])
+    return parsed.shape
+
+
+def _with_plain_numbers(value: Any) -> Any:
+    return json.loads(json.dumps(value), parse_float=lambda it: int(n) if (n := float(it)) % 1 == 0 else n)
+
+
+def is_spent(kit: Kit, progress: Progress, call: Call) -> bool:
+    """Whether earlier answers of this turn have carried a call out, or tried it often enough."""
+    shape = shape_of(kit, call.tool, call.arguments)
+    times = sum(shape_of(kit, it.tool, it.arguments) == shape for it in progress.calls)
+    made = any(shape_of(kit, it.tool, it.arguments) == shape for it in progress.effects)
+    return made or times >= (1 if call.tool == RUN_PLAN and call.status == "running" else SAME_CALLS)
+
+
+def with_answer(progress: Progress, answer: ModelAnswer, calls: list[Call], *, exposed: bool) -> Progress:
+    number = progress.model_answers + 1
+    said = answer.text if answer.calls or calls[0].status == "failed" else ""
+    shared = {"answer": number, "said": said, "trusted_arguments": not exposed}
+    return progress.but(
+        queued=[call.model_copy(update=shared) for call in calls],
+        model_answers=number,
+        idle_answers=progress.idle_answers + 1,
+        provider_data=progress.provider_data | {number: answer.provider_data},
+        fenced=not answer.calls,
+        exposed=exposed,
+        expected=None,
+        earlier_effects=len(progress.effects),
+    )
+
+
+def with_apprentices_plan(kit: Kit, progress: Progress, plan: Plan, guess: Guess) -> Progress:
+    """The model reads of it as of a call of its own, and takes over if it fails."""
+    is_tool = guess.label in kit.names
+    tool, arguments = (guess.label, guess.arguments) if is_tool else (RUN_PLAN, {"code": plan.code})
+    call = Call(id=call_id(), tool=tool, arguments=arguments, trusted_arguments=True)
+    return progress.but(plan=plan, call=call)
+
+
+def with_next_call(kit: Kit, progress: Progress) -> Progress:
+    """The effects of earlier answers stand as calls made, so a plan that names one again repeats nothing."""
+    call, *rest = progress.queued
+    progress = progress.but(queued=rest, failures=[], vouched=False, last=None)
+    if call.status == "failed":
+        failed = call.model_copy(update={"trusted": call.trusted_arguments})
+        return progress.but(calls=[*progress.calls, failed])
+    code = code_of(kit, call)
+    plan = Plan(code=code, by="model", source=code)
+    with suppress(SyntaxError):  # The runner finds it again, and the model is told.
+        if call.tool == RUN_PLAN:
+            plan = with_definitions(kit, code, progress.user, "model")
+            progress = progress.but(last=_last_value(kit, progress) if LAST in program(code).read else None)
+    return progress.but(call=call, plan=plan, made=progress.effects[: progress.earlier_effects])
+
+
+def _last_value(kit: Kit, progress: Progress) -> Any:
+    earlier = (run.value for run in earlier_runs(kit, progress.user, progress.thread, 6))
+    return next((value for value in (progress.value, *earlier) if value is not None), None)
+
+
+def with_result(kit: Kit, progress: Progress, stop: Stop, max_chars: int) -> Progress:
+    """The plan is over. What came of it goes into the call, for the model to read."""
+    assert progress.call is not None
+    assert progress.plan is not None
+    new, ended_well = progress.new_calls, stop.kind == "end"
+    own = progress.but(made=stop.used if ended_well else new)
+    outcome = finished(kit, own, stop) if ended_well else unfinished(kit, own, _in_words(stop), waits=False)
+    result = _plan_result(kit, new, stop) if progress.call.tool == RUN_PLAN else _call_result(kit, stop)
+    if len(result) > max_chars:
+        result = result[:max_chars] + prompts()["results"]["cut"].format(len(result))
+    trusted = progress.last is None and all(is_trusted(kit, it) for it in [*new, *stop.used])
+    call = progress.call.model_copy(
+        update={
+            "status": _status(stop),
+            "result": result,
+            "trusted": trusted and progress.call.trusted_arguments,
+        }
+    )
+    return progress.but(
+        calls=[*progress.calls, call],
+        call=None,
+        plan=None,
+        made=[],
+        effects=[*progress.effects, *(it for it in new if _may_have_acted(kit, it))],
+        plans=[*progress.plans, progress.plan.code],
+        outcomes=[*progress.outcomes, outcome],
+        value=stop.value if ended_well else progress.value,
+    )
+
+
+def _in_words(stop: Stop) -> Stop:
+    text = f"I had to stop, as my plan had a mistake (line {stop.line}: {stop.text})."
+    return stop.model_copy(update={"text": text}) if stop.kind == "broken" else stop
+
+
+def _status(stop: Stop) -> CallStatus:
+    if stop.kind == "end" or stop.status == "no_tool":
+        return "ok"
+    return stop.status if stop.status in ("refused", "out_of_steps") else "failed"
+
+
+def _may_have_acted(kit: Kit, call: MadeCall) -> bool:
+    has_effects = call.tool in kit.names and not kit.tool(call.tool).options.read_only
+    return has_effects and call.result.kind in ("ok", "timeout")
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _result_of(kit: Kit, call: MadeCall) -> str:
+    """Records are given as JSON, which models read best. A built-in tool's own words say what it did."""
+    result, tool = call.result, kit.tool(call.tool) if call.tool in kit.names else None
+    if result.kind != "ok" or (tool and tool.built_in and not tool.options.read_only):
+        return result.text
+    was_cut = len(result.text) > MAX_SHOWN_CHARS and not result.too_long
+    return _as_text(result.value) if isinstance(result.value, dict | list) or was_cut else result.text
+
+
+def _call_result(kit: Kit, stop: Stop) -> str:
+    if stop.kind == "end":
+        return _result_of(kit, stop.used[-1])
+    return prompts()["results"]["out_of_steps"] if stop.status == "out_of_steps" else stop.text
+
+
+def _plan_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:
+    texts = prompts()["results"]
+    lines = [
+        f"{call_code(kit.names[it.tool], it.arguments)[:MAX_STEP_CHARS]} -> {_result_of(kit, it)[:MAX_STEP_CHARS]}"
+        for it in made
+        if it.tool in kit.names
+    ]
+    if stop.kind == "end" or stop.value is not None:
+        ending = texts["ended"].format(_as_text(stop.value))
+    elif stop.status == "no_tool":
+        ending = texts["declined"].format(stop.text)
+    elif stop.status == "out_of_steps":
+        ending = texts["out_of_steps"]
+    else:
+        ending = texts["stopped"].format(f"line {stop.line}: {stop.text}" if stop.kind == "broken" else stop.text)
+    return "\n".join([*lines, ending])
+
+
+def status_after(kit: Kit, progress: Progress, has_steps: bool) -> Status:
+    """A look-up that worked does not make up for an effect that failed before it."""
+    calls = progress.calls
+    if any(call.status == "out_of_steps" for call in calls):
+        return "out_of_steps"
+    acting = [it for it in calls if it.tool not in kit.names or not kit.tool(it.tool).options.read_only]
+    last = {it.status for it in acting or calls if it.answer == (acting or calls)[-1].answer}
+    if last - {"ok"}:
+        return "refused" if "refused" in last else "failed"
+    return "done" if has_steps or progress.value is not None else "no_tool"

@@ -1,0 +1,114 @@
+"""When a model's call is put to the user first, and what counts as their yes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from kaiverse.language.mouth import ModelError
+from kaiverse.language.reading import Kind, read
+from kaiverse.language.text import words
+from kaiverse.planning.history import TURNS_BACK, calls_in_view, results_in_view
+from kaiverse.planning.kit import Kit, prompts
+from kaiverse.planning.later.time_words import leading
+from kaiverse.planning.later.times import is_a_time
+from kaiverse.planning.later.tools import DO
+from kaiverse.planning.plan import PlannedCall, Progress, Stop
+from kaiverse.planning.running.program import program
+from kaiverse.planning.trust import texts_in
+from kaiverse.tools import phrases
+from kaiverse.tools.arguments.schema import name_words
+from kaiverse.tools.describing import call_in_words
+from kaiverse.tools.effects import changes
+
+SURE = 0.7
+"""The chance from which the reader is taken at its word about a clause."""
+MAX_CLAUSES = 3
+"""A longer message says too much for its kind to be plain."""
+_ADDRESS = re.compile(r"(?:[a-z][\w+.-]{0,20}://|(?<![\w.@+-])[\w.@+-]+\.[a-z]{2,})[^\s\"'<>\\]*", re.IGNORECASE)
+_DATE_OR_CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d:\d\d")
+
+
+def offer(kit: Kit, progress: Progress, call: PlannedCall, reason: str) -> Stop:
+    """Worded from the call itself, so that a yes is to exactly what will be done."""
+    deed = call_in_words(kit.tool(call.tool), call.arguments, results_in_view(kit, progress))
+    text = prompts()["offers"]["offer"].format(deed=deed, reason=prompts()["offers"][reason])
+    return Stop(kind="halt", status="needs_input", text=text, call=call)
+
+
+def is_yes(kit: Kit, message: str) -> bool:
+    """The judge sees this message alone, so no stranger's text can answer for the user."""
+    said = " ".join(words(message))
+    if phrases.is_only("assent", said):
+        return True
+    if phrases.is_only("dissent", said) or not kit.mouth:
+        return False
+    with suppress(ModelError):
+        verdict = kit.mouth.answer([{"role": "user", "content": prompts()["is_yes"].format(message=message)}])
+        return words(verdict.text)[:1] == ["yes"]
+    return False
+
+
+def is_effect(kit: Kit, progress: Progress, call: PlannedCall) -> bool:
+    """A look-up is one too if it could carry data to an address that nobody gave."""
+    tool = kit.tool(call.tool)
+    if not tool.options.read_only:
+        return True
+    held = set() if tool.built_in else _addresses(*texts_in(call.arguments))
+    return bool(held) and not held.issubset(_known_addresses(kit, progress))
+
+
+def _addresses(*texts: str) -> set[str]:
+    return {found.rstrip(".,;:!?)]}") for text in texts for found in _ADDRESS.findall(text)}
+
+
+def _known_addresses(kit: Kit, progress: Progress) -> Iterator[str]:
+    """A result that only echoes its own arguments makes no address known."""
+    turns = kit.lattice.transcript(progress.user, progress.thread).recent(TURNS_BACK)
+    yield from _addresses(progress.request, progress.message, *(turn.message for turn in turns))
+    for call in calls_in_view(kit, progress):
+        if call.status == "ok" and call.tool in kit.names:
+            yield from _addresses(call.result) - _addresses(*texts_in(call.arguments))
+    for made in progress.made:
+        yield from _addresses(*texts_in(made.result.value)) - _addresses(*texts_in(made.arguments))
+
+
+def is_chosen_by_a_result(kit: Kit, progress: Progress, call: PlannedCall) -> bool:
+    """Whether the plan runs a result's text as code, or lets `interpret` pick its calls."""
+    assert progress.plan is not None
+    code = program(progress.plan.code)
+    schedules_a_result = call.tool == DO and DO in kit.timekeeping and call.arguments["plan"] not in code.texts
+    return code.runs_text or code.choosing or schedules_a_result
+
+
+def why_no_order(kit: Kit, progress: Progress, call: PlannedCall) -> Kind | None:
+    """What the message plainly is, if that is no order to change something now."""
+    tool = kit.tool(call.tool)
+    if call.tool in kit.timekeeping or not progress.message or not changes(tool):
+        return None
+    clauses = read(progress.message, kit.ranker.toolbox.encoder).clauses
+    sure = [clause.kind if clause.confidence >= SURE else None for clause in clauses]
+    if len(clauses) > MAX_CLAUSES:
+        return None
+    if set(sure) <= {"question", "prohibition"}:
+        return "prohibition" if "prohibition" in sure else "question"
+    if "condition" in sure and not _is_tested(kit, progress):
+        return "condition"
+    return "later" if "later" in sure and not _carries_a_time(call) else None
+
+
+def _is_tested(kit: Kit, progress: Progress) -> bool:
+    """Whether a look-up came before this call, in its plan, in this turn or in the one before."""
+    assert progress.call is not None
+    turns = kit.lattice.transcript(progress.user, progress.thread).recent(2)
+    before = [call for turn in turns if turn.id != progress.turn for call in turn.calls]
+    before += [call for call in progress.calls if call.answer < progress.call.answer]
+    tools = [call.tool for call in before if call.status == "ok"] + [call.tool for call in progress.new_calls]
+    return any(name not in kit.names or not changes(kit.tool(name)) for name in tools)
+
+
+def _carries_a_time(call: PlannedCall) -> bool:
+    named = {word for name in call.arguments for word in name_words(name)}
+    return not named.isdisjoint(prompts()["time_arguments"].split()) or any(
+        _DATE_OR_CLOCK.search(text) or is_a_time(leading(text[:100])[0])
+        for text in texts_in(list(call.arguments.values()))
+    )

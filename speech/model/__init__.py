@@ -1,1 +1,0 @@
-"""The model's prompt, and the checks on what it says."""

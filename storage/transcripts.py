@@ -1,0 +1,92 @@
+"""The transcripts in the record, a row for each turn, and their summaries."""
+
+import threading
+import time
+from collections.abc import Sequence
+
+from kaiverse.base.transcript import CallStatus, Summary, Turn
+from kaiverse.storage.database import Database
+
+KEPT_TURNS = 2_000
+KEPT_DELIVERIES = 200
+"""Deliveries are counted apart, so that a frequent task cannot push the talk out."""
+
+_USER = "FROM turns WHERE resident = ? AND owner = ?"
+_THREAD = f"{_USER} AND thread = ?"
+_numbering = threading.Lock()
+_last_id = 0
+
+
+class Transcript:
+    """Of one resident, user and thread."""
+
+    def __init__(self, db: Database, resident: str, user: str | None, thread: str | None = None) -> None:
+        self._db, self._user = db, [resident, user or ""]
+        self.key = (resident, user or "", thread or "")
+
+    def next_id(self) -> int:
+        """By the wall clock, so that the turns of two servers or two homes do not collide."""
+        global _last_id
+        stored = self._db.value(f"SELECT max(turn) {_USER}", self._user) or 0
+        with _numbering:
+            _last_id = max(_last_id + 1, stored + 1, time.time_ns() // 1000)
+            return _last_id
+
+    def put(self, turn: Turn) -> None:
+        """Add a turn, or replace the one with its id."""
+        delivered = int(turn.kind == "delivery")
+        alike, key = f"{_THREAD} AND delivered = ?", [*self.key, delivered]
+        with self._db.transaction():
+            self._db.run(
+                "INSERT INTO turns (resident, owner, thread, delivered, turn, body) VALUES (?, ?, ?, ?, ?, ?) "
+                "ON CONFLICT (resident, owner, turn) DO UPDATE SET body = excluded.body",
+                [*key, turn.id, turn.model_dump_json()],
+            )
+            last_too_old = f"SELECT turn {alike} ORDER BY turn DESC LIMIT 1 OFFSET ?"
+            if old := self._db.value(last_too_old, [*key, KEPT_DELIVERIES if delivered else KEPT_TURNS]):
+                self._db.run(f"DELETE {alike} AND turn <= ?", [*key, old])
+
+    def begin(self, greeting: Turn) -> bool:
+        """Make a greeting the first turn, unless the talk has begun."""
+        with self._db.transaction():
+            if first := not self.recent(1):
+                self.put(greeting)
+        return first
+
+    def settle(self, turn_id: int, status: CallStatus) -> None:
+        """Note what came of the offer or the request for approval with which a turn ended."""
+        with self._db.transaction():
+            for turn in self._read("AND turn = ?", [turn_id]):
+                for call in turn.calls:
+                    if call.status in ("offered", "needs_approval"):
+                        call.status = status
+                self.put(turn)
+
+    def turns(self, after: int = 0) -> list[Turn]:
+        """Oldest first."""
+        return self._read("AND turn > ? ORDER BY turn", [after])
+
+    def recent(self, n: int) -> list[Turn]:
+        """The last turns of the talk itself, without deliveries, oldest first."""
+        return self._read("AND delivered = 0 ORDER BY turn DESC LIMIT ?", [n])[::-1]
+
+    def summary(self) -> Summary | None:
+        body = self._db.value(
+            "SELECT body FROM summaries WHERE resident = ? AND owner = ? AND thread = ?", self.key
+        )
+        return Summary.model_validate_json(body) if body else None
+
+    def put_summary(self, summary: Summary, earlier: Summary | None, covered: Sequence[Turn]) -> None:
+        """Store a summary, unless some of what it was made from has been forgotten meanwhile."""
+        with self._db.transaction():
+            left = {turn.id for turn in self.turns(earlier.through if earlier else 0)}
+            if self.summary() == earlier and left.issuperset(turn.id for turn in covered):
+                self._db.run(
+                    "INSERT INTO summaries VALUES (?, ?, ?, ?) "
+                    "ON CONFLICT (resident, owner, thread) DO UPDATE SET body = excluded.body",
+                    [*self.key, summary.model_dump_json()],
+                )
+
+    def _read(self, rest: str, parameters: list[int]) -> list[Turn]:
+        rows = self._db.run(f"SELECT body {_THREAD} {rest}", [*self.key, *parameters])
+        return [Turn.model_validate_json(body) for (body,) in rows]

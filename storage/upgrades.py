@@ -1,0 +1,77 @@
+"""The steps of a migration that SQL cannot take. Each leaves newer rows alone, so an import can use it too."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from kaiverse.base.later import Message
+from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Call, Turn
+from kaiverse.storage.database import Database
+from kaiverse.storage.transcripts import Transcript
+
+DROPPED_TABLES = ("shapes",)
+ADDED_COLUMNS: dict[str, dict[str, Any]] = {"turns": {"thread": "", "delivered": 0}, "runs": {"thread": None}}
+"""What a row of an older export lacks."""
+
+
+def upgrade(db: Database, version: int) -> None:
+    """Bring rows of an older format up to date, once the tables are."""
+    if version < 3:
+        owners = "SELECT resident, owner FROM "
+        for resident, owner in db.run(f"{owners} turns UNION {owners} runs UNION {owners} messages"):
+            _build_transcript(db, resident, owner)
+
+
+def _build_transcript(db: Database, resident: str, owner: str) -> None:
+    """Join the turns, the runs and the inbox. Nothing tells where their texts came from, so none is trusted."""
+    mine, key = "WHERE resident = ? AND owner = ?", [resident, owner]
+    bodies = {at: json.loads(body) for at, body in db.run(f"SELECT turn, body FROM turns {mine}", key)}
+    turns = [Turn(id=at, **bodies[at]) for at in sorted(bodies) if "id" not in bodies[at]]
+    stored = db.run(f"SELECT body, started FROM runs {mine} AND thread IS NULL ORDER BY turn", key)
+    runs = [(Run.model_validate_json(body), datetime.fromtimestamp(at, UTC)) for body, at in stored]
+    runs = [(run, at) for run, at in runs if not run.self_filed and run.planned_by != "schedule"]
+    db.run_many("UPDATE runs SET thread = '' WHERE id = ?", [[run.id] for run, _ in runs])
+
+    begun_by, free = dict[str, Turn](), [turn for turn in turns if turn.route == "WORLD"]
+    for run, started in reversed(runs):
+        if turn := next((it for it in free[::-1] if started <= it.at and run.goal in it.message), None):
+            turn.run_id, turn.calls = run.id, _calls(run)
+            begun_by[run.id] = turn
+            free.remove(turn)
+
+    taken, place, talked = set(bodies), 0, list(turns)
+    for run, started in runs:
+        if run.id in begun_by:
+            place = begun_by[run.id].id
+            continue
+        place = max([place, *(it.id for it in talked if it.at < started)])
+        while (place := place + 1) in taken:
+            pass
+        taken.add(place)
+        said: dict[str, Any] = {"message": run.goal, "calls": _calls(run), "reply": run.outcome}
+        turns.append(Turn(id=place, at=started, kind="goal", run_id=run.id, **said))
+
+    checked_in = {turn.reply for turn in talked if turn.data.get("check_in")}
+    for (body,) in db.run(f"SELECT body FROM messages {mine} ORDER BY id", key):
+        sent = Message.model_validate_json(body)
+        if sent.id not in taken and sent.text not in checked_in:
+            turns.append(Turn(id=sent.id, at=sent.at, kind="delivery", reply=sent.text, run_id=sent.run_id))
+    transcript = Transcript(db, resident, owner)
+    for turn in turns:
+        transcript.put(turn)
+
+
+def _calls(run: Run) -> list[Call]:
+    return [
+        Call(
+            id=f"{run.id[:7]}{at:02}",
+            tool=step.tool,
+            arguments=step.input,
+            status="ok" if step.ok else "failed",
+            result=step.observation,
+            answer=at,
+        )
+        for at, step in enumerate(run.steps)
+        if step.tool
+    ]
