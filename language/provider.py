@@ -41,6 +41,23 @@ def declare(model: str) -> None:
         import_litellm().model_cost.setdefault(model, {"litellm_provider": provider, "mode": "chat", **free})
 
 
+def lacks_tool_calling(model: str) -> bool:
+    """Whether the model is known to have none. litellm's own check says so of every unlisted model."""
+    provider, _, name = model.partition("/")
+    listed = import_litellm().model_cost
+    entry = listed.get(model) or listed.get(name, {})
+    is_this_model = model in listed or entry.get("litellm_provider") == provider
+    return provider == "ollama" or (is_this_model and entry.get("supports_function_calling") is False)
+
+
+def needs_cache_marks(model: str) -> bool:
+    """Claude caches only what is marked. Other models cache by themselves, and may refuse a mark."""
+    resold = model.startswith(("bedrock/", "vertex_ai/", "azure_ai/", "openrouter/")) and "claude" in model
+    return model.startswith(("anthropic/", "claude-")) or (
+        resold and import_litellm().utils.supports_prompt_caching(model)
+    )
+
+
 def missing_keys(model: str) -> list[str]:
     """The variables that litellm would read this model's API key from, if none of them is set."""
     return [

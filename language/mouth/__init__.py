@@ -1,7 +1,17 @@
 """The mouth: the optional language model."""
 
 from kaiverse.base.replies import Usage
-from kaiverse.language.mouth.settings import Messages, ModelSettings
-from kaiverse.language.mouth.speaking import ModelError, Mouth
+from kaiverse.language.mouth.exchange import Messages, ModelAnswer, ModelError, NoToolCallingError, ToolCall
+from kaiverse.language.mouth.settings import ModelSettings
+from kaiverse.language.mouth.speaking import Mouth
 
-__all__ = ["Messages", "ModelError", "ModelSettings", "Mouth", "Usage"]
+__all__ = [
+    "Messages",
+    "ModelAnswer",
+    "ModelError",
+    "ModelSettings",
+    "Mouth",
+    "NoToolCallingError",
+    "ToolCall",
+    "Usage",
+]

@@ -4,9 +4,6 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
-Messages = list[dict[str, str]]
-"""A prompt: each message has a `role` and a `content`."""
-
 
 class ModelSettings(BaseModel):
     """What is left unset is not sent, because providers reject parameters that they don't know."""
@@ -15,7 +12,7 @@ class ModelSettings(BaseModel):
 
     api_base: str | None = Field(None, description="The provider's address, if not its usual one.")
     api_key: SecretStr | None = Field(None, description="Default: the provider's own variable.")
-    timeout: float = Field(30.0, gt=0, description="Seconds to wait for each attempt.")
+    timeout: float = Field(120.0, gt=0, description="Seconds to wait for each attempt.")
     retries: int = Field(0, ge=0, description="Further attempts after a fault.")
     fallbacks: list[str | dict[str, Any]] = Field(
         default_factory=list, description="Models to try next: names, or tables of `model` and `api_base`."

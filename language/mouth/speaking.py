@@ -4,46 +4,72 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from contextvars import ContextVar, copy_context
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from kaiverse.base.data import storable
-from kaiverse.base.errors import InputError, UnavailableError
+from kaiverse.base.errors import InputError
 from kaiverse.base.replies import Usage
 from kaiverse.language.mouth.backends import LONGEST_PAUSE, LangChain, Litellm, MissingKeyError
-from kaiverse.language.mouth.settings import Messages, ModelSettings
-from kaiverse.language.mouth.text import Thinking, whole_sentences
+from kaiverse.language.mouth.exchange import Exchange, Messages, ModelAnswer, ModelError, NoToolCallingError
+from kaiverse.language.mouth.settings import ModelSettings
+from kaiverse.language.mouth.text import Thinking, sentences_before_calls, whole_sentences
 from kaiverse.language.text import bundled
 
 if TYPE_CHECKING:
-    from langchain_core.language_models import BaseChatModel
+    from kaiverse.language.mouth.backends import ChatModel
 
 GRACE_SECONDS = 1.0  # For each attempt, so that litellm's own time-out comes first.
 LULL_SECONDS = 2.0
+EMPTY = "its answer was empty"
 
 log = logging.getLogger("kaiverse")
 _tallies: ContextVar[tuple[Usage, ...]] = ContextVar("tallies", default=())
 
 
-class ModelError(UnavailableError):
-    """The model gave no usable answer. The warning has been logged."""
-
-
 class Mouth:
     """One model, by its litellm name or as a LangChain chat model. Safe to share between threads."""
 
-    def __init__(self, model: "str | BaseChatModel", settings: ModelSettings) -> None:
+    def __init__(self, model: "str | ChatModel", settings: ModelSettings) -> None:
         if not (model.strip() if isinstance(model, str) else hasattr(model, "invoke")):
             raise InputError(
                 "The model must be a litellm name, such as 'ollama_chat/llama3.2', or a chat model."
             )
         self._backend = Litellm(model, settings) if isinstance(model, str) else LangChain(model, settings)
         self._thinking = Thinking(unmarked=False if self._backend.thinks_apart else None)
+        self._refused_tools = False
         each = (1 + settings.retries) * (settings.timeout + GRACE_SECONDS) + settings.retries * LONGEST_PAUSE
         self._patience = each * (1 + len(settings.fallbacks))
+
+    @property
+    def calls_tools(self) -> bool:
+        """False if the model or a fallback is known to have no tool calling, or has refused tools."""
+        return not self._refused_tools and self._backend.calls_tools
+
+    def answer(
+        self,
+        prompt: Messages,
+        tools: Sequence[dict[str, Any]] = (),
+        *,
+        on_text: Callable[[str], object] | None = None,
+        favoured: Sequence[str] = (),
+    ) -> ModelAnswer:
+        """The model's words and its calls of `tools`, which are in OpenAI's form.
+
+        `on_text` gets each sentence or line as it comes, except the last one before calls. Any fault is a
+        warning and a ModelError. A model that takes no tools raises NoToolCallingError, with no warning.
+        """
+        exchange = Exchange(prompt, tools, stream=on_text is not None, favoured=favoured)
+        with closing(self._pieces(exchange, lambda it: sentences_before_calls(it, exchange))) as sentences:
+            for sentence in sentences:
+                if on_text is not None:
+                    on_text(sentence)
+        if not (exchange.text or exchange.calls):
+            raise self._fault(EMPTY)
+        return ModelAnswer(text=exchange.text, calls=exchange.calls, provider_data=exchange.provider_data)
 
     def say(
         self, prompt: Messages, *, stream: bool = False, favoured: Sequence[str] = ()
@@ -52,7 +78,15 @@ class Mouth:
 
         With `steer_words` set, a provider that takes a logit bias leans toward the `favoured` words.
         """
-        return self._answer(prompt, stream, None, favoured)
+        spoke = False
+        with closing(
+            self._pieces(Exchange(prompt, stream=stream, favoured=favoured), whole_sentences)
+        ) as pieces:
+            for piece in pieces:
+                spoke = True
+                yield piece
+        if not spoke:
+            raise self._fault(EMPTY)
 
     def structured(self, prompt: str, schema: dict[str, Any]) -> dict[str, Any] | None:
         """One call for a JSON object that fits the schema. Any fault is a warning and None."""
@@ -61,7 +95,9 @@ class Mouth:
         template = bundled("kaiverse.language", "prompts.toml")["structured"]
         request = template.format(prompt=prompt, schema=json.dumps(schema))
         try:
-            text = "".join(self._answer([{"role": "user", "content": request}], False, schema))
+            text = "".join(
+                self._pieces(Exchange([{"role": "user", "content": request}], schema=schema), iter)
+            )
             # Models like to put a code fence or a remark around the object.
             value: dict[str, Any] = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
             jsonschema.validate(value, schema)
@@ -82,31 +118,36 @@ class Mouth:
         finally:
             _tallies.reset(token)
 
-    def _answer(
-        self, prompt: Messages, stream: bool, schema: dict[str, Any] | None, favoured: Sequence[str] = ()
+    def _pieces(
+        self, exchange: Exchange, regroup: Callable[[Iterator[str]], Iterator[str]]
     ) -> Generator[str, None, None]:
-        usage, spoke = Usage(calls=1), False
         try:
             self._backend.prepare()  # Outside the time-out: the first import takes seconds.
-            pieces = self._backend.call(prompt, usage, stream, schema, favoured)
-            pieces = self._thinking.dropped(_timed(pieces, self._patience), time.monotonic() + self._patience)
-            for piece in whole_sentences(pieces) if schema is None else pieces:
-                if storable(piece) != piece:
-                    raise UnicodeError
-                spoke = True
-                yield piece
+            if exchange.tools and not self.calls_tools:
+                raise NoToolCallingError
+            pieces = _timed(self._backend.call(exchange), self._patience)
+            yield from regroup(
+                map(_checked, self._thinking.dropped(pieces, time.monotonic() + self._patience))
+            )
+        except NoToolCallingError as error:
+            self._refused_tools, exchange.usage.calls = True, 0
+            raise NoToolCallingError(f"The model {self._backend.name} has no tool calling.") from error
         except Exception as error:
             raise self._fault(_cause(error)) from error
         finally:
             for tally in _tallies.get():
-                tally.add(usage)
-        if not spoke:
-            raise self._fault("its answer was empty")
+                tally.add(exchange.usage)
 
     def _fault(self, cause: str) -> ModelError:
-        message = f"The model {self._backend.name} failed: {cause}. Going on without it."
+        message = f"The model {self._backend.name} failed: {cause}."
         log.warning(message)
         return ModelError(message)
+
+
+def _checked(piece: str) -> str:
+    if storable(piece) != piece:
+        raise UnicodeError
+    return piece
 
 
 def _cause(error: BaseException) -> str:

@@ -4,16 +4,22 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 
+from kaiverse.language.mouth.exchange import Exchange
+
 MAX_ANSWER_CHARS = 100_000
 THINK, UNTHINK = "<think>", "</think>"
 
-_UP_TO_LAST_END = re.compile(r"""(?s).*(?:[.!?…]["'”’)*_]*\s|\n|[。！？])""")
+_UP_TO_LAST_END = re.compile(r"""(?s).*(?:[.!?…]["'”’)*_]*\s|\n|[。！？][」』”’）]*)""")
 _ENDED = re.compile(r"""(?<!\d)[.!?…]["'”’)*_]*\Z""")
+_END_BEFORE_MORE = re.compile(
+    r"""[.!?…]["'”’)*_]*(?=\s+\S)|[。！？][」』”’）]*(?=\s*[^\s」』”’）。！？])|\S(?=[^\S\n]*\n\s*\S)"""
+)
 LONGEST_END = 8
+FENCE = "```"
 
 
 class CutOffError(Exception):
-    """Raised after the last piece of an answer that reached the limit of tokens."""
+    """Raised after the last piece of an answer that reached the limit of tokens, or a content filter."""
 
 
 class EndlessThinkingError(Exception):
@@ -93,3 +99,28 @@ def whole_sentences(pieces: Iterable[str]) -> Iterator[str]:
         yield from held
         raise
     yield from held
+
+
+def sentences_before_calls(pieces: Iterable[str], exchange: Exchange) -> Iterator[str]:
+    """Set the exchange's text, and yield it by sentences or lines, without the last if calls follow it.
+
+    A sentence waits until the next has begun, since only then is it known not to be the last. The space
+    between two goes with the second, so that what was yielded never ends in space that the text lacks.
+    """
+    text, sent = "", 0
+    try:
+        for piece in pieces:
+            unread = max(sent, len(text.rstrip()) - LONGEST_END)
+            text += piece
+            for end in _END_BEFORE_MORE.finditer(text, unread) if exchange.stream else ():
+                yield text[sent : end.end()]
+                sent = end.end()
+    except CutOffError:
+        found = _UP_TO_LAST_END.match(text)
+        whole = text if _ENDED.search(text) else found[0] if found else ""
+        if exchange.calls or not whole or text.count(FENCE) % 2 or whole.count(FENCE) % 2:
+            raise
+        text = whole
+    exchange.text = text.rstrip()
+    if not exchange.calls and exchange.text[sent:]:
+        yield exchange.text[sent:]

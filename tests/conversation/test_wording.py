@@ -130,7 +130,7 @@ def test_a_fault_gives_the_model_free_reply_and_a_warning(leo, model, fault, cap
     for text in (reply.text, leo.ask("where are you?").text):
         assert leo.state.location in text
         assert len(text) < 60
-    assert caplog.text.count("Going on without it") == 2
+    assert caplog.text.count("The model ScriptedModel failed") == 2
 
 
 def test_streamed_pieces_make_up_the_reply(leo, model):

@@ -4,17 +4,20 @@ import threading
 from itertools import pairwise, repeat
 
 import pytest
-from fakes import ScriptedModel
+from fakes import Call, CallingModel, ScriptedModel, call
 from hypothesis import given
 from hypothesis import strategies as st
+from langchain_core.language_models import FakeListChatModel, GenericFakeChatModel
+from langchain_core.messages import AIMessage
 from pydantic import ValidationError
 
 from kaiverse.base.errors import InputError
-from kaiverse.language.mouth import ModelError, ModelSettings, Mouth
+from kaiverse.language.mouth import ModelError, ModelSettings, Mouth, NoToolCallingError
 from kaiverse.language.mouth.text import CutOffError, EndlessThinkingError, Thinking, whole_sentences
 
 PROMPT = [{"role": "user", "content": "hi"}]
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
+TOOLS = [{"type": "function", "function": {"name": "count", "parameters": SCHEMA}}]
 
 
 def mouth(*script, **settings):
@@ -107,3 +110,109 @@ def test_a_mouth_imports_nothing_heavy_until_it_speaks():
         "assert not {'litellm', 'langchain_core', 'jsonschema'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@given(st.lists(st.integers(0, 70), max_size=8), st.booleans())
+def test_an_answer_streams_by_sentences_and_keeps_back_the_last_before_calls(cuts, calls):
+    sentences = [
+        'She said "go."',
+        " It is 3.5 km",
+        "\n```python",
+        "\n  f(1)",
+        "\n```",
+        "\n\n「好。」",
+        "Wait.",
+    ]
+    text = f"<think>Hm. So.</think> {''.join(sentences)}\n"
+    edges = [0, *sorted(cuts), len(text)]
+    model = CallingModel([text[start:end] for start, end in pairwise(edges)] + [call("count", n=1)] * calls)
+    pieces = []
+    answer = Mouth(model, ModelSettings()).answer(PROMPT, TOOLS, on_text=pieces.append)
+    assert (answer.text, len(answer.calls)) == ("".join(sentences), calls)
+    assert pieces == (sentences[:-1] if calls else sentences)
+
+
+@pytest.mark.parametrize("on_text", [None, print])
+def test_a_chat_model_calls_tools(on_text):
+    model = CallingModel([call("count", n=1), Call("count", '{"n": 1')], "One.", "")
+    speaker = Mouth(model, ModelSettings())
+    with speaker.tally() as usage:
+        good, broken = speaker.answer(PROMPT, TOOLS, on_text=on_text).calls
+    assert (good.arguments, good.fault, broken.arguments, usage.output_tokens) == ({"n": 1}, "", {}, 2)
+    assert "JSON object" in broken.fault
+    made = {"id": good.id, "type": "function", "function": call("count", n=1)._asdict()}
+    result = {"role": "tool", "tool_call_id": good.id, "content": "1"}
+    prompt = [*PROMPT, {"role": "assistant", "content": "", "tool_calls": [made]}, result]
+    assert speaker.answer(prompt, on_text=on_text).text == "One."
+    assert (model.tools, model.prompts[1]) == ([["count"], []], 'hi\n\ncount({"n": 1})\n\n1')
+    with pytest.raises(ModelError, match="empty"):
+        speaker.answer(prompt, TOOLS, on_text=on_text)
+
+
+def test_a_chat_model_gets_back_what_its_message_held():
+    content = [{"type": "thinking", "thinking": "Hm.", "signature": "s"}, {"type": "text", "text": "Wait."}]
+    calls = [{"id": None, "name": "count", "args": {}}]
+    said = AIMessage(content, tool_calls=calls, additional_kwargs={"signatures": ["t"]})
+    seen = []
+
+    class Signing(GenericFakeChatModel):
+        def _generate(self, messages, **options):
+            seen.append(messages[-1])
+            return super()._generate(messages, **options)
+
+    speaker = Mouth(Signing(messages=repeat(said)), ModelSettings())
+    answer = speaker.answer(PROMPT)
+    made = {"id": answer.calls[0].id, "type": "function", "function": call("count")._asdict()}
+    message = {"role": "assistant", "content": answer.text, "tool_calls": [made]}
+    speaker.answer([*PROMPT, message | {"provider_data": answer.provider_data}])
+    assert (answer.text, seen[1].content, seen[1].additional_kwargs) == (
+        "Wait.",
+        content,
+        {"signatures": ["t"]},
+    )
+
+
+def test_a_content_filter_is_a_cut_off():
+    said = AIMessage("One. And th", response_metadata={"finish_reason": "content_filter"})
+    assert Mouth(GenericFakeChatModel(messages=repeat(said)), ModelSettings()).answer(PROMPT).text == "One."
+
+
+def test_an_exception_of_on_text_reaches_the_caller(caplog):
+    def on_text(sentence):
+        raise KeyError(threading.current_thread())
+
+    with pytest.raises(KeyError) as raised:
+        mouth("One. Two.").answer(PROMPT, on_text=on_text)
+    assert (raised.value.args, caplog.records) == ((threading.current_thread(),), [])
+
+
+@pytest.mark.parametrize("on_text", [None, print])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda it: it,
+        lambda it: it.bind(stop=["x"]),
+        lambda it: it.with_retry(),
+        lambda it: CallingModel(RuntimeError()).with_fallbacks([it]).with_config(tags=["a"]),
+    ],
+)
+def test_tools_are_bound_inside_a_wrapper_if_the_model_has_tool_calling(wrap, on_text, caplog):
+    model = CallingModel(call("count"))
+    able = Mouth(wrap(model), ModelSettings())
+    assert able.calls_tools
+    assert able.answer(PROMPT, TOOLS, on_text=on_text).calls
+    assert model.tools == [["count"]]
+    unable = Mouth(wrap(FakeListChatModel(responses=["Hi."])), ModelSettings())
+    assert not unable.calls_tools
+    with pytest.raises(NoToolCallingError):
+        unable.answer(PROMPT, TOOLS, on_text=on_text)
+    assert (unable.answer(PROMPT, on_text=on_text).text, caplog.records) == ("Hi.", [])
+
+
+def test_binding_tools_keeps_what_was_bound_before():
+    class Binding(ScriptedModel):
+        bind_tools = CallingModel.bind_tools
+
+    model = Binding("Hi.")
+    Mouth(model.bind(seed=7), ModelSettings()).answer(PROMPT, TOOLS)
+    assert model.options == [{"seed": 7, "tools": TOOLS}]

@@ -3,12 +3,16 @@
 import json
 
 import pytest
+from fakes import Call, call
 
 from kaiverse.language.encoders import load_encoder
-from kaiverse.language.mouth import ModelError, ModelSettings, Mouth
+from kaiverse.language.mouth import ModelError, ModelSettings, Mouth, NoToolCallingError
+from kaiverse.language.provider import import_litellm
 
 MODELS = ["openai/gpt-4o-mini", "anthropic/claude-haiku-4-5", "gemini/gemini-2.5-flash", "ollama_chat/tiny"]
 PROMPT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "my PIN is 4821"}]
+SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
+TOOLS = [{"type": "function", "function": {"name": "weather", "description": "Look.", "parameters": SCHEMA}}]
 
 each_model = pytest.mark.parametrize("model", MODELS)
 each_way = pytest.mark.parametrize("stream", [False, True])
@@ -156,3 +160,172 @@ def test_a_model_with_no_price_or_tokenizer_fetches_neither(provider, model):
 
 def test_an_ollama_encoder_calls_only_its_own_address(provider):
     assert load_encoder("ollama/tiny-embed", provider.url).encode("oars") == pytest.approx([0.6, 0.8])
+
+
+def answered(speaker, stream, prompt=PROMPT):
+    pieces = []
+    return speaker.answer(prompt, TOOLS, on_text=pieces.append if stream else None), pieces
+
+
+def with_results(answer):
+    calls = [
+        {
+            "id": it.id,
+            "type": "function",
+            "function": {"name": it.name, "arguments": json.dumps(it.arguments)},
+        }
+        for it in answer.calls
+    ]
+    data = json.loads(json.dumps(answer.provider_data))
+    said = {"role": "assistant", "content": answer.text, "tool_calls": calls, "provider_data": data}
+    return [
+        *PROMPT,
+        said,
+        *({"role": "tool", "tool_call_id": it.id, "content": "hail"} for it in answer.calls),
+    ]
+
+
+@each_model
+@each_way
+@pytest.mark.parametrize("preamble", ["", "Let me look.\n\n"])
+def test_calls_and_the_round_trip_of_their_results(provider, model, stream, preamble):
+    calls = [call("weather", city="Turin"), call("weather", city="Oslo"), call("weather")]
+    provider.script = [[preamble, *calls], "It hails. Stay in."]
+    speaker = mouth(provider, model)
+    with speaker.tally() as usage:
+        answer, pieces = answered(speaker, stream)
+    assert (answer.text, pieces, usage.output_tokens) == (preamble.strip(), [], 7)
+    assert [call(it.name, **it.arguments) for it in answer.calls if not it.fault] == calls
+    assert len({it.id for it in answer.calls if it.id}) == 3
+    prompt = with_results(answer)
+    reply, pieces = answered(speaker, stream, prompt)
+    assert (reply.text, reply.calls) == ("It hails. Stay in.", [])
+    assert pieces == ["It hails.", " Stay in."] * stream
+    assert prompt == with_results(answer), "the caller's messages are not changed"
+    assert all("Look." in json.dumps(it["tools"]) and "format" not in it for it in provider.requests)
+    sent = json.dumps(provider.requests[1])
+    assert (sent.count("hail"), sent.count("Turin"), sent.count("provider_data")) == (3, 1, 0)
+    assert ("c2lnbmVk" in sent) == (model != MODELS[3]), "signed thoughts go back"
+
+
+@each_model
+def test_no_tools_are_sent_when_none_are_given(provider, model):
+    provider.script = [call("weather", city="Turin"), "Hail."]
+    speaker = mouth(provider, model)
+    assert speaker.answer(with_results(speaker.answer(PROMPT, TOOLS))).text == "Hail."
+    # litellm adds a dummy for Anthropic, which needs some tool beside earlier calls.
+    names = [it["name"] for it in provider.requests[1].get("tools", [])]
+    assert names == (["dummy_tool"] if model == MODELS[1] else [])
+
+
+@pytest.mark.parametrize("model", MODELS[1:3])
+def test_a_fallback_gets_neither_the_thoughts_nor_the_marks_of_another_model(provider, model):
+    provider.script = [call("weather"), 500, "Hail."]
+    speaker = mouth(provider, model, fallbacks=[{"model": MODELS[0], "api_base": provider.url}])
+    assert speaker.answer(with_results(speaker.answer(PROMPT, TOOLS)), TOOLS).text == "Hail."
+    assert not any(it in json.dumps(provider.requests[2]) for it in ("c2lnbmVk", "cache_control"))
+
+
+@each_way
+@pytest.mark.parametrize("arguments", ['{"city": "Tur', "[1]", '{"city": NaN}'])
+def test_arguments_that_are_no_object_are_a_fault_of_the_call(provider, stream, arguments):
+    provider.script = [Call("weather", arguments)]
+    [made] = answered(mouth(provider, MODELS[0]), stream)[0].calls
+    assert (made.name, made.arguments, "JSON object" in made.fault) == ("weather", {}, True)
+
+
+@pytest.mark.parametrize("model", MODELS[:2])  # The other two never send a part of a call.
+@each_way
+def test_a_call_that_was_cut_off_is_an_error(provider, model, stream):
+    provider.script = [["One. Two. ", call("weather"), "✂"]]
+    with pytest.raises(ModelError, match="max_tokens"):
+        answered(mouth(provider, model), stream)
+
+
+@each_model
+def test_a_connection_that_drops_among_calls_is_an_error(provider, model):
+    provider.script = [["Well. ", call("weather", city="Oslo"), Call("weather", json.dumps({"city": "↯"}))]]
+    with pytest.raises(ModelError, match="broke off"):
+        answered(mouth(provider, model), stream=True)
+
+
+@each_model
+@each_way
+def test_words_that_were_cut_off_end_at_a_sentence_but_code_does_not(provider, model, stream):
+    provider.script = ["It is 3.5 km. Go left! Then take the✂", "So.\n```python\nsend(1)\nsend(✂"]
+    answer, pieces = answered(mouth(provider, model), stream)
+    assert (answer.text, pieces) == ("It is 3.5 km. Go left!", ["It is 3.5 km.", " Go left!"] * stream)
+    with pytest.raises(ModelError, match="max_tokens"):
+        answered(mouth(provider, model), stream)
+
+
+@each_way
+@pytest.mark.parametrize(
+    ("model", "refusal"),
+    [
+        ("ollama_chat/tiny", "registry.ollama.ai/library/tiny:latest does not support tools"),
+        ("openai/tiny", '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser'),
+        ("openai/tiny", "tools param requires --jinja flag"),
+        ("perplexity/tiny", "litellm refuses this one itself"),
+    ],
+)
+def test_a_refusal_of_tools_is_quiet_and_remembered(provider, model, refusal, stream, caplog):
+    provider.script = [ValueError(refusal)]
+    speaker = mouth(provider, model, retries=1)
+    assert speaker.calls_tools
+    for _ in range(2):
+        with pytest.raises(NoToolCallingError):
+            answered(speaker, stream)
+    assert not speaker.calls_tools
+    assert len(provider.requests) <= 1
+    assert not [record for record in caplog.records if record.levelname != "INFO"]
+
+
+def test_an_error_that_quotes_the_user_is_no_refusal_of_tools(provider):
+    provider.script = [400]
+    speaker = mouth(provider, MODELS[0])
+    with pytest.raises(ModelError, match="BadRequestError"):
+        speaker.answer([{"role": "user", "content": "My shed does not support tools."}], TOOLS)
+    assert speaker.calls_tools
+
+
+def test_what_is_known_of_tool_calling_needs_no_request(provider, monkeypatch):
+    entry = {"litellm_provider": "openai", "supports_function_calling": False}
+    monkeypatch.setitem(import_litellm().model_cost, "plain", entry)
+    for model in [*MODELS, "openai/smollm3", "hosted_vllm/plain"]:
+        assert mouth(provider, model).calls_tools
+    for model in ["ollama/tiny", "plain", "openai/plain"]:
+        assert not mouth(provider, model).calls_tools
+    assert provider.requests == []
+
+
+@each_model
+def test_only_anthropic_gets_marks_for_its_cache(provider, model):
+    provider.script = [call("weather")]
+    speaker = mouth(provider, model)
+    system, *turn = with_results(speaker.answer(PROMPT, TOOLS))
+    history = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
+    speaker.answer([system, *history, *turn], TOOLS)
+    sent = provider.requests[1]
+    assert json.dumps(sent).count("cache_control") == (4 if model == MODELS[1] else 0)
+    if model == MODELS[1]:
+        ends = [
+            sent["tools"],
+            sent["system"],
+            sent["messages"][1]["content"],
+            sent["messages"][-1]["content"],
+        ]
+        assert all("cache_control" in blocks[-1] for blocks in ends)
+
+
+def test_ollama_gets_a_context_that_holds_the_prompt_and_never_shrinks(provider):
+    speaker = mouth(provider, MODELS[3])
+    for words in (1, 6000, 1):
+        speaker.answer([{"role": "user", "content": "word " * words}], TOOLS)
+    assert [it["options"]["num_ctx"] for it in provider.requests] == [4096, 16384, 16384]
+
+
+def test_a_prompt_that_is_too_long_gets_advice(provider):
+    provider.script = [ValueError("This model's maximum context length is 8192 tokens.")]
+    with pytest.raises(ModelError, match="lower prompt_chars"):
+        mouth(provider, MODELS[0]).answer(PROMPT)
