@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from kaiverse.base.data import as_data
+from kaiverse.base.data import as_data, storable
 from kaiverse.planning.plan import Stop
+from kaiverse.planning.running.rewriting import PREFIX, Rewritten, plan_value, rewritten
 
 if TYPE_CHECKING:
     from pydantic_monty import Monty, MontyError, SyncSnapshot
@@ -21,7 +22,14 @@ class Returned:
     value: Any
 
 
-Host = Callable[[str, tuple[Any, ...], dict[str, Any], int], Returned | Stop]
+@dataclass(frozen=True)
+class Raised:
+    """The call raises an exception with this message, which the plan may catch."""
+
+    message: str
+
+
+Host = Callable[[str, tuple[Any, ...], dict[str, Any], int], Returned | Raised | Stop]
 """Answers a call, given its name, its arguments by place and by keyword, and its line."""
 
 
@@ -49,6 +57,12 @@ class Sandbox:
         """Run the code until it ends, breaks, or makes a call that the host does not answer."""
         from pydantic_monty import Monty, MontyError
 
+        try:
+            plan = rewritten(code, frozenset(functions))
+        except SyntaxError as error:
+            return Stop(kind="broken", text=f"SyntaxError: {error.msg}", line=error.lineno or 1)
+        except RecursionError:
+            return Stop(kind="broken", text="SyntaxError: it is nested too deeply")
         with self._lock:
             pool = self._pool = self._pool or self._opened.enter_context(
                 Monty(request_timeout=10 * MAX_SECONDS)
@@ -62,12 +76,14 @@ class Sandbox:
             os_policy={"datetime": now, "sleep": "call_host", "random_start": {"seed": seed}},
         )
         # Bound by name, so that a tool called `sum` or `open` is not taken for Python's own.
-        inputs = {name: _placeholder(name) for name in functions} | dict(values)
+        inputs = {f"{PREFIX}tool_{name}": _placeholder(name) for name in functions} | dict(values)
+        raised: dict[str, int] = {}
         try:
             with session:
-                return _drive(session.feed_start(code, inputs=inputs, print_callback=_drop), code, host)
+                start = session.feed_start(plan.code, inputs=inputs, print_callback=_drop)
+                return _drive(start, plan, host, raised)
         except MontyError as error:
-            return _fault(error, code)
+            return _fault(error, plan, raised)
 
 
 def _placeholder(name: str) -> Callable[[], None]:
@@ -79,17 +95,19 @@ def _placeholder(name: str) -> Callable[[], None]:
 
 
 def _drop(*_: str) -> None:
-    """What a plan prints goes nowhere."""
+    """The rewritten plan keeps what it prints, and any other output goes nowhere."""
 
 
-def _drive(snapshot: "SyncSnapshot", code: str, host: Host) -> Stop:
+def _drive(snapshot: "SyncSnapshot", plan: Rewritten, host: Host, raised: dict[str, int]) -> Stop:
+    """Notes in `raised` the message and the line of each call that failed."""
     from pydantic_monty import FunctionSnapshot, MontyComplete
 
+    line = 1
     while not isinstance(snapshot, MontyComplete):
         if not isinstance(snapshot, FunctionSnapshot):
             snapshot = snapshot.resume_auto()  # An unknown name, which raises NameError in the plan.
             continue
-        line = code.encode().count(b"\n", 0, snapshot.position.start) + 1
+        line = plan.line_at_byte(snapshot.position.start) or line
         if snapshot.is_os_function:
             # Skipping a wait would do at once what was meant for later.
             text = "a plan cannot wait, import that module, or reach files or the environment"
@@ -97,14 +115,19 @@ def _drive(snapshot: "SyncSnapshot", code: str, host: Host) -> Stop:
         answer = host(str(snapshot.function_name), snapshot.args, snapshot.kwargs, line)
         if isinstance(answer, Stop):
             return answer
-        snapshot = snapshot.resume({"return_value": answer.value})
+        if isinstance(answer, Raised):
+            message = storable(answer.message)
+            raised[message] = line
+            snapshot = snapshot.resume({"exception": Exception(message)})
+        else:
+            snapshot = snapshot.resume({"return_value": answer.value})
     try:
-        return Stop(kind="end", value=as_data(snapshot.output))
+        return Stop(kind="end", value=as_data(plan_value(snapshot.output)))
     except ValueError:
         return Stop(kind="halt", text="The plan's result is too large.")
 
 
-def _fault(error: "MontyError", code: str) -> Stop:
+def _fault(error: "MontyError", plan: Rewritten, raised: dict[str, int]) -> Stop:
     from pydantic_monty import MontyCrashedError, MontyRuntimeError, MontySyntaxError
 
     cause = error.exception()
@@ -112,9 +135,9 @@ def _fault(error: "MontyError", code: str) -> Stop:
         return Stop(kind="halt", text=f"I stopped the plan at its limit of {MAX_MEGABYTES} MB of memory.")
     if isinstance(cause, TimeoutError) or isinstance(error, MontyCrashedError):
         return Stop(kind="halt", text=f"I stopped the plan at its time limit of {MAX_SECONDS} seconds.")
+    if type(cause) is Exception and str(cause) in raised:
+        return Stop(kind="failed", text=str(cause), line=raised[str(cause)])
     frames = error.traceback() if isinstance(error, MontyRuntimeError | MontySyntaxError) else []
-    # The message may quote a tool's output, so only the kind is kept, and a key that the plan itself spells.
-    key = str(error).partition(": ")[2]
-    own_key = isinstance(cause, KeyError) and (f'"{key}"' in code or f"'{key}'" in code)
-    text = type(cause).__name__ + (f" for the key {key!r}" if own_key else "")
-    return Stop(kind="broken", text=text, line=frames[-1].line if frames else 1)
+    lines = [line for it in frames if (line := plan.line_at(it.line, it.column))]
+    text = f"{type(cause).__name__}: {cause}".removesuffix(": ")
+    return Stop(kind="broken", text=storable(text), line=lines[-1] if lines else 1)
