@@ -19,7 +19,7 @@ NOON = datetime(2027, 3, 1, 12, tzinfo=UTC)
 
 
 class Actor(SimpleChatModel):
-    """Declines to plan, and gives its line to every other request, a second try included."""
+    """Takes any tools and calls none: it gives its line to every request, a second try included."""
 
     line: str = ""
 
@@ -27,9 +27,11 @@ class Actor(SimpleChatModel):
     def _llm_type(self) -> str:
         return "scripted"
 
+    def bind_tools(self, *args: Any, **kwargs: Any) -> "Actor":
+        return self
+
     def _call(self, messages: list[BaseMessage], *args: Any, **kwargs: Any) -> str:
-        plans = any("```python" in message.text for message in messages)
-        return '```python\ndecline("It is only talk.")\n```' if plans else self.line
+        return self.line
 
 
 def main() -> None:
@@ -45,7 +47,13 @@ def main() -> None:
     with (
         TemporaryDirectory() as home,
         Universe(
-            home, residents=residents, model=actor, voice=options.voice, clock=SimulatedClock(NOON), seed=1
+            home,
+            residents=residents,
+            model=actor,
+            trust_tools=True,
+            voice=options.voice,
+            clock=SimulatedClock(NOON),
+            seed=1,
         ) as universe,
     ):
         for at, row in enumerate(rows):

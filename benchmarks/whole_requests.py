@@ -1,11 +1,12 @@
 """Whole requests with a scripted model that makes no mistake, beside LangChain's agent.
 
+One tool-calling model serves both, and Kaiverse trusts the tools' results.
+
 The file is not named requests.py, as that would hide the library from every script in this folder.
 """
 
 import argparse
 import json
-import keyword
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -36,72 +37,53 @@ class Measured(NamedTuple):
     """The characters of each call to the model."""
 
 
-class Code(str):
-    """Stands in a plan as it is, where other text is quoted."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
 def listed_as(tool: str) -> str:
     return re.sub(r"\W", "_", tool)
 
 
-def right_plan(row: RequestRow) -> str:
-    lines = []
-    for at, call in enumerate(row.calls):
-        arguments = resolved(call.arguments, lambda earlier, field: Code(f"r{earlier}[{field!r}]"))
-        written = (
-            f"{name}={it!r}" if name.isidentifier() and not keyword.iskeyword(name) else f"**{ {name: it}!r}"
-            for name, it in arguments.items()
-        )
-        lines.append(f"r{at} = {listed_as(call.tool)}({', '.join(written)})")
-    return "\n".join([*lines, f"r{len(lines) - 1}"])
+class ToolCaller(BaseChatModel):
+    """Makes at once every right call whose tool is offered and whose arguments are known.
 
+    That takes the fewest turns. It knows a result only from its prompt, and tries no call twice.
+    """
 
-class Scripted(BaseChatModel):
     row: RequestRow
     prompts: list[int] = []  # noqa: RUF012  (pydantic copies it)
+    tried: set[int] = set()  # noqa: RUF012
 
     @property
     def _llm_type(self) -> str:
         return "scripted"
 
+    def bind_tools(self, tools: Any, *, tool_choice: Any = None, **_: Any) -> Any:
+        return self.bind(tools=[convert_to_openai_tool(tool) for tool in tools], tool_choice=tool_choice)
 
-class Planner(Scripted):
-    """Gives the right plan if the prompt lists every tool that it needs."""
-
-    def _generate(self, messages: Any, *_: Any, **__: Any) -> ChatResult:
-        prompt, answer = "".join(message.text for message in messages), SENTENCE
-        self.prompts.append(len(prompt))
-        if "```python" in prompt:
-            listed = [f"def {listed_as(call.tool)}(" in prompt for call in self.row.calls]
-            plan = right_plan(self.row) if listed and all(listed) else 'decline("No tool serves.")'
-            answer = f"```python\n{plan}\n```"
-        return ChatResult(generations=[ChatGeneration(message=AIMessage(answer))])
-
-
-class ToolCaller(Scripted):
-    """Makes at once every right call whose arguments are known, which takes the fewest turns."""
-
-    def bind_tools(self, tools: Any, **_: Any) -> Any:
-        return self.bind(tools=[convert_to_openai_tool(tool) for tool in tools])
-
-    def _generate(self, messages: Any, *_: Any, tools: Any = (), **__: Any) -> ChatResult:
-        earlier = [[it["name"], it["args"]] for sent in messages for it in getattr(sent, "tool_calls", [])]
-        self.prompts.append(sum(len(it.text) for it in messages) + len(compact(earlier) + compact(tools)))
-        results = {int(it.tool_call_id): it.text for it in messages if isinstance(it, ToolMessage)}
-        calls = [
-            {
-                "id": str(at),
-                "name": call.tool,
-                "args": resolved(call.arguments, lambda source, field: json.loads(results[source])[field]),
-            }
-            for at, call in enumerate(self.row.calls)
-            if at not in results and all(source in results for source, _ in references(call.arguments))
-        ]
+    def _generate(
+        self, messages: Any, *_: Any, tools: Any = (), tool_choice: Any = None, **__: Any
+    ) -> ChatResult:
+        earlier = [it for sent in messages for it in getattr(sent, "tool_calls", [])]
+        written = compact([[it["name"], it["args"]] for it in earlier]) + compact(tools)
+        self.prompts.append(sum(len(it.text) for it in messages) + len(written))
+        offered = set() if tool_choice == "none" else {it["function"]["name"] for it in tools}
+        results = {it.tool_call_id: fields(it.text) for it in messages if isinstance(it, ToolMessage)}
+        calls = []
+        for at, call in enumerate(self.row.calls):
+            name = call.tool if call.tool in offered else listed_as(call.tool)
+            known = all(field in results.get(str(source), {}) for source, field in references(call.arguments))
+            if at not in self.tried and name in offered and known:
+                self.tried.add(at)
+                arguments = resolved(call.arguments, lambda source, field: results[str(source)][field])
+                calls.append({"id": str(at), "name": name, "args": arguments})
         answer = AIMessage("" if calls else SENTENCE, tool_calls=calls)
         return ChatResult(generations=[ChatGeneration(message=answer)])
+
+
+def fields(result: str) -> dict[str, Any]:
+    """Read the JSON object in a tool's result. An error has no fields."""
+    try:
+        return json.JSONDecoder().raw_decode(result, result.index("{"))[0]
+    except ValueError:
+        return {}
 
 
 def compact(value: Any) -> str:
@@ -112,8 +94,10 @@ def kaiverse(method: str) -> Callable[[RequestRow], Measured]:
     bench = Bench(None, {"error_budget": 0})
 
     def measure(row: RequestRow) -> Measured:
-        stubs, model = Stubs(row), Planner(row=row)
-        with bench.universe(tools=stubs.tools, builtin_tools=False, model=model) as universe:
+        stubs, model = Stubs(row), ToolCaller(row=row)
+        with bench.universe(
+            tools=stubs.tools, builtin_tools=False, trust_tools=True, model=model
+        ) as universe:
             getattr(universe[NAME], method)(row.goal)
         return Measured(judge(row, stubs.made), model.prompts)
 
