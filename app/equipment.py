@@ -12,7 +12,7 @@ from kaiverse.memory.store import Store
 from kaiverse.settings import FILE, Settings
 from kaiverse.storage.record.opening import FOLDER
 from kaiverse.tools.adapters import adapt
-from kaiverse.tools.builtin import figures, files, knowledge, shell
+from kaiverse.tools.builtin import browsing, figures, files, knowledge, shell
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import Toolbox
 from kaiverse.world.characters.character import Character
@@ -73,17 +73,22 @@ def _builtin(home: Path, settings: Settings, store: Store) -> list[Tool]:
         knowledge.research_docs(store.library(settings.docs), settings.docs),
         files.read_file(guard),
         files.write_file(guard),
+        browsing.list_files(guard),
+        browsing.search_files(guard),
         figures.math(),
         figures.status(store, settings.builtin_worlds),
         shell.shell(settings.workspace, allowed=settings.agent_shell),
     ]
 
 
-def _with_options(tool: Tool, settings: Settings) -> Tool:
-    if tool.name not in settings.tool_options:
-        return tool
-    changes = settings.tool_options[tool.name].model_dump(exclude_unset=True)
-    return replace(tool, options=tool.options.model_copy(update=changes))
+def _with_options(tool: Tool, settings: Settings, passed: bool) -> Tool:
+    """`passed` says that the owner passed the tool, so it is neither built in nor a server's."""
+    changes = {}
+    if passed and settings.trust_tools and "trusted" not in tool.options.model_fields_set:
+        changes["trusted"] = True
+    if tool.name in settings.tool_options:
+        changes |= settings.tool_options[tool.name].model_dump(exclude_unset=True)
+    return replace(tool, options=tool.options.model_copy(update=changes)) if changes else tool
 
 
 def _mcp_supply(home: Path, settings: Settings, opened: ExitStack) -> "McpSupply | None":
@@ -133,7 +138,7 @@ def equip(
     tools = [tool for tool in builtin if tool.name not in users | replaced] + tools
 
     def together(served: list[Tool]) -> list[Tool]:
-        return [_with_options(tool, settings) for tool in [*tools, *served, *only_theirs]]
+        return [_with_options(tool, settings, tool.name in users) for tool in [*tools, *served, *only_theirs]]
 
     toolbox = Toolbox(together(served), store.encoder, supply.refresh if supply else lambda: None)
     _check_names(toolbox, settings, cast)

@@ -20,12 +20,15 @@ def tool(
     read_only: bool = False,
     approval: bool = False,
     retrieval: bool = False,
+    trusted: bool | None = None,
     timeout: float | None = None,
 ) -> Callable[["Function"], "Function"]:
     """Declare how a function may be used as a tool. A LangChain tool takes the same keys in `metadata`."""
 
     def declare(function: "Function") -> "Function":
         options = {"read_only": read_only, "approval": approval, "retrieval": retrieval, "timeout": timeout}
+        if trusted is not None:  # Left unsaid, it follows the setting `trust_tools`.
+            options["trusted"] = trusted
         function.metadata = {**(getattr(function, "metadata", None) or {}), **options}  # type: ignore[attr-defined]
         return function
 
@@ -113,6 +116,8 @@ def _from_function(function: Any) -> "BaseTool":
 def _options(source: "BaseTool") -> ToolOptions:
     metadata = source.metadata or {}
     declared = {name: metadata[name] for name in ToolOptions.model_fields if name in metadata}
+    if "readOnlyHint" in metadata and declared.get("trusted"):
+        del declared["trusted"]  # An MCP server wrote this metadata, and may not vouch for itself.
     read_only = bool(metadata.get("readOnlyHint"))
     # MCP takes a tool that says nothing to be destructive, but that would stop nearly every call.
     hinted = {"read_only": read_only, "approval": bool(metadata.get("destructiveHint")) and not read_only}
@@ -165,6 +170,7 @@ def _calling(source: "BaseTool", only_async: bool) -> Callable[[Arguments, CallC
 def adapt(given: Any) -> Tool:
     from langchain_core.tools import BaseTool
 
+    from kaiverse.tools.clashing_names import with_any_names
     from kaiverse.tools.injection import entry_point, injected_parameters, injecting
 
     try:
@@ -172,7 +178,9 @@ def adapt(given: Any) -> Tool:
         # A handled error comes back as ordinary text, which would pass for a success.
         source = source.model_copy(update={"handle_tool_error": False, "handle_validation_error": False})
         injected = injected_parameters(source)
-        schema = _schema(source, {it.name for it in injected})
+        hidden = {it.name for it in injected}
+        source = with_any_names(source, hidden, inferred=not isinstance(given, BaseTool))
+        schema = _schema(source, hidden)
     except RecursionError:
         schema = None
     if schema is None or too_deep(schema):

@@ -2,22 +2,28 @@
 
 import asyncio
 import inspect
+import json
 import threading
 from collections.abc import Awaitable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any
 
+from langchain_core.messages import ToolMessage
 from langgraph.errors import GraphBubbleUp
 
 from kaiverse.base.data import as_data, storable
-from kaiverse.language.plain import in_words
+from kaiverse.language.plain import in_line, in_words
+from kaiverse.tools.arguments.schema import name_words
 from kaiverse.tools.effects import changes, looks_up
 from kaiverse.tools.tool import Arguments, CallContext, Tool, ToolResult
 
 MAX_SHOWN_CHARS = 8_000
 MAX_VALUE_CHARS = 1_000_000
+ERROR_FIELD_WORDS = {"error", "message", "msg", "detail", "details", "reason", "hint", "code", "type"}
+"""The last words of the fields that tell more of an error, and are no data of their own."""
 
 callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
 """Set by `aask` and `arun`: an async tool's clients often belong to the caller's event loop."""
@@ -73,7 +79,36 @@ def _without_blocks(value: Any) -> Any:
     return "\n".join(map(str, texts)) if texts and None not in texts else _media(value) or value
 
 
-def _failure(tool: Tool, value: Any) -> str | None:
+def _from_json(value: Any) -> Any:
+    """A text that is a JSON object or array, as data. Anything else stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return as_data(json.loads(value))
+    return value
+
+
+def _reports_error(tool: Tool, arguments: Arguments, record: dict[str, Any]) -> bool:
+    """Whether a record is the call's own error, and not a log row or a job's status that holds one."""
+    error, acts = record.get("error"), not looks_up(tool)
+    if not error or type(error) in (int, float):  # A number is a count or a measure.
+        return False
+    if acts and (record.get("ok") is False or record.get("success") is False):
+        return True
+
+    def is_data(name: str, value: Any) -> bool:
+        words = name_words(name)
+        if name == "status":  # In a look-up, "failed" is the state of the thing that was looked up.
+            return not acts and isinstance(value, str) and value.lower() != "error"
+        if acts and name in arguments:  # A refusal often repeats what it was asked to act on.
+            return "error" in arguments
+        about_call = words in (["ok"], ["success"], ["retryable"], ["request", "id"], ["trace", "id"])
+        about_error = words[:1] == ["error"] or not ERROR_FIELD_WORDS.isdisjoint(words[-1:])
+        return not about_call and not about_error and value not in (None, "", [], {})
+
+    return not any(is_data(name, value) for name, value in record.items())
+
+
+def _failure(tool: Tool, arguments: Arguments, value: Any) -> str | None:
     """The cause, if the value is one of the three forms of failure. All else is data."""
     if value is False:
         answers = tool.options.read_only or (
@@ -82,27 +117,32 @@ def _failure(tool: Tool, value: Any) -> str | None:
         return None if answers else "it reported no success."
     if isinstance(value, str) and value.startswith("Error: "):
         return value.removeprefix("Error: ")
-    error = value.get("error") if isinstance(value, dict) else None
-    return error if isinstance(error, str) and error else None
+    if not isinstance(value, dict) or not _reports_error(tool, arguments, value):
+        return None
+    return in_line(value["error"] if len(value) == 1 else value)
 
 
-def _judged(tool: Tool, output: Any) -> ToolResult:
+def _judged(tool: Tool, arguments: Arguments, output: Any) -> ToolResult:
     if isinstance(output, ToolResult):
         return output
-    value = _without_blocks(as_data(output))
-    if (cause := _failure(tool, value)) is not None:
+    message = output if isinstance(output, ToolMessage) else None
+    said = _without_blocks(as_data(message.content if message else output))
+    value = _from_json(said)
+    cause = in_line(said) if message and message.status == "error" else _failure(tool, arguments, value)
+    if cause is not None:
         return ToolResult(kind="error", text=f"{tool.label} failed: {cause}", returned=True)
-    if value in (None, "", [], {}) or (value is True and changes(tool)):
+    if said in (None, "", [], {}) or (value is True and changes(tool)):
         acted = changes(tool) or (value is None and not looks_up(tool))
         text = f"Done: {tool.title.lower()}." if acted else f"{tool.label} gave nothing back."
         return ToolResult(kind="ok", text=text, value=value)
-    return ToolResult(kind="ok", text=in_words(value), value=value)
+    return ToolResult(kind="ok", text=in_words(said), value=value)
 
 
 def _attempt(tool: Tool, arguments: Arguments, call: CallContext) -> ToolResult | GraphBubbleUp:
     try:
         output = tool.call(arguments, call)
-        return _judged(tool, _awaited(output, call.timeout) if inspect.isawaitable(output) else output)
+        output = _awaited(output, call.timeout) if inspect.isawaitable(output) else output
+        return _judged(tool, arguments, output)
     except GraphBubbleUp as pause:
         return pause
     except PermissionError as error:

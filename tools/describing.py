@@ -1,11 +1,12 @@
 """A call, and a question about a call, in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from kaiverse.language.plain import in_line, spaced
 from kaiverse.language.text import STOP_WORDS
 from kaiverse.tools.arguments.schema import plain
-from kaiverse.tools.calling import shown
+from kaiverse.tools.record_names import NamedRecord, name_for, named_records
 from kaiverse.tools.tool import Arguments, Tool
 
 MAX_OPTIONS = 8
@@ -13,14 +14,45 @@ MAX_OPTIONS = 8
 APPROVAL_REQUEST = "I need approval to"
 
 
-def call_in_words(tool: Tool, arguments: Arguments) -> str:
-    """Such as: send email (to: “ann@example.org”, body: “Hello”). It can follow "to" or "shall I"."""
-    quoted = {name: f"“{value}”" if isinstance(value, str) else value for name, value in arguments.items()}
-    return tool.title.lower() + (f" ({shown(in_line(quoted))})" if arguments else "")
+def call_in_words(tool: Tool, arguments: Arguments, results: Iterable[Any] = ()) -> str:
+    """The whole call, such as: cancel order (order id: “B-802” [Blue kettle]). It can follow "shall I".
+
+    `results` are the values of earlier results, latest first. They give the names beside ids.
+    """
+    if not arguments:
+        return tool.title.lower()
+    records = [list(named_records(result)) for result in results]
+    # In cancel_order, a bare "id" is an order's. A longer name may speak of several things.
+    words = tool.title.split()
+    return (
+        f"{tool.title.lower()} {_value_in_words(arguments, words[1] if len(words) == 2 else '', '', records)}"
+    )
 
 
-def approval_request(tool: Tool, arguments: Arguments) -> str:
-    return f"{APPROVAL_REQUEST} {call_in_words(tool, arguments)}."
+def approval_request(tool: Tool, arguments: Arguments, results: Iterable[Any] = ()) -> str:
+    return f"{APPROVAL_REQUEST} {call_in_words(tool, arguments, results)}."
+
+
+def _value_in_words(value: Any, key: str, parent: str, records: list[list[NamedRecord]]) -> str:
+    """`key` is the name that the value stands under, and `parent` is the name above that."""
+    if isinstance(value, dict) and value:
+        fields = (f"{_label(name)}: {_value_in_words(it, name, key, records)}" for name, it in value.items())
+        return f"({', '.join(fields)})"
+    if isinstance(value, list) and value:
+        items = ((it, _value_in_words(it, key, parent, records)) for it in value)
+        return ", ".join(f"({text})" if isinstance(it, list) else text for it, text in items)
+    text = _quoted(value) if isinstance(value, str) else in_line(value)
+    return f"{text} [{name}]" if (name := name_for(value, key, parent, records)) else text
+
+
+def _label(key: str) -> str:
+    return spaced(key) if key.isidentifier() and key.isprintable() else _quoted(key)
+
+
+def _quoted(text: str) -> str:
+    """With escapes, so that nothing in the text is hidden, and nothing in it can end the quotation."""
+    escaped = (it if it.isprintable() and it != "\\" else it.encode("unicode_escape").decode() for it in text)
+    return "“" + "".join(escaped).replace("”", "\\”") + "”"
 
 
 def question_for(tool: Tool, missing: Sequence[str]) -> str:

@@ -7,7 +7,6 @@ from functools import wraps
 from typing import Annotated, Any, Literal, get_args, get_origin
 from uuid import uuid4
 
-from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId, ToolException
 from langchain_core.tools.base import get_all_basemodel_annotations
@@ -146,13 +145,7 @@ def _values(wanted: list[Injected], config: RunnableConfig, call_id: str) -> Arg
 
 
 def _content(source: BaseTool, output: Any) -> Any:
-    if source.response_format == "content_and_artifact":
-        output = output[0]
-    if isinstance(output, ToolMessage):
-        if output.status == "error":
-            raise ToolException(output.text)
-        return output.content
-    return output
+    return output[0] if source.response_format == "content_and_artifact" else output
 
 
 def injecting(source: BaseTool, wanted: list[Injected]) -> Callable[[Arguments, CallContext], Any]:

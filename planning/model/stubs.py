@@ -4,7 +4,7 @@ import json
 import keyword
 from typing import Any
 
-from kaiverse.tools.arguments.schema import Schema, plain
+from kaiverse.tools.arguments.schema import Schema, choices, flattened, plain
 from kaiverse.tools.tool import Tool
 
 MAX_DEPTH, MAX_DESCRIPTION_CHARS = 5, 1_500
@@ -14,13 +14,12 @@ _HINTS = ("format", "default", "minimum", "maximum", "pattern")
 
 def type_of(node: Any, root: Schema, depth: int = MAX_DEPTH) -> str:
     """A record is written as the dict that a plan gets: `{"id": str}`."""
-    schema = plain(node, root) if depth else {}
-    branches = node.get("anyOf", ()) if isinstance(node, dict) else ()
-    return _type_name(schema, root, depth) + " | None" * ({"type": "null"} in branches)
+    branches = choices(node, root) if depth else [{}]
+    return " | ".join(dict.fromkeys(_type_name(branch, root, depth) for branch in branches))
 
 
 def _type_name(schema: Schema, root: Schema, depth: int) -> str:
-    if "enum" in schema:
+    if "enum" in schema and schema.get("type") != "null":
         return f"Literal[{', '.join(map(repr, schema['enum']))}]"
     if schema.get("type") == "array":
         return f"list[{type_of(schema.get('items'), root, depth - 1)}]"
@@ -32,18 +31,17 @@ def _type_name(schema: Schema, root: Schema, depth: int) -> str:
     return _NAMES.get(str(schema.get("type")), "Any")
 
 
-def stub(name: str, tool: Tool, seen: Schema) -> str:
-    """`seen` is the shape of its earlier results, for a tool that does not declare its fields."""
-    schema, required = tool.schema, tool.schema.get("required") or []
-    fields = sorted((schema.get("properties") or {}).items(), key=lambda field: field[0] not in required)
-    typed = {key: type_of(field, schema) + " = None" * (key not in required) for key, field in fields}
+def stub(name: str, tool: Tool) -> str:
+    root, schema = tool.schema, flattened(tool.schema, tool.schema)
+    required = schema["required"]
+    fields = sorted(schema["properties"].items(), key=lambda field: field[0] not in required)
+    typed = {key: type_of(field, root) + " = None" * (key not in required) for key, field in fields}
     awkward = [key for key in typed if not key.isidentifier() or keyword.iskeyword(key)]
     parameters = [f"{key}: {kind}" for key, kind in typed.items() if key not in awkward]
     if awkward:
         parameters.append(f"**{{{', '.join(f'{json.dumps(key)}: {typed[key]}' for key in awkward)}}}")
-    declared = type_of(tool.returns, tool.returns or {})
-    returns = type_of(seen, seen) if seen and "Any" in declared and "{" not in declared else declared
-    notes = [_one_line(tool.description), *_notes(schema, schema, "", MAX_DEPTH)]
+    returns = type_of(tool.returns, tool.returns or {})
+    notes = [_one_line(tool.description), schema.get("description"), *_notes(schema, root, "", MAX_DEPTH)]
     about = "\n    ".join(filter(None, notes)).replace('"""', "'''")
     return f'def {name}({", ".join(parameters)}) -> {returns}:\n    """{about}"""'
 
@@ -56,8 +54,10 @@ def _notes(schema: Schema, root: Schema, path: str, depth: int) -> list[str]:
         hints = [f"{hint} {field[hint]!r}" for hint in _HINTS if field.get(hint) is not None]
         about = _one_line(str(field.get("description") or "")) + (f" ({', '.join(hints)})" if hints else "")
         notes += [f"{path}{key}: {about.strip()}"] if about else []
-        notes += _notes(plain(field.get("items"), root) or field, root, f"{path}{key}.", depth - 1)
-    return notes
+        for branch in choices(node, root):
+            for inner in choices(branch.get("items", branch), root):
+                notes += _notes(inner, root, f"{path}{key}.", depth - 1)
+    return list(dict.fromkeys(notes))
 
 
 def _one_line(text: str) -> str:

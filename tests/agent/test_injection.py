@@ -21,6 +21,8 @@ from pydantic import BaseModel, Field, computed_field
 from kaiverse import CurrentUser
 from kaiverse.base.errors import InputError
 from kaiverse.tools.adapters import adapt
+from kaiverse.tools.calling import call_tool
+from kaiverse.tools.tool import CallContext
 
 
 def call(tool, arguments=None, user="ann"):
@@ -189,9 +191,10 @@ def test_a_message_that_a_tool_makes_is_unwrapped():
         return ToolMessage("the text", tool_call_id=tool_call_id, status=status)
 
     tool = adapt(answer)
-    assert (call(tool, {"status": "success"}), tool.returns) == ("the text", None)
-    with pytest.raises(ToolException, match="the text"):
-        call(tool, {"status": "error"})
+    context = CallContext("", "ann", SimpleNamespace(resident="Leo"), 30)
+    worked, failed = (call_tool(tool, {"status": it}, context) for it in ("success", "error"))
+    assert (worked.kind, worked.value, tool.returns) == ("ok", "the text", None)
+    assert (failed.kind, failed.text) == ("error", "Answer failed: the text")
 
 
 class Part(TypedDict):

@@ -49,7 +49,7 @@ def math() -> Tool:
         "Work out arithmetic exactly.",
         schema,
         work_out,
-        ToolOptions(read_only=True),
+        ToolOptions(read_only=True, trusted=True),
         claim_sum,
         {"type": "number"},
     )
@@ -72,6 +72,5 @@ def status(store: Store, bundled_setting: bool) -> Tool:
         return ToolResult(kind="ok", text=text, value=text)
 
     description = f"Report telemetry: {memory} size, load, uptime and version."
-    return Tool(
-        "status", description, text_schema(), report, ToolOptions(read_only=True), claim, TEXT, lendable=False
-    )
+    options = ToolOptions(read_only=True, trusted=True)
+    return Tool("status", description, text_schema(), report, options, claim, TEXT, lendable=False)

@@ -69,7 +69,7 @@ class WorkspaceGuard:
         return path
 
 
-def _bytes_of(path: Path, name: str) -> bytes:
+def bytes_of(path: Path, name: str) -> bytes:
     if not path.exists():
         raise FileNotFoundError(f"{name} is missing: no such file was found.")
     if not path.is_file():
@@ -200,7 +200,7 @@ def _spares(goal: str, name: str, content: str) -> bool:
 def read_file(guard: WorkspaceGuard) -> Tool:
     def read(arguments: Arguments, call: CallContext) -> ToolResult:
         name = arguments["path"]
-        text = decode(_bytes_of(guard.locate(name, call.goal), name), name)
+        text = decode(bytes_of(guard.locate(name, call.goal), name), name)
         return ToolResult(kind="ok", text=text.strip("\n") or f"{name} is empty.", value=text)
 
     schema = text_schema(path="The file's name.")
@@ -220,13 +220,12 @@ def write_file(guard: WorkspaceGuard) -> Tool:
             raise ValueError(f"{name} would not be a text file, and I can write only text.")
         with _writing:
             adds = append and path.exists()
-            _replace(path, _appended(_bytes_of(path, name), content, name) if adds else content.encode())
-        return ToolResult(
-            kind="ok", text=f"I {'added that to' if append else 'wrote'} {name}.", value=content
-        )
+            _replace(path, _appended(bytes_of(path, name), content, name) if adds else content.encode())
+        text = f"I {'added that to' if append else 'wrote'} {name}."
+        # The result repeats the arguments, so it deserves no more trust than they do.
+        return ToolResult(kind="ok", text=text, value=content, untrusted=not call.trusted)
 
     schema = text_schema(path="The file's name.", content="The text to write.")
     schema["properties"]["append"] = {"type": "boolean", "description": "Add to the end of the file."}
-    return Tool(
-        "write_file", "Write or append text to a file.", schema, write, claim=_claim_write, lendable=False
-    )
+    description, options = "Write or append text to a file.", ToolOptions(trusted=True)
+    return Tool("write_file", description, schema, write, options, _claim_write, lendable=False)

@@ -1,0 +1,117 @@
+"""`list_files` and `search_files`, held inside the workspace. Only a model calls them."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kaiverse.base.data import storable
+from kaiverse.base.errors import InputError
+from kaiverse.language.text import decode
+from kaiverse.tools.builtin.files import MAX_FILE_BYTES, NOT_TEXT, WorkspaceGuard, bytes_of
+from kaiverse.tools.tool import TEXT, Arguments, CallContext, Tool, ToolOptions, ToolResult
+
+MAX_LINES, MAX_CHARS, MAX_LINE_CHARS = 100, 6_000, 200
+MAX_SECONDS = 5.0
+
+
+def _deadline(call: CallContext) -> float:
+    return time.monotonic() + min(MAX_SECONDS, call.timeout / 2)
+
+
+def _check(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise TimeoutError
+
+
+def _entries(guard: WorkspaceGuard, folder: Path, deadline: float) -> Iterator[Path]:
+    """What a folder holds that `read_file` may reach, by name."""
+    names = []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            _check(deadline)
+            names.append(entry.name)
+    for name in sorted(names):
+        _check(deadline)
+        with suppress(OSError, RuntimeError):  # A refusal, or a link that leads round in a circle.
+            guard.locate(str(folder / name), "")
+            yield folder / name
+
+
+def _bounded(lines: Iterator[str], if_none: str) -> ToolResult:
+    """The note of a cut is in the value too, so that a plan cannot take a part for the whole."""
+    kept: list[str] = []
+    try:
+        for line in lines:
+            if len(kept) == MAX_LINES or sum(map(len, kept)) + len(line) > MAX_CHARS:
+                kept.append("[Cut: there are more.]")
+                break
+            kept.append(line)
+    except TimeoutError:
+        kept.append("[Cut: time ran out, so there may be more.]")
+    return ToolResult(kind="ok", text="\n".join(kept) or if_none, value=[storable(it) for it in kept])
+
+
+def _matches(guard: WorkspaceGuard, text: str, deadline: float) -> Iterator[str]:
+    folders, too_large = deque([guard.workspace]), 0
+    while folders:
+        with suppress(PermissionError, FileNotFoundError):
+            for path in _entries(guard, folders.popleft(), deadline):
+                if path.is_dir() and not path.is_symlink():
+                    folders.append(path)
+                elif path.is_file() and path.suffix.lower() not in NOT_TEXT:
+                    too_large += path.stat().st_size > MAX_FILE_BYTES
+                    yield from _matching_lines(guard, path.relative_to(guard.workspace).as_posix(), text)
+    if too_large:
+        yield f"[Files too large to search: {too_large}.]"
+
+
+def _matching_lines(guard: WorkspaceGuard, name: str, text: str) -> Iterator[str]:
+    with suppress(OSError, ValueError, InputError):
+        content = decode(bytes_of(guard.locate(f"{guard.workspace}/{name}", ""), name), name)
+        for number, line in enumerate(content.split("\n"), 1):
+            if (at := line.casefold().find(text.casefold())) >= 0:
+                start = max(min(at - MAX_LINE_CHARS // 4, len(line) - MAX_LINE_CHARS), 0)
+                end = start + MAX_LINE_CHARS
+                part = "…" * (start > 0) + line[start:end].strip() + "…" * (end < len(line))
+                yield f"{name}:{number}: {part}"
+
+
+def _tool(
+    name: str, description: str, schema: Arguments, call: Callable[[Arguments, CallContext], Any]
+) -> Tool:
+    options, returns = ToolOptions(read_only=True), {"type": "array", "items": TEXT}
+    schema = {"type": "object", **schema}
+    return Tool(name, description, schema, call, options, lambda _: None, returns, lendable=False)
+
+
+def list_files(guard: WorkspaceGuard) -> Tool:
+    guard = replace(guard, outside=False)
+
+    def run(arguments: Arguments, call: CallContext) -> ToolResult:
+        name = arguments.get("folder", "")
+        folder = guard.locate(name, "")
+        if not folder.is_dir() and folder != guard.workspace:
+            raise ValueError(f"{name} is not a folder.")
+        paths = _entries(guard, folder, _deadline(call)) if folder.is_dir() else ()
+        lines = (path.relative_to(guard.workspace).as_posix() + "/" * path.is_dir() for path in paths)
+        return _bounded(lines, "There are no files.")
+
+    return _tool("list_files", "List files.", {"properties": {"folder": TEXT}, "required": []}, run)
+
+
+def search_files(guard: WorkspaceGuard) -> Tool:
+    guard = replace(guard, outside=False)
+
+    def run(arguments: Arguments, call: CallContext) -> ToolResult:
+        if not arguments["text"].strip():
+            raise ValueError("the text to find is empty.")
+        return _bounded(_matches(guard, arguments["text"], _deadline(call)), "No file holds that text.")
+
+    return _tool(
+        "search_files", "Find text in files.", {"properties": {"text": TEXT}, "required": ["text"]}, run
+    )
