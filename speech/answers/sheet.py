@@ -64,7 +64,8 @@ def abilities(question: SelfQuestion) -> Answer:
     """The owner's tools come first. "Can you swim?" asks after one thing, and gets no list."""
     order = {name: at for at, name in enumerate(data("replies")["abilities"])}
     tools = sorted(question.context.own_tools, key=lambda tool: order.get(tool.name, -1))
-    able = [_in_plain_words(tool) for tool in tools]
+    # A built-in tool that is not listed has no grammar, so only a model can call it.
+    able = [_in_plain_words(tool) for tool in tools if tool.name in order or not tool.built_in]
     if question.closed and question.content and question.gist != "helping":
         asked = {stem(word) for word in question.content}
         able = [it for it in able if asked <= set(terms(it)) and len(asked) > 1][:1]
