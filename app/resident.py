@@ -161,7 +161,9 @@ class Resident:
         with self._core.turn():
             who, transcript = self.character, self._transcript(user, thread)
             now = self._core.clock.now()
-            turn = Turn(id=transcript.next_id(), at=now, reply=who.greeting, route="SELF", trusted=who.trusted)
+            turn = Turn(
+                id=transcript.next_id(), at=now, reply=who.greeting, route="SELF", trusted=who.trusted
+            )
             return who.greeting if who.greeting and transcript.begin(turn) else ""
 
     def transcript(self, user: str | None = None, thread: str | None = None) -> list[Turn]:
@@ -206,15 +208,22 @@ class Resident:
             return reply
 
     async def aask(
-        self, message: str, user: str | None = None, *, thread: str | None = None, on_text: Callable[[str], object] | None = None
+        self,
+        message: str,
+        user: str | None = None,
+        *,
+        thread: str | None = None,
+        on_text: Callable[[str], object] | None = None,
     ) -> Reply:
         """`ask`, off the event loop. `on_text` is called on the loop."""
         loop = asyncio.get_running_loop()
         relay = (lambda piece: loop.call_soon_threadsafe(on_text, piece)) if on_text else None
         return await _off_loop(lambda: self.ask(message, user, thread=thread, on_text=relay))
 
-    def run(self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None) -> Run:
-        """Pursue a goal with tools. If the thread's last run asked a question, an answer completes that run."""
+    def run(
+        self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
+    ) -> Run:
+        """Pursue a goal with tools. If the thread's last run asked a question, an answer completes it."""
         return self._act({"goal": goal, "user": user, "thread": thread, "max_steps": max_steps})
 
     def _pursue(self, goal: str) -> None:
@@ -230,7 +239,9 @@ class Resident:
             run: Run = self.agent_graph.invoke(request, RETURNING)["run"]
             return run
 
-    async def arun(self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None) -> Run:
+    async def arun(
+        self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
+    ) -> Run:
         """`run`, off the event loop."""
         return await _off_loop(lambda: self.run(goal, user, max_steps, thread=thread))
 

@@ -14,7 +14,9 @@ from kaiverse.planning.plan import Progress
 from kaiverse.planning.running.blocks import may_begin_plan
 
 
-def next_answer(kit: Kit, prompt: Prompt, progress: Progress, stream: Stream) -> tuple[ModelAnswer, list[Call]]:
+def next_answer(
+    kit: Kit, prompt: Prompt, progress: Progress, stream: Stream
+) -> tuple[ModelAnswer, list[Call]]:
     """The model's answer and the calls in it. Words stream as they come, but a plan never does."""
     held: list[str] = []
     names = plan_functions(kit, progress.user) if stream.send else []
@@ -33,7 +35,7 @@ def next_answer(kit: Kit, prompt: Prompt, progress: Progress, stream: Stream) ->
 
 
 def expected_calls(kit: Kit, prompt: Prompt, progress: Progress) -> list[str]:
-    """Ask again with nothing in view but trusted text, and give the shapes of the calls that this leads to."""
+    """Ask again with only trusted text in view, and give the shapes of the calls that this leads to."""
     assert progress.call is not None
     before = [call for call in progress.calls if call.answer < progress.call.answer]
     with suppress(ModelError):
@@ -56,6 +58,8 @@ def _ask(
     if kit.mouth.calls_tools:
         with suppress(NoToolCallingError):
             messages = prompt.messages(kit, "calls", calls, progress.provider_data, trusted_only=trusted_only)
-            return kit.mouth.answer(messages, functions(kit, prompt.tools), on_text=on_text, favoured=favoured)
+            return kit.mouth.answer(
+                messages, functions(kit, prompt.tools), on_text=on_text, favoured=favoured
+            )
     messages = prompt.messages(kit, "blocks", calls, trusted_only=trusted_only)
     return kit.mouth.answer(messages, on_text=on_text, favoured=favoured)

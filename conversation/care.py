@@ -56,7 +56,12 @@ def follow_up_number(context: SpeechContext, asked: Asked) -> int:
     for turn in context.lattice.transcript(asked.user, asked.thread).recent(1):
         number: int = turn.data.get("care_follow_up", 0) + 1
         lately = context.clock.now() - turn.at < FOLLOWS_WITHIN
-        if turn.data.get("care") and lately and number <= FOLLOW_UPS and context.kind(asked.message) == "remark":
+        if (
+            turn.data.get("care")
+            and lately
+            and number <= FOLLOW_UPS
+            and context.kind(asked.message) == "remark"
+        ):
             return number
     return 0
 

@@ -14,7 +14,7 @@ from kaiverse.planning.model.calls import code_of
 from kaiverse.planning.model.functions import function_name
 
 Form = Literal["calls", "blocks", "words"]
-"""How calls are shown: by the provider's tool calling, as blocks of code, or in words where none can be made."""
+"""How calls are shown: as tool calls, as blocks of code, or in words where none can be made."""
 
 DELIVERIES_IN_A_ROW = 5
 MADE = ("ok", "failed", "running")
@@ -26,7 +26,9 @@ def in_view(turns: Sequence[Turn], room: int) -> tuple[list[Turn], list[Turn]]:
     Half of the room is freed at a time, so that the next prompts begin alike and a provider's cache holds.
     """
     runs = (list(run) for _, run in groupby(turns, lambda turn: turn.kind == "delivery"))
-    turns = [turn for run in runs for turn in (run[-DELIVERIES_IN_A_ROW:] if run[0].kind == "delivery" else run)]
+    turns = [
+        turn for run in runs for turn in (run[-DELIVERIES_IN_A_ROW:] if run[0].kind == "delivery" else run)
+    ]
     sizes, start, size = [_size(turn) for turn in turns], 0, 0
     for at, more in enumerate(sizes):
         if (size := size + more) > room:
@@ -96,7 +98,9 @@ def calls_as_messages(
 def _without_untrusted(call: Call) -> Call:
     hidden: dict[str, Any] = {} if call.trusted else {"result": texts()["history"]["withheld"]}
     # The words that came with a call are not checked as its arguments are.
-    return call.model_copy(update=hidden | {"said": ""} | ({} if call.trusted_arguments else {"arguments": {}}))
+    return call.model_copy(
+        update=hidden | {"said": ""} | ({} if call.trusted_arguments else {"arguments": {}})
+    )
 
 
 def _result(call: Call) -> str:
@@ -114,7 +118,10 @@ def _as_text(kit: Kit, call: Call, form: Form) -> Messages:
     if form == "words":
         return [{"role": "user", "content": notes["call"].format(call=code, result=_result(call))}]
     return [
-        {"role": "assistant", "content": f"```python\n{code}\n```" if code else call.said or notes["withheld"]},
+        {
+            "role": "assistant",
+            "content": f"```python\n{code}\n```" if code else call.said or notes["withheld"],
+        },
         {"role": "user", "content": notes["result"].format(_result(call))},
     ]
 

@@ -1,4 +1,4 @@
-"""What a prompt says of the resident's own life: all that bears on a SELF message, and little on any other."""
+"""What a prompt says of the resident's own life: all that bears on a SELF message, and else little."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -112,4 +112,6 @@ def _news(context: SpeechContext, message: str, *, every: bool) -> Section:
 def _acquaintances(context: SpeechContext) -> list[str]:
     known = list(context.life.acquaintance.with_colleagues(context.name).items())[:ACQUAINTANCES]
     levels = groupby(known, lambda pair: how_well(pair[1]))
-    return [texts()["knows_others"].format(", ".join(name for name, _ in pairs), well) for well, pairs in levels]
+    return [
+        texts()["knows_others"].format(", ".join(name for name, _ in pairs), well) for well, pairs in levels
+    ]

@@ -38,7 +38,7 @@ class Asked(BaseModel):
 
 
 class Prompt(BaseModel):
-    """All that stays the same through a turn. The system text and the notes are also kept without distrusted text."""
+    """All that stays the same through a turn. The `trusted_` fields leave untrusted text out."""
 
     system: str
     trusted_system: str
@@ -68,7 +68,9 @@ class Prompt(BaseModel):
         *,
         trusted_only: bool = False,
     ) -> Messages:
-        system, noted = (self.trusted_system, self.trusted_notes) if trusted_only else (self.system, self.notes)
+        system, noted = (
+            (self.trusted_system, self.trusted_notes) if trusted_only else (self.system, self.notes)
+        )
         if form == "blocks":
             system += f"\n\n{stubs(kit, self.tools)}"
         # What a provider wants back is its reasoning, which may repeat a stranger's text.

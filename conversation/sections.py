@@ -23,7 +23,7 @@ class Section:
     heading: str | None = None
     """A key of `headings` in `prompts.toml`."""
     share: float | None = None
-    """The part of the budget that it may take before the others have had theirs. With None it is never cut."""
+    """Of the budget, what it may take before the others have had theirs. With None it is never cut."""
     trusted: bool = True
     kept: list[str] = field(default_factory=list)
 

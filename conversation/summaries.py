@@ -32,7 +32,10 @@ class Summariser:
         with self._lock:
             if prompt.unsummarised and transcript.key not in self._writing:
                 writer = threading.Thread(
-                    target=self._write, args=(transcript, prompt.unsummarised), name="kaiverse-summary", daemon=True
+                    target=self._write,
+                    args=(transcript, prompt.unsummarised),
+                    name="kaiverse-summary",
+                    daemon=True,
                 )
                 self._writing[transcript.key] = writer
                 writer.start()

@@ -1,4 +1,4 @@
-"""The model's words for a reply that needs no call: as they are, or with `voice="strict"` held to the facts."""
+"""The model's words for a reply: how they stream, and how `voice="strict"` holds them to the facts."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -15,7 +15,7 @@ def names_and_numbers(*texts: str) -> list[str]:
 
 
 def keeps_to(words: str, facts: str, context: str, needed: Iterable[str]) -> bool:
-    """Whether a wording has each needed name and number, and none beyond those of the facts and the context."""
+    """Whether a wording has each needed name and number, and none beyond the facts and the context."""
     from text_to_num import alpha2digit
 
     def spelt(text: str) -> str:
@@ -58,6 +58,8 @@ def spoken(mouth: Mouth, messages: Messages, stream: Stream | None, favoured: It
     """The model's words, or nothing if it has none. If a stream breaks off, what was sent stands."""
     before = len(stream.sent) if stream else 0
     try:
-        return mouth.answer(messages, on_text=stream if stream and stream.send else None, favoured=[*favoured]).text
+        return mouth.answer(
+            messages, on_text=stream if stream and stream.send else None, favoured=[*favoured]
+        ).text
     except ModelError:
         return stream.sent[before:] if stream else ""

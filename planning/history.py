@@ -28,7 +28,9 @@ def earlier_runs(kit: Kit, user: str | None, thread: str | None, limit: int) -> 
 def calls_in_view(kit: Kit, progress: Progress) -> list[Call]:
     """The calls of this turn and the last ones, latest first."""
     turns = kit.lattice.transcript(progress.user, progress.thread).recent(TURNS_BACK)
-    return [*(call for turn in turns if turn.id != progress.turn for call in turn.calls), *progress.calls][::-1]
+    return [*(call for turn in turns if turn.id != progress.turn for call in turn.calls), *progress.calls][
+        ::-1
+    ]
 
 
 def results_in_view(kit: Kit, progress: Progress) -> Iterator[Any]:

@@ -26,7 +26,9 @@ def learn_from_call(kit: Kit, progress: Progress, call: PlannedCall, result: Too
         intent.text if intent else progress.goal,
         kit.ranker.experience,
     )
-    if progress.call and (progress.call.answer > 1 or progress.first_step or not progress.call.trusted_arguments):
+    if progress.call and (
+        progress.call.answer > 1 or progress.first_step or not progress.call.trusted_arguments
+    ):
         return  # The goal alone did not lead to this call.
     if not intent and not (
         progress.plan and program(progress.plan.code).called & kit.tools.keys() == {kit.names[tool.name]}

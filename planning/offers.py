@@ -24,7 +24,9 @@ SURE = 0.7
 """The chance from which the reader is taken at its word about a clause."""
 MAX_CLAUSES = 3
 """A longer message says too much for its kind to be plain."""
-_ADDRESS = re.compile(r"(?:[a-z][\w+.-]{0,20}://|(?<![\w.@+-])[\w.@+-]+\.[a-z]{2,})[^\s\"'<>\\]*", re.IGNORECASE)
+_ADDRESS = re.compile(
+    r"(?:[a-z][\w+.-]{0,20}://|(?<![\w.@+-])[\w.@+-]+\.[a-z]{2,})[^\s\"'<>\\]*", re.IGNORECASE
+)
 _DATE_OR_CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d:\d\d")
 
 
@@ -76,7 +78,9 @@ def is_chosen_by_a_result(kit: Kit, progress: Progress, call: PlannedCall) -> bo
     """Whether the plan runs a result's text as code, or lets `interpret` pick its calls."""
     assert progress.plan is not None
     code = program(progress.plan.code)
-    schedules_a_result = call.tool == DO and DO in kit.timekeeping and call.arguments["plan"] not in code.texts
+    schedules_a_result = (
+        call.tool == DO and DO in kit.timekeeping and call.arguments["plan"] not in code.texts
+    )
     return code.runs_text or code.choosing or schedules_a_result
 
 

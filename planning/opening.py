@@ -50,7 +50,11 @@ def opened(
         "message": message or goal,
     }
     waiting = None if self_filed else waiting_run(kit, user, thread)
-    if waiting and (progress := answered(kit, waiting, goal)) and kit.runs.take(waiting.run.id, "needs_input"):
+    if (
+        waiting
+        and (progress := answered(kit, waiting, goal))
+        and kit.runs.take(waiting.run.id, "needs_input")
+    ):
         transcript.settle(waiting.progress.turn, "declined" if progress.consent == "refused" else "accepted")
         steps = [step for step in waiting.run.steps if step.tool]  # The question was no step.
         run = waiting.run.model_copy(update={"status": "running", "outcome": "", "steps": steps})

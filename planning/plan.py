@@ -124,13 +124,17 @@ class Progress(Frozen):
     queued: list[Call] = Field([], description="The rest of the model's last answer.")
     model_answers: int = 0
     idle_answers: int = Field(0, description="How many of the last answers led to no step.")
-    provider_data: dict[int, dict[str, Any]] = Field({}, description="What the provider wants back, by answer.")
+    provider_data: dict[int, dict[str, Any]] = Field(
+        {}, description="What the provider wants back, by answer."
+    )
     fenced: bool = Field(False, description="The last answer was a plan in a block of code.")
     exposed: bool = Field(False, description="Untrusted text was in view when the last answer was written.")
     expected: list[str] | None = Field(None, description="What the trusted text alone led to, if asked.")
     vouched: bool = Field(False, description="The trusted text alone leads to this very plan.")
     effects: list[MadeCall] = Field([], description="Those of the model's plans that have ended.")
-    earlier_effects: int = Field(0, description="How many of them are of earlier answers, and never repeated.")
+    earlier_effects: int = Field(
+        0, description="How many of them are of earlier answers, and never repeated."
+    )
     plans: list[str] = Field([], description="The code of the model's plans that have ended.")
     outcomes: list[str] = Field([], description="What came of each, for when the model has no words.")
     value: Any = Field(None, description="The result of the last that ended well.")

@@ -24,7 +24,7 @@ MAX_INTERPRETED_CHARS = 50_000
 
 
 def planned(kit: Kit, apprentice: Apprentice | None, progress: Progress) -> Progress:
-    """Try the owner's planner first. Then the model leads the run if there is one, or else a plan is made here."""
+    """Try the owner's planner first. Then a model leads the run, or with none a plan is made here."""
     if own := _by_owners_planner(kit, progress):
         return own
     if kit.model_plans and not progress.self_filed:
@@ -51,7 +51,13 @@ def _with_no_model(kit: Kit, apprentice: Apprentice | None, progress: Progress) 
         apprentice = None
     guess = apprentice.guess(progress.request, progress.user, progress.thread) if apprentice else None
     # Trying the grammars in full costs more than all the rest of a run.
-    if apprentice and guess and guess.trusted and guess.label != DECLINE and not _is_for_a_grammar(kit, progress):
+    if (
+        apprentice
+        and guess
+        and guess.trusted
+        and guess.label != DECLINE
+        and not _is_for_a_grammar(kit, progress)
+    ):
         return by_apprentice(kit, apprentice, guess, progress)
     if timekeeping:
         return timekeeping

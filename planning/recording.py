@@ -1,4 +1,4 @@
-"""Put a run and its turn in the record. A request to forget may quote the very thing, so its words are kept out."""
+"""Put a run and its turn in the record. A request to forget may quote the thing, so its words stay out."""
 
 import ast
 from typing import Any
@@ -61,7 +61,9 @@ def _turn(kit: Kit, run: Run, progress: Progress) -> Turn:
         calls=calls,
         reply=run.outcome,
         run_id=run.id,
-        trusted=not progress.exposed and has_trusted_arguments(kit, progress) and all(it.trusted for it in calls),
+        trusted=not progress.exposed
+        and has_trusted_arguments(kit, progress)
+        and all(it.trusted for it in calls),
     )
 
 
@@ -74,7 +76,9 @@ def _unanswered(kit: Kit, run: Run, progress: Progress) -> list[Call]:
     if call is None:
         return []
     status = {"needs_input": "offered", "needs_approval": "needs_approval"}.get(run.status, "running")
-    made = [call_in_words(kit.tool(it.tool), it.arguments) for it in progress.new_calls if it.tool in kit.names]
+    made = [
+        call_in_words(kit.tool(it.tool), it.arguments) for it in progress.new_calls if it.tool in kit.names
+    ]
     result = f"Done so far: {'; '.join(made)}. The next call: " * bool(made and progress.call) + texts[status]
     trusted = call.trusted_arguments and has_trusted_arguments(kit, progress)
     return [call.model_copy(update={"id": call_id(), "status": status, "result": result, "trusted": trusted})]
@@ -131,13 +135,28 @@ def _progress_withheld(kit: Kit, progress: Progress) -> Progress:
     last = progress.last if LAST in program(plan.code).read else None
     blank = {"goal": WITHHELD, "request": WITHHELD, "message": WITHHELD, "answers": [], "streamed": ""}
     effects = [it for it in progress.effects if not kit.tool(it.tool).erases]
-    call = progress.call and progress.call.model_copy(update={"said": ""})
-    if call and call.tool == RUN_PLAN:
-        call.arguments = {"code": plan.code}
-    of_the_model = {"calls": [], "plans": [], "outcomes": [], "provider_data": {}, "expected": [], "value": None}
+    asked = progress.call and progress.call.model_copy(update={"said": ""})
+    if asked and asked.tool == RUN_PLAN:
+        asked.arguments = {"code": plan.code}
+    of_the_model: dict[str, Any] = {
+        "calls": [],
+        "plans": [],
+        "outcomes": [],
+        "provider_data": {},
+        "expected": [],
+        "value": None,
+    }
     queued = [it.model_copy(update={"said": ""}) for it in progress.queued]
     return progress.but(
-        **blank, **of_the_model, guess=None, last=last, plan=plan, made=made, call=call, queued=queued, effects=effects
+        **blank,
+        **of_the_model,
+        guess=None,
+        last=last,
+        plan=plan,
+        made=made,
+        call=asked,
+        queued=queued,
+        effects=effects,
     )
 
 

@@ -40,7 +40,9 @@ def stands_in(kit: Kit, call: Call, trusted_text: str) -> bool:
     """Whether each text in the arguments is found in trusted text, so that they can carry no order."""
     schema = json.dumps(kit.tool(call.tool).schema, default=str) if call.tool in kit.names else ""
     known = f"{trusted_text}\n{schema}".casefold()
-    return all(text.casefold() in known or not any(map(str.isalpha, text)) for text in texts_in(call.arguments))
+    return all(
+        text.casefold() in known or not any(map(str.isalpha, text)) for text in texts_in(call.arguments)
+    )
 
 
 def calls_of(kit: Kit, steps: Sequence[AgentStep], *, trusted: bool) -> list[Call]:
@@ -53,7 +55,9 @@ def calls_of(kit: Kit, steps: Sequence[AgentStep], *, trusted: bool) -> list[Cal
         call.status = "ok" if step.ok else "failed" if step.observation else "running"
         call.trusted_arguments = trusted
         # A step does not tell whether a built-in look-up gave back something untrusted.
-        recalls = tool is not None and tool.built_in and (tool.options.retrieval or tool.name in kit.timekeeping)
+        recalls = (
+            tool is not None and tool.built_in and (tool.options.retrieval or tool.name in kit.timekeeping)
+        )
         call.trusted = trusted = trusted and tool is not None and tool.options.trusted and not recalls
         calls.append(call)
     return calls

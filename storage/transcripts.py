@@ -38,7 +38,8 @@ class Transcript:
         alike, key = f"{_THREAD} AND delivered = ?", [*self.key, delivered]
         with self._db.transaction():
             self._db.run(
-                "INSERT INTO turns (resident, owner, thread, delivered, turn, body) VALUES (?, ?, ?, ?, ?, ?) "
+                "INSERT INTO turns (resident, owner, thread, delivered, turn, body) "
+                "VALUES (?, ?, ?, ?, ?, ?) "
                 "ON CONFLICT (resident, owner, turn) DO UPDATE SET body = excluded.body",
                 [*key, turn.id, turn.model_dump_json()],
             )

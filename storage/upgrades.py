@@ -1,4 +1,4 @@
-"""The steps of a migration that SQL cannot take. Each leaves newer rows alone, so an import can use it too."""
+"""The steps of a migration that SQL cannot take. They leave newer rows alone, so imports use them too."""
 
 import json
 from datetime import UTC, datetime
@@ -24,7 +24,7 @@ def upgrade(db: Database, version: int) -> None:
 
 
 def _build_transcript(db: Database, resident: str, owner: str) -> None:
-    """Join the turns, the runs and the inbox. Nothing tells where their texts came from, so none is trusted."""
+    """Join the turns, runs and inbox. Nothing tells where their texts came from, so none is trusted."""
     mine, key = "WHERE resident = ? AND owner = ?", [resident, owner]
     bodies = {at: json.loads(body) for at, body in db.run(f"SELECT turn, body FROM turns {mine}", key)}
     turns = [Turn(id=at, **bodies[at]) for at in sorted(bodies) if "id" not in bodies[at]]

@@ -202,7 +202,9 @@ class Once:
             return outcome.model_dump_json()
         if not run.done:
             return None
-        run = Run(id=run.id, goal=FORGETTING["message"], done=True, status="done", outcome=FORGETTING["reply"])
+        run = Run(
+            id=run.id, goal=FORGETTING["message"], done=True, status="done", outcome=FORGETTING["reply"]
+        )
         return (
             Reply(text=run.outcome, route="WORLD", run=run) if isinstance(outcome, Reply) else run
         ).model_dump_json()

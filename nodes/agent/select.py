@@ -53,7 +53,11 @@ def _doubted(kit: Kit, state: AgentState, call: PlannedCall) -> AgentState:
     if offers.is_chosen_by_a_result(kit, progress, call):
         # Nobody is there to say yes to a task, but an approval waits.
         is_task = progress.plan.by == "schedule"
-        return {"stop": for_approval(kit, progress, call) if is_task else offers.offer(kit, progress, call, "untrusted")}
+        return {
+            "stop": for_approval(kit, progress, call)
+            if is_task
+            else offers.offer(kit, progress, call, "untrusted")
+        }
     if progress.call is None:
         return {}
     if kind := offers.why_no_order(kit, progress, call):
@@ -62,7 +66,7 @@ def _doubted(kit: Kit, state: AgentState, call: PlannedCall) -> AgentState:
 
 
 def _checked(kit: Kit, state: AgentState, call: PlannedCall) -> AgentState:
-    """With a stranger's text in view, an effect runs unasked only if the trusted text alone leads to it too."""
+    """With a stranger's text in view, an effect runs unasked only if trusted text alone leads to it."""
     run, progress, prompt = state["run"], state["progress"], state["prompt"]
     assert progress.call is not None
     usage, expected = state["usage"].model_copy(), progress.expected
@@ -75,7 +79,9 @@ def _checked(kit: Kit, state: AgentState, call: PlannedCall) -> AgentState:
     whole, alone = (shape_of(kit, it.tool, it.arguments) for it in (progress.call, call))
     if whole in left:
         left.remove(whole)
-        progress = progress.but(vouched=True, call=progress.call.model_copy(update={"trusted_arguments": True}))
+        progress = progress.but(
+            vouched=True, call=progress.call.model_copy(update={"trusted_arguments": True})
+        )
     elif alone in left:
         left.remove(alone)
     else:
@@ -93,7 +99,9 @@ def _interrupted(kit: Kit, state: AgentState, stop: Stop) -> bool:
     return interrupt({"run": run.id, "tool": stop.call.tool, "arguments": stop.call.arguments}) is True
 
 
-def _decided(kit: Kit, state: AgentState, stop: Stop | None, approved: bool, *, in_new_turn: bool) -> AgentState:
+def _decided(
+    kit: Kit, state: AgentState, stop: Stop | None, approved: bool, *, in_new_turn: bool
+) -> AgentState:
     run, progress, wanted = state["run"], state["progress"], state["stop"]
     assert wanted.call is not None
     if not kit.runs.take(run.id, "needs_approval", len(run.steps)):

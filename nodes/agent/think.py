@@ -1,7 +1,7 @@
 """THINK: find the next call, or the reply.
 
-With a model, the model answers in words, which end the run, or with calls. Each call is carried out as a plan,
-and its result goes back to the model. Without one, a run has a single plan.
+With a model, the model answers in words, which end the run, or with calls. Each call is carried out as a
+plan, and its result goes back to the model. Without one, a run has a single plan.
 """
 
 from contextlib import nullcontext
@@ -49,7 +49,9 @@ def think(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
             progress, stop, prompt = *next_stop(kit, progress, stop), None
     run = _brought_up_to_date(run, progress, usage)
     usage.add(before.get("usage", Usage()))
-    if (progress.answers or progress.consent) and not state.get("again"):  # The record still shows the question.
+    if (progress.answers or progress.consent) and not state.get(
+        "again"
+    ):  # The record still shows the question.
         recording.save(kit, run, progress.but(call=None, waiting=None))
     return {"run": run, "progress": progress, "stop": stop, "prompt": prompt, "usage": usage}
 
@@ -58,7 +60,13 @@ class _ModelLoop:
     """Goes on until a plan wants a tool, or the run has its reply."""
 
     def __init__(self, context: AgentContext, state: AgentState, run: Run, prompt: Prompt | None) -> None:
-        self._context, self._kit, self._state, self._run, self.prompt = context, context.kit, state, run, prompt
+        self._context, self._kit, self._state, self._run, self.prompt = (
+            context,
+            context.kit,
+            state,
+            run,
+            prompt,
+        )
 
     def go_on(self, progress: Progress, stop: Stop | None) -> tuple[Progress, Stop]:
         while True:
@@ -76,7 +84,10 @@ class _ModelLoop:
         if stop.kind == "call":
             return progress, stop
         assert progress.plan is not None
-        by_apprentice, erased = progress.plan.by == "apprentice", any(it.result.erased_user for it in progress.made)
+        by_apprentice, erased = (
+            progress.plan.by == "apprentice",
+            any(it.result.erased_user for it in progress.made),
+        )
         progress = self._with_result(progress, stop)
         if stop.status == "needs_input":  # The plan called ask().
             return progress, Stop(kind="reply", status="needs_input", text=stop.text)
@@ -140,7 +151,9 @@ class _ModelLoop:
         if apprentice and guess and guess.trusted and guess.label != DECLINE and not progress.calls:
             return by_apprentice(self._kit, apprentice, guess, progress), None
         progress = progress.but(guess=None)
-        if progress.calls and not progress.model_answers:  # The apprentice served it, and only words are lacking.
+        if (
+            progress.calls and not progress.model_answers
+        ):  # The apprentice served it, and only words are lacking.
             return progress, self._reply(progress, self._done(progress))
         text = "\n".join([*dict.fromkeys(progress.outcomes), replies["no_more"]])
         return progress, self._reply(progress, text if progress.outcomes else replies["no_answer"], "failed")

@@ -33,5 +33,7 @@ def care(state: ConversationState, runtime: Runtime[ConversationContext]) -> dic
     transcript = context.lattice.transcript(asked.user, asked.thread)
     data = {"care": True, "care_follow_up": state["care_follow_up"]}
     now = context.clock.now()
-    transcript.put(Turn(id=transcript.next_id(), at=now, message=asked.message, reply=text, route="SELF", data=data))
+    transcript.put(
+        Turn(id=transcript.next_id(), at=now, message=asked.message, reply=text, route="SELF", data=data)
+    )
     return response(context.name, state, Reply(text=stream.finish(text), route="SELF", usage=usage))

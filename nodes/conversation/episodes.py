@@ -21,7 +21,14 @@ def with_episodes(
 ) -> Answer:
     """The answer from what the user has told, where no tool or document gave one."""
     user, run = state.get("user"), state.get("run")
-    if not user or part.node or part.about or part.explains or part.topic == "again" or answer.wording == "model":
+    if (
+        not user
+        or part.node
+        or part.about
+        or part.explains
+        or part.topic == "again"
+        or answer.wording == "model"
+    ):
         return answer
     recalled = part.is_goal and run is not None and _only_recalled(context, run)
     if part.is_goal and run and not recalled and not came_to_nothing(context, run):
@@ -50,7 +57,9 @@ def with_episodes(
     return Answer(text, wording="open") if text else answer
 
 
-def keep_episodes(context: ConversationContext, user: str, thread: str | None, message: str, run: Run | None) -> None:
+def keep_episodes(
+    context: ConversationContext, user: str, thread: str | None, message: str, run: Run | None
+) -> None:
     calls = [
         step for step, tool in context.called(run) if step.ok and tool.built_in and tool.name == "remember"
     ]

@@ -39,7 +39,7 @@ def parts_of(context: ConversationContext, state: ConversationState) -> list[Par
 
 
 def asked_of_run(context: ConversationContext, state: ConversationState, parts: list[Part]) -> Run | None:
-    """The run that a part asks about. A remark starts one too, but only a "why?" right after it means that."""
+    """The run that a part asks about. A remark starts one too, but only a "why?" after it means that."""
     if any(part.explains for part in parts):
         return next(_runs(context, state), None)
     if any(part.topic == "last_run" for part in parts):

@@ -18,20 +18,25 @@ from kaiverse.planning.waiting import drop_offer, waiting_run
 from kaiverse.speech.listening.dividing import MAX_CLAUSES, part_for, route_by_parts
 from kaiverse.speech.listening.routing import SURE, route_of
 from kaiverse.speech.parts import Part
+from kaiverse.speech.phrases import heard, holds
 
 ROLES = {"human": "user", "ai": "assistant"}
 TURNS_BACK = 50
 OF_WORK = ("last_run", "abilities")
 """Topics that the transcript and the tools answer, which only WORLD shows in full."""
 MAY_ANSWER = ("acknowledge", "thanks", "farewell", "compliment", "apology", "insult")
-MAY_ORDER = 0.15
+OF_TIMES = ("plans", "clock", "since")
 
 
 def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Command[str]:
     """With no model, a mixed message goes to both branches. A command costs less than a conditional edge."""
     context, given = runtime.context, _given(runtime.context, state)
     state, kit = state | given, context.kit
-    message, user, thread = state["message"], checked_user(state.get("user")), checked_thread(state.get("thread"))
+    message, user, thread = (
+        state["message"],
+        checked_user(state.get("user")),
+        checked_thread(state.get("thread")),
+    )
     if caring := calls_for_care(context, state):
         return Command(update=given | caring, goto="CARE")
     now = context.life.state(context.name)
@@ -41,14 +46,22 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
     elif context.model_reads:
         last = context.lattice.transcript(user, thread).recent(1)
         label = route_for_model(context, message, user, last[0] if last else None).label
-        parts = [Part(message, label, context.router.topic(message, context.name) if label == "SELF" else None)]
+        parts = [
+            Part(message, label, context.router.topic(message, context.name) if label == "SELF" else None)
+        ]
     else:
         parts = parts_of(context, state)
     goal = next((part.text for part in parts if part.is_goal), None) if context.acts else None
     if goal is None:
         drop_offer(kit, waiting_run(kit, user, thread))
     # With a checkpointer, the state still holds the last turn's answers.
-    update: ConversationState = {"own_answers": [], "run": None, "turn": None, "usage": Usage(), "streamed": ""}
+    update: ConversationState = {
+        "own_answers": [],
+        "run": None,
+        "turn": None,
+        "usage": Usage(),
+        "streamed": "",
+    }
     update |= given | {"parts": parts, "now": now, "last_run": asked_of_run(context, state, parts)}
     branches = ["SELF"] * any(part.label == "SELF" for part in parts) + [it.node for it in parts if it.node]
     if goal:
@@ -65,11 +78,13 @@ def route_for_model(context: ConversationContext, message: str, user: str | None
     clauses, topic = context.read(message).clauses, context.router.topic(message, context.name)
     asks = any(clause.kind == "question" for clause in clauses)
     answers = last is not None and (topic in MAY_ANSWER or (not asks and "?" in last.reply))
-    requests = topic in ("plans", "personal") and any(1 - it.chances["question"] - it.chances["remark"] > MAY_ORDER for it in clauses)
+    follows_work = last is not None and bool(last.calls) and topic in OF_TIMES
+    # "What are your plans?" only asks. "Will you go?" and "are you free at 7?" want something.
+    requests = topic in OF_TIMES and not holds(heard(message), "wh")
     mixed = len(clauses) > MAX_CLAUSES or (
         len(clauses) > 1 and any(route_of(context, it.text, user).label == "WORLD" for it in clauses)
     )
-    if whole.confidence < SURE or topic in OF_WORK or answers or requests or mixed:
+    if whole.confidence < SURE or topic in OF_WORK or answers or follows_work or requests or mixed:
         return Route(label="WORLD", confidence=0.5)
     return whole
 

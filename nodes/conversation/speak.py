@@ -1,7 +1,7 @@
 """SPEAK: give the reply, and put the turn in the transcript.
 
-The model's own words are the reply as they are. Otherwise the answers to the message's parts are joined, and a
-model that does not plan may put them in its voice.
+The model's own words are the reply as they are. Otherwise the answers to the message's parts are joined,
+and a model that does not plan may put them in its voice.
 """
 
 from collections.abc import Mapping
@@ -72,7 +72,9 @@ def _from_answers(
     run, own = state.get("run"), dict(state["own_answers"])
     if run and run.done and _is_told_as_it_is(context, state):
         own |= {part: Answer(run.outcome, wording="fixed") for part in state["parts"] if part.is_goal}
-    answers = {part: own.get(part) or world_answer(context, part, run, state["last_run"]) for part in state["parts"]}
+    answers = {
+        part: own.get(part) or world_answer(context, part, run, state["last_run"]) for part in state["parts"]
+    }
     answers = {part: with_episodes(context, state, part, answer) for part, answer in answers.items()}
     part, answer = list(answers.items())[-1]
     last = {"text": part.text, "label": part.label, "topic": part.topic, "about": part.about, "at": answer.at}
@@ -108,14 +110,18 @@ def _worded(
     free = {
         part: answers[part]
         for part in plain
-        if context.mouth and answers[part].wording not in ("fixed", "model") and len(plain[part]) <= MAX_REWORDED
+        if context.mouth
+        and answers[part].wording not in ("fixed", "model")
+        and len(plain[part]) <= MAX_REWORDED
     }
     if not free:
         return _joined([*plain.values()])
     true, apart = _joined([plain[part] for part in free]), [part for part in plain if part not in free]
     words = _in_its_voice(context, state, free, true, apart, None if apart else stream) or true
     first_free = next(iter(free))
-    return _joined([words if part is first_free else plain[part] for part in plain if part in (first_free, *apart)])
+    return _joined(
+        [words if part is first_free else plain[part] for part in plain if part in (first_free, *apart)]
+    )
 
 
 def _in_its_voice(
@@ -146,12 +152,16 @@ def _in_its_voice(
 
 
 def _joined(texts: list[str]) -> str:
-    return reduce(lambda text, more: text + (" " if text.endswith((".", "!", "?", "”", '"')) else "\n") + more, texts)
+    return reduce(
+        lambda text, more: text + (" " if text.endswith((".", "!", "?", "”", '"')) else "\n") + more, texts
+    )
 
 
 def _wakes(context: ConversationContext, state: ConversationState) -> bool:
     """Whether to open as one just woken: once in a talk, and not when the answer says so itself."""
-    if state["now"].status not in ASLEEP or any(part.topic in ("sleep", "farewell") for part in state["parts"]):
+    if state["now"].status not in ASLEEP or any(
+        part.topic in ("sleep", "farewell") for part in state["parts"]
+    ):
         return False
     since = context.clock.now() - DOZES_OFF
     turns = context.lattice.transcript(state.get("user"), state.get("thread")).recent(50)

@@ -100,7 +100,14 @@ class Apprentice:
             self._mark(guess, None, "reset")
 
     def learn(
-        self, text: str, label: str, arguments: Arguments, user: str | None, thread: str | None = None, *, by_user: bool = False
+        self,
+        text: str,
+        label: str,
+        arguments: Arguments,
+        user: str | None,
+        thread: str | None = None,
+        *,
+        by_user: bool = False,
     ) -> None:
         passage = Passage(text)
         if not 0 < len(passage.tokens) <= MAX_TOKENS:

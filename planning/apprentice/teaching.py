@@ -44,7 +44,9 @@ def _learn_from_model(kit: Kit, apprentice: Apprentice, run: Run, progress: Prog
     assert progress.guess is not None
     calls = [*progress.calls, *filter(None, [progress.call]), *progress.queued]
     # A refusal says nothing of what the model meant, and a call that is only offered may be a stranger's.
-    if run.status in ("refused", "needs_input") or any(kit.tool(it.tool).erases for it in run.steps if it.tool):
+    if run.status in ("refused", "needs_input") or any(
+        kit.tool(it.tool).erases for it in run.steps if it.tool
+    ):
         return
     if not all(call.trusted_arguments for call in calls):
         return
@@ -94,7 +96,11 @@ def _called(kit: Kit, code: str, user: str | None) -> tuple[str, Arguments]:
 def _as_procedure(kit: Kit, code: str, progress: Progress) -> tuple[str, Arguments]:
     user = progress.user
     private = " ".join(
-        [(user or "").upper(), progress.request, *(it.goal for it in earlier_runs(kit, user, progress.thread, TURNS))]
+        [
+            (user or "").upper(),
+            progress.request,
+            *(it.goal for it in earlier_runs(kit, user, progress.thread, TURNS)),
+        ]
     )
     if not (found := generalised(kit, code, progress.request, private, progress.now)):
         return MODELS_OWN, {}

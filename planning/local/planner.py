@@ -66,10 +66,10 @@ def _in_doubt(intent: Intent, aside: str) -> Intent:
 
 
 def ordered_commands(kit: Kit, goal: str, user: str | None) -> list[str]:
-    """The shell commands that the user's own words order, which are all that the shell's gate lets through."""
+    """The shell commands that the user's own words order. The shell's gate lets no other through."""
     names = file_names(unaddressed(goal, kit.character.name).replace(references.MARK, ""), kit.workspace)
     tasks = tasks_of(names.text, kit.ranker.toolbox.encoder, sense_of(kit.ranker, user))
-    return names.restored(tasks.commands)
+    return list(names.restored(tasks.commands))
 
 
 def is_claimed(kit: Kit, goal: str) -> bool:

@@ -209,7 +209,10 @@ def _call_result(kit: Kit, stop: Stop) -> str:
 def _plan_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:
     texts = prompts()["results"]
     lines = [
-        f"{call_code(kit.names[it.tool], it.arguments)[:MAX_STEP_CHARS]} -> {_result_of(kit, it)[:MAX_STEP_CHARS]}"
+        " -> ".join(
+            text[:MAX_STEP_CHARS]
+            for text in (call_code(kit.names[it.tool], it.arguments), _result_of(kit, it))
+        )
         for it in made
         if it.tool in kit.names
     ]
@@ -220,7 +223,9 @@ def _plan_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:
     elif stop.status == "out_of_steps":
         ending = texts["out_of_steps"]
     else:
-        ending = texts["stopped"].format(f"line {stop.line}: {stop.text}" if stop.kind == "broken" else stop.text)
+        ending = texts["stopped"].format(
+            f"line {stop.line}: {stop.text}" if stop.kind == "broken" else stop.text
+        )
     return "\n".join([*lines, ending])
 
 

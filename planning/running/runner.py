@@ -60,7 +60,9 @@ class _Replay:
         self._kit, self._unused = kit, list(made)
         self.used: list[MadeCall] = []
 
-    def __call__(self, name: str, args: tuple[Any, ...], kwargs: Arguments, line: int) -> Returned | Raised | Stop:
+    def __call__(
+        self, name: str, args: tuple[Any, ...], kwargs: Arguments, line: int
+    ) -> Returned | Raised | Stop:
         try:
             placed, named = as_data(args), as_data(kwargs)
         except ValueError:
@@ -73,7 +75,9 @@ class _Replay:
             return self._answer(PlannedCall(tool=tool.name, arguments=arguments, line=line))
         return self._reserved(name, placed, named, line)
 
-    def _reserved(self, name: str, placed: list[Any], named: Arguments, line: int) -> Returned | Raised | Stop:
+    def _reserved(
+        self, name: str, placed: list[Any], named: Arguments, line: int
+    ) -> Returned | Raised | Stop:
         column = str(named.pop("column", "")) if name in CONVERSIONS else ""
         given = [*placed, *named.values()]
         if name in ("ask", "decline"):

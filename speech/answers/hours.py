@@ -7,7 +7,6 @@ from kaiverse.base.life import ASLEEP, Activity
 from kaiverse.speech.answers import past
 from kaiverse.speech.answers.lookup import on_sheet, roots
 from kaiverse.speech.answers.question import SelfQuestion, where
-from kaiverse.speech.context import SpeechContext
 from kaiverse.speech.listening.times import Window, moment_name
 from kaiverse.speech.parts import Answer, Subject
 from kaiverse.speech.phrases import Voice, cue, duration, heard, listed, sentence

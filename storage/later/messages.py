@@ -22,7 +22,9 @@ class Mailbox(Feed[Message]):
             # By the wall clock, so that no id comes back after an erasure, or collides on import.
             number = max(self.last_id() + 1, time.time_ns() // 1000)
             message = Message(id=number, at=at, text=text, user=user, run_id=run_id)
-            self._db.run("INSERT INTO messages VALUES (?, ?, ?, ?)", [*key, number, message.model_dump_json()])
+            self._db.run(
+                "INSERT INTO messages VALUES (?, ?, ?, ?)", [*key, number, message.model_dump_json()]
+            )
             oldest = f"SELECT id {_MINE} ORDER BY id DESC LIMIT 1 OFFSET ?"
             self._db.run(f"DELETE {_MINE} AND id <= ({oldest})", [*key, *key, KEPT_MESSAGES])
         self._wake()

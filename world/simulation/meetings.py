@@ -147,7 +147,9 @@ class Meetings:
             vector = cell.vector if text == cell.text else self._store.encoder.encode(text)
             known = taker.nearest(vector, COMPARED, region="facts")
             if not any(_outranks(it, text, cell.updated) for it, _ in known):
-                data = {"from": cell.id, "stated": cell.updated} | ({} if cell.trusted else {"untrusted": True})
+                data = {"from": cell.id, "stated": cell.updated} | (
+                    {} if cell.trusted else {"untrusted": True}
+                )
                 passed.append(taker.remember(text, vector=vector, data=data, source=giver.name))
         return passed
 

@@ -26,9 +26,13 @@ def go_on(resident: Resident, chat: Chat, user: str | None, say: Say | None) -> 
     texts, messages = wording(), []
     if resident._kit.mouth:
         nudge = chat.nudge[:MAX_MESSAGE_CHARS] or texts["for_model"]["go_on"]
-        asked = Asked(message=nudge, user=user, instructions=chat.instructions.replace(nudge, ""), history=chat.talk)
+        asked = Asked(
+            message=nudge, user=user, instructions=chat.instructions.replace(nudge, ""), history=chat.talk
+        )
         facts, kit = [Section([texts["for_model"]["no_action"]])], resident._kit
-        messages = build_prompt(resident._conversation, kit, asked, "speak", facts=facts).messages(kit, "words")
+        messages = build_prompt(resident._conversation, kit, asked, "speak", facts=facts).messages(
+            kit, "words"
+        )
     has_spoken = any(line.role == "user" for line in chat.talk)
     return _spoken(resident, messages, texts["replies"]["no_more" if has_spoken else "listening"], say)
 

@@ -64,7 +64,9 @@ def _own_run(resident: Resident, run_id: str, caller: Caller, user: str | None) 
 
 
 @router.get("/transcript")
-def transcript(resident: Named, caller: Calling, user: UserQuery = None, thread: ThreadQuery = None) -> list[Turn]:
+def transcript(
+    resident: Named, caller: Calling, user: UserQuery = None, thread: ThreadQuery = None
+) -> list[Turn]:
     """All that has passed with this user in a thread, oldest first."""
     return resident.transcript(caller.acting_as(user), thread)
 
