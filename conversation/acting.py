@@ -17,12 +17,12 @@ from kaiverse.planning.running.blocks import may_begin_plan
 def next_answer(
     kit: Kit, prompt: Prompt, progress: Progress, stream: Stream
 ) -> tuple[ModelAnswer, list[Call]]:
-    """The model's answer and the calls in it. Words stream as they come, but a plan never does."""
+    """The model's answer and the calls in it. Words stream as they come, but a call or a plan never does."""
     held: list[str] = []
     names = plan_functions(kit, progress.user) if stream.send else []
 
     def on_text(sentence: str) -> None:
-        if held or may_begin_plan(sentence, names):
+        if held or sentence.lstrip().startswith("{") or may_begin_plan(sentence, names):
             held.append(sentence)
         else:
             stream(sentence)

@@ -6,6 +6,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
+from kaiverse.nodes.agent.context import PARENTS_WRITER
 from kaiverse.planning.plan import MAX_STEPS
 
 RECURSION_LIMIT = 50 * (MAX_STEPS + 2)
@@ -27,7 +28,10 @@ class _Compiled(CompiledStateGraph[Any, Any, Any, Any]):
     builder: BoundGraph
 
     def _own(self, config: RunnableConfig | None, options: dict[str, Any]) -> dict[str, Any]:
-        roomy = {**(config or {}), "recursion_limit": RECURSION_LIMIT}
+        roomy: dict[str, Any] = {**(config or {}), "recursion_limit": RECURSION_LIMIT}
+        configurable = roomy.get("configurable", {})
+        if parent := configurable.get("__pregel_runtime"):
+            roomy["configurable"] = configurable | {PARENTS_WRITER: parent.stream_writer}
         return options | {"config": roomy, "context": self.builder.context}
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:

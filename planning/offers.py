@@ -20,8 +20,10 @@ from kaiverse.tools.arguments.schema import name_words
 from kaiverse.tools.describing import call_in_words
 from kaiverse.tools.effects import changes
 
-SURE = 0.7
-"""The chance from which the reader is taken at its word about a clause."""
+SURE = 0.85
+"""The chance from which a clause is plainly a question, a prohibition or a remark."""
+PUT_OFF = 0.5
+"""The same for a condition and a later time together. The reader often divides its chance between the two."""
 MAX_CLAUSES = 3
 """A longer message says too much for its kind to be plain."""
 _ADDRESS = re.compile(
@@ -90,14 +92,18 @@ def why_no_order(kit: Kit, progress: Progress, call: PlannedCall) -> Kind | None
     if call.tool in kit.timekeeping or not progress.message or not changes(tool):
         return None
     clauses = read(progress.message, kit.ranker.toolbox.encoder).clauses
-    sure = [clause.kind if clause.confidence >= SURE else None for clause in clauses]
     if len(clauses) > MAX_CLAUSES:
         return None
-    if set(sure) <= {"question", "prohibition"}:
-        return "prohibition" if "prohibition" in sure else "question"
-    if "condition" in sure and not _is_tested(kit, progress):
-        return "condition"
-    return "later" if "later" in sure and not _carries_a_time(call) else None
+    first, *rest = (clause.kind if clause.confidence >= SURE else None for clause in clauses)
+    # A remark that comes first may be a yes: "That's right. What is the address?"
+    if first in ("question", "prohibition") and set(rest) <= {"question", "prohibition", "remark"}:
+        return first
+    chances = max((it.chances for it in clauses), key=lambda it: it["condition"] + it["later"])
+    if chances["condition"] + chances["later"] < PUT_OFF:
+        return None
+    if chances["condition"] > chances["later"]:
+        return None if _is_tested(kit, progress) else "condition"
+    return None if _carries_a_time(call) else "later"
 
 
 def _is_tested(kit: Kit, progress: Progress) -> bool:

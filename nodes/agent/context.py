@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.config import get_config
+from langgraph.config import get_config, get_stream_writer
 
 from kaiverse.base.runs import Run
 from kaiverse.conversation.care import Care
@@ -17,6 +17,8 @@ from kaiverse.speech.context import SpeechContext
 
 RETURNING: RunnableConfig = {"configurable": {"kaiverse_returns": True}}
 """For a call from Python, which gives a waiting run back even from inside another graph's node."""
+PARENTS_WRITER = "kaiverse_parents_writer"
+"""A key of the config. What a subgraph writes to its own stream reaches only callers who ask for subgraphs."""
 
 
 @dataclass(frozen=True)
@@ -42,3 +44,8 @@ def can_interrupt() -> bool:
     """Whether LangGraph could resume this graph after an `interrupt`."""
     options = get_config().get("configurable", {})
     return bool(options.get("__pregel_checkpointer")) and not options.get("kaiverse_returns")
+
+
+def reply_writer() -> Callable[[str], object]:
+    """Where the pieces of a reply go."""
+    return get_config().get("configurable", {}).get(PARENTS_WRITER) or get_stream_writer()

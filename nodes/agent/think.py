@@ -6,7 +6,6 @@ plan, and its result goes back to the model. Without one, a run has a single pla
 
 from contextlib import nullcontext
 
-from langgraph.config import get_stream_writer
 from langgraph.runtime import Runtime
 
 from kaiverse.base.errors import InputError
@@ -19,7 +18,7 @@ from kaiverse.conversation.sections import texts
 from kaiverse.conversation.voice import Stream, keeps_to
 from kaiverse.language.mouth import ModelError, Usage
 from kaiverse.language.text import checked
-from kaiverse.nodes.agent.context import AgentContext
+from kaiverse.nodes.agent.context import AgentContext, reply_writer
 from kaiverse.nodes.agent.state import AgentState
 from kaiverse.planning import recording
 from kaiverse.planning.apprentice.example import DECLINE
@@ -110,7 +109,7 @@ class _ModelLoop:
         kit, prompt = self._kit, self._prompt(progress)
         exposed = prompt.exposed or not all(call.trusted for call in progress.calls)
         streams = self._state.get("stream") and not self._context.speech.strict
-        stream = Stream(get_stream_writer() if streams else None, progress.streamed)
+        stream = Stream(reply_writer() if streams else None, progress.streamed)
         try:
             answer, calls = next_answer(kit, prompt, progress, stream)
         except ModelError:

@@ -35,13 +35,24 @@ def plan_functions(kit: Kit, user: str | None) -> list[str]:
 
 def calls_in(kit: Kit, user: str | None, answer: ModelAnswer) -> list[Call]:
     """Empty if the answer is only words. A call that cannot be made has failed already, and says why."""
-    if answer.calls:
-        return [_call_of(kit, it) for it in answer.calls]
+    if asked := answer.calls or _written_out(kit, answer.text):
+        return [_call_of(kit, it) for it in asked]
     try:
         code = plan_in(answer.text, plan_functions(kit, user))
     except UnclearPlan as error:
         return [Call(id=call_id(), tool=RUN_PLAN, arguments={"code": ""}, status="failed", result=str(error))]
     return [Call(id=call_id(), tool=RUN_PLAN, arguments={"code": code})] if code else []
+
+
+def _written_out(kit: Kit, text: str) -> list[ToolCall]:
+    """Small models often answer with nothing but a call's JSON, without the marks that their server looks for."""
+    with suppress(ValueError, RecursionError):
+        match json.loads(text):
+            case {"name": str(name), "arguments": dict(arguments)} if name == RUN_PLAN or tool_named(
+                kit, name
+            ):
+                return [ToolCall(id=call_id(), name=name, arguments=arguments)]
+    return []
 
 
 def _call_of(kit: Kit, asked: ToolCall) -> Call:
@@ -105,7 +116,7 @@ def with_answer(progress: Progress, answer: ModelAnswer, calls: list[Call], *, e
         model_answers=number,
         idle_answers=progress.idle_answers + 1,
         provider_data=progress.provider_data | {number: answer.provider_data},
-        fenced=not answer.calls,
+        fenced=not answer.calls and calls[0].tool == RUN_PLAN,
         exposed=exposed,
         expected=None,
         earlier_effects=len(progress.effects),
