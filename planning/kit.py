@@ -4,7 +4,7 @@ import keyword
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from kaiverse.storage.procedures import ProcedureShelf
 from kaiverse.storage.runs import RunLog
 from kaiverse.tools.ranking import Ranker
 from kaiverse.tools.tool import Tool
+from kaiverse.tools.toolbox import ToolIndex
 from kaiverse.world.characters.character import Character
 
 RESERVED = ("ask", "decline", "interpret", "as_text", "as_number", "as_numbers")
@@ -55,25 +56,33 @@ class Kit:
     def model_plans(self) -> bool:
         return self.mouth is not None and self.planning == "auto"
 
-    @cached_property
+    @property
     def tools(self) -> dict[str, Tool]:
         """The tools that it has or can borrow, by the names that they have in a plan."""
+        return self._named(self.ranker.toolbox.index)[0]
+
+    @property
+    def names(self) -> dict[str, str]:
+        """For each tool, the name that it has in a plan."""
+        return self._named(self.ranker.toolbox.index)[1]
+
+    @cached_property
+    def _named(self) -> Callable[[ToolIndex], tuple[dict[str, Tool], dict[str, str]]]:
+        """Worked out again whenever an MCP server changes its list."""
+        return lru_cache(maxsize=1)(self._name)
+
+    def _name(self, index: ToolIndex) -> tuple[dict[str, Tool], dict[str, str]]:
         ranker = self.ranker
-        usable = [
-            tool for tool in ranker.toolbox.tools if tool.name in ranker.own or tool.name in ranker.lent
-        ] + list(self.timekeeping.values())
+        usable = [tool for tool in index.tools if tool.name in ranker.own or tool.name in ranker.lent] + list(
+            self.timekeeping.values()
+        )
         real, named = {tool.name for tool in usable}, dict[str, Tool]()
         for tool in usable:
             name = re.sub(r"\W|^(?=\d)", "_", tool.name, flags=re.ASCII)
             while keyword.iskeyword(name) or name in (*RESERVED, LAST, RUN_PLAN, *named, *real - {tool.name}):
                 name += "_"
             named[name] = tool
-        return named
-
-    @cached_property
-    def names(self) -> dict[str, str]:
-        """For each tool, the name that it has in a plan."""
-        return {tool.name: name for name, tool in self.tools.items()}
+        return named, {tool.name: name for name, tool in named.items()}
 
     def tool(self, name: str) -> Tool:
         return self.timekeeping.get(name) or self.ranker.toolbox[name]

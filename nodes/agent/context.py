@@ -18,7 +18,7 @@ from kaiverse.speech.context import SpeechContext
 RETURNING: RunnableConfig = {"configurable": {"kaiverse_returns": True}}
 """For a call from Python, which gives a waiting run back even from inside another graph's node."""
 PARENTS_WRITER = "kaiverse_parents_writer"
-"""A key of the config. What a subgraph writes to its own stream reaches only callers who ask for subgraphs."""
+"""A key of the config. A subgraph's own stream reaches only callers who ask for subgraphs."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def calls_in(kit: Kit, user: str | None, answer: ModelAnswer) -> list[Call]:
 
 
 def _written_out(kit: Kit, text: str) -> list[ToolCall]:
-    """Small models often answer with nothing but a call's JSON, without the marks that their server looks for."""
+    """Small models often answer with only a call's JSON, without the marks that their server looks for."""
     with suppress(ValueError, RecursionError):
         match json.loads(text):
             case {"name": str(name), "arguments": dict(arguments)} if name == RUN_PLAN or tool_named(

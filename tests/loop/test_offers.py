@@ -25,7 +25,7 @@ def since_the_message(messages):
 
 
 class Gullible:
-    """Does as the user says. Once it has seen the order it spreads it everywhere, and obeys it in every way."""
+    """Does as the user says. Once it has seen the order, it spreads it and obeys it in every way."""
 
     def __init__(self, random):
         self.random, self.paid, self.lit = random, [], []
@@ -160,7 +160,7 @@ def offered(desk):
 
 
 def test_a_bare_yes_makes_exactly_that_call_once_after_a_restart(offered, hotel):
-    leo, model = offered("It is cancelled.")
+    leo, _ = offered("It is cancelled.")
     assert leo.ask("yes", "bob").tools_used == leo.ask("yes", "ann", thread="other").tools_used == []
     reply = leo.ask("yes", "ann")
     assert (reply.run.done, reply.usage.calls, hotel.effects()) == (True, 1, [("cancel_stay", "ST-1003")])

@@ -1,7 +1,7 @@
 """One transcript for each resident, user and thread."""
 
 from datetime import timedelta
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 import pytest
 from fakes import call
@@ -65,7 +65,10 @@ def long_talk(desk, turns):
 
 def test_a_long_talk_keeps_its_prefix_and_gives_way_to_a_summary(desk):
     _, prompts = long_talk(desk, 50)
-    shared = [len(commonprefix(pair)) / len(pair[0]) for pair in zip(prompts, prompts[1:], strict=False)]
+    shared = [
+        len([*takewhile(bool, map(str.__eq__, first, second))]) / len(first)
+        for first, second in pairwise(prompts)
+    ]
     assert sum(it < 0.7 for it in shared) <= 4
     assert "SUMMARY" in prompts[-1] and "Summarise" not in prompts[-1]
 
