@@ -8,6 +8,8 @@ from kaiverse.language.mouth import Messages, ModelError, Mouth
 
 _NAME_OR_NUMBER = re.compile(r"(?<![\w-])-?\d+(?:[.,:]\d+)*|(?<=[\w,] )[A-Z]\w+")
 """A capital that opens a sentence marks no name."""
+_NO_MINUS = r"(?<!(?<!\w)-)"
+"""There is no 4 in "-4", though there is one in "3-4"."""
 
 
 def names_and_numbers(*texts: str) -> list[str]:
@@ -22,7 +24,8 @@ def keeps_to(words: str, facts: str, context: str, needed: Iterable[str]) -> boo
         return re.sub(r"(?<=\d),(?=\d{3})", "", alpha2digit(text, "en", threshold=2))
 
     def holds(text: str, item: str) -> bool:
-        return re.search(rf"(?<![\w.]){re.escape(spelt(item))}(?!\w|\.\d)", text, re.IGNORECASE) is not None
+        whole = rf"(?<![\w.]){_NO_MINUS}{re.escape(spelt(item))}(?!\w|\.\d)"
+        return re.search(whole, text, re.IGNORECASE) is not None
 
     said, known = spelt(words), spelt(f"{facts}\n{context}")
     return all(holds(said, it) for it in needed) and all(holds(known, it) for it in names_and_numbers(said))
