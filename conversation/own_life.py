@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 
 from kaiverse.base.life import ASLEEP, Activity, SelfState
+from kaiverse.base.transcript import Turn
 from kaiverse.conversation.sections import Section, texts
 from kaiverse.language.text import terms, words
 from kaiverse.speech.answers import news
@@ -16,6 +17,7 @@ from kaiverse.world.society.acquaintance import how_well
 
 SEARCHED = timedelta(days=7)
 LATELY = timedelta(hours=12)
+DOZES_OFF = timedelta(minutes=10)
 ENTRIES, BY_WORDS = 12, 4
 NEWS, ACQUAINTANCES = 4, 8
 OF_A_KIND = {"dream": "dream", "reading": "reading", "sleep": "sleep", "company": "meeting"}
@@ -25,8 +27,7 @@ OF_A_KIND = {"dream": "dream", "reading": "reading", "sleep": "sleep", "company"
 def on_self(context: SpeechContext, message: str, now: SelfState) -> list[Section]:
     who, life, notes = context.character, context.life, texts()["notes"]
     topic = context.router.topic(message, context.name)
-    more = [notes["woken"]] * (now.status in ASLEEP)
-    more += [notes["musing"].format(life.musing(who.name))] * (topic == "musing")
+    more = [notes["musing"].format(life.musing(who.name))] * (topic == "musing")
     hours = {"bedtime": f"{who.bedtime:%H:%M}", "wake_time": f"{who.wake_time:%H:%M}"}
     more += [notes["sleep"].format(**hours)] * (topic in ("sleep", "plans"))
     last_hour = life.history(who.name, context.clock.now() - timedelta(hours=1))
@@ -37,6 +38,12 @@ def on_self(context: SpeechContext, message: str, now: SelfState) -> list[Sectio
         Section([life.prompt_block(who.name), *more], trusted=_is_trusted(context, last_hour)),
         Section([notes["own_life"]]),
     ]
+
+
+def is_woken(context: SpeechContext, now: SelfState, talk: Sequence[Turn]) -> bool:
+    """Whether this message wakes it. One that soon follows another finds it awake."""
+    since = context.clock.now() - DOZES_OFF
+    return now.status in ASLEEP and not any(turn.data.get("woken") and turn.at > since for turn in talk)
 
 
 def on_world(context: SpeechContext, message: str, now: SelfState) -> list[Section]:

@@ -102,10 +102,13 @@ def build_prompt(
     tools = shown_tools(kit, message, user, turns[-3:]) if purpose == "act" else []
     procedures = procedures_for(kit, user, tools)[:OFFERED] if tools else []
     about_life = own_life.on_self if purpose == "self" else own_life.on_world
+    now = now or context.life.state(context.name)
+    woken = purpose == "self" and own_life.is_woken(context, now, turns)
     sections = [
         *notes.retrieved(context, message, user, turns),
         Section(sorted(it.code for it in procedures), "procedures", 0.2),
-        *about_life(context, message or "...", now or context.life.state(context.name)),
+        *about_life(context, message or "...", now),
+        Section([texts()["notes"]["woken"]] * woken),
         notes.situation(context, user, turns, familiar=purpose == "self"),
         *facts,
     ]

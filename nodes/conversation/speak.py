@@ -6,7 +6,6 @@ and a model that does not plan may put them in its voice.
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from datetime import timedelta
 from functools import reduce
 from typing import Any
 
@@ -16,6 +15,7 @@ from kaiverse.base.life import ASLEEP
 from kaiverse.base.replies import Reply, Usage
 from kaiverse.base.transcript import Turn
 from kaiverse.base.users import ANONYMOUS
+from kaiverse.conversation.own_life import is_woken
 from kaiverse.conversation.prompt import build_prompt
 from kaiverse.conversation.sections import Section, texts
 from kaiverse.conversation.voice import Stream, keeps_to, names_and_numbers, spoken
@@ -25,7 +25,6 @@ from kaiverse.nodes.conversation.state import ConversationState, asked_in, respo
 from kaiverse.speech.answers.outcomes import world_answer
 from kaiverse.speech.parts import Answer, Part
 
-DOZES_OFF = timedelta(minutes=10)
 MAX_REWORDED = 1_500  # A longer result is a file or a passage, which the user wants as it is.
 
 
@@ -163,9 +162,8 @@ def _wakes(context: ConversationContext, state: ConversationState) -> bool:
         part.topic in ("sleep", "farewell") for part in state["parts"]
     ):
         return False
-    since = context.clock.now() - DOZES_OFF
     turns = context.lattice.transcript(state.get("user"), state.get("thread")).recent(50)
-    return not any(turn.data.get("woken") and turn.at > since for turn in turns)
+    return is_woken(context, state["now"], turns)
 
 
 def _covers(later: Answer, earlier: Answer) -> bool:
