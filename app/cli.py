@@ -21,6 +21,7 @@ for command in (
     talk.chat,
     talk.ask,
     talk.run,
+    talk.transcript,
     apprentice.stats,
     apprentice.procedures,
     live.live,

@@ -27,6 +27,10 @@ ResidentName = Annotated[
 User = Annotated[
     str | None, typer.Option("--user", help="Whose private memories to use. Default: the open ones.")
 ]
+Thread = Annotated[
+    str | None,
+    typer.Option("--thread", help="Which of several talks with that user. Each has its own transcript."),
+]
 Model = Annotated[str | None, typer.Option("--model", help="A litellm name, such as ollama_chat/llama3.2.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and all else to stderr.")]
 

@@ -18,6 +18,7 @@ from kaiverse.base.procedure import Procedure
 from kaiverse.base.replies import Reply
 from kaiverse.base.runs import Run
 from kaiverse.base.stats import Stats
+from kaiverse.base.transcript import Turn
 
 BUSY_TRIES = 30
 
@@ -106,13 +107,19 @@ class RemoteResident:
     def state(self) -> SelfState:
         return SelfState(**self._server.call(f"{self._path}/state"))
 
-    def greet(self, user: str | None = None) -> str:
-        return str(self._server.call("/api/greet", {"resident": self.name, "user": user})["text"])
+    def greet(self, user: str | None = None, *, thread: str | None = None) -> str:
+        body = {"resident": self.name, "user": user, "thread": thread}
+        return str(self._server.call("/api/greet", body)["text"])
 
     def ask(
-        self, message: str, user: str | None = None, *, on_text: Callable[[str], object] | None = None
+        self,
+        message: str,
+        user: str | None = None,
+        *,
+        thread: str | None = None,
+        on_text: Callable[[str], object] | None = None,
     ) -> Reply:
-        body = {"message": message, "resident": self.name, "user": user}
+        body = {"message": message, "resident": self.name, "user": user, "thread": thread}
         if on_text is None:
             return Reply(**self._server.call("/api/ask", body))
         for event in self._server.stream("/api/ask/stream", body):
@@ -123,8 +130,10 @@ class RemoteResident:
             on_text(event["text"])
         raise UnavailableError("The server stopped before it had answered.")
 
-    def run(self, goal: str, user: str | None = None, max_steps: int | None = None) -> Run:
-        body = {"goal": goal, "resident": self.name, "user": user, "max_steps": max_steps}
+    def run(
+        self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
+    ) -> Run:
+        body = {"goal": goal, "resident": self.name, "user": user, "thread": thread, "max_steps": max_steps}
         return Run(**self._server.call("/api/agent/run", body))
 
     def approve(self, run_id: str, approved: bool = True, step: int | None = None) -> Run:
@@ -135,6 +144,11 @@ class RemoteResident:
         return [
             Run(**it) for it in self._server.call(f"{self._path}/runs?user={_quoted(user)}&limit={limit}")
         ]
+
+    def transcript(self, user: str | None = None, thread: str | None = None) -> list[Turn]:
+        given = {"user": user, "thread": thread}
+        query = "&".join(f"{name}={_quoted(it)}" for name, it in given.items() if it is not None)
+        return [Turn(**it) for it in self._server.call(f"{self._path}/transcript?{query}")]
 
     def inbox(self, user: str | None = None, after: int = 0) -> list[Message]:
         whose = f"&user={_quoted(user)}" if user else ""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kaiverse import Message, Reply, Resident, Run, SelfState, Universe
     from kaiverse.base.procedure import Procedure
     from kaiverse.base.stats import Stats
+    from kaiverse.base.transcript import Turn
 
 DEFAULT_RESIDENT = "Leo"
 
@@ -22,15 +23,24 @@ class Partner(Protocol):
     @property
     def state(self) -> "SelfState": ...
 
-    def greet(self, user: str | None = None) -> str: ...
+    def greet(self, user: str | None = None, *, thread: str | None = None) -> str: ...
 
     def ask(
-        self, message: str, user: str | None = None, *, on_text: Callable[[str], object] | None = None
+        self,
+        message: str,
+        user: str | None = None,
+        *,
+        thread: str | None = None,
+        on_text: Callable[[str], object] | None = None,
     ) -> "Reply": ...
 
-    def run(self, goal: str, user: str | None = None, max_steps: int | None = None) -> "Run": ...
+    def run(
+        self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
+    ) -> "Run": ...
 
     def approve(self, run_id: str, approved: bool = True) -> "Run": ...
+
+    def transcript(self, user: str | None = None, thread: str | None = None) -> "list[Turn]": ...
 
     def inbox(self, user: str | None = None, after: int = 0) -> "list[Message]": ...
 

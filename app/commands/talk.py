@@ -1,4 +1,4 @@
-"""`kaiverse chat`, `ask` and `run`."""
+"""`kaiverse chat`, `ask`, `run` and `transcript`."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,6 +17,7 @@ from kaiverse.commands.common import (
     Json,
     Model,
     ResidentName,
+    Thread,
     User,
     errors,
     only_result_on_stdout,
@@ -28,8 +29,14 @@ from kaiverse.commands.session import Partner, guest, partner
 
 if TYPE_CHECKING:
     from kaiverse import Reply, Run
+    from kaiverse.base.transcript import Turn
 
 HELP = "/trace shows the last run; /good and /bad teach from it; /quit or Ctrl-D leaves."
+
+
+def _written(tool: str, arguments: dict[str, Any]) -> str:
+    listed = ", ".join(f"{name}={json.dumps(it, ensure_ascii=False)}" for name, it in arguments.items())
+    return printable(f"{tool}({listed})")
 
 
 def show_trace(run: "Run") -> None:
@@ -40,10 +47,7 @@ def show_trace(run: "Run") -> None:
         output.print(f"{number}. {printable(step.subtask)}", style="bold")
         output.print(f"   think    {printable(step.thought)}", style="dim")
         if step.tool:
-            arguments = ", ".join(
-                f"{name}={json.dumps(it, ensure_ascii=False)}" for name, it in step.input.items()
-            )
-            output.print(f"   act      {printable(step.tool)}({printable(arguments)})", style="cyan")
+            output.print(f"   act      {_written(step.tool, step.input)}", style="cyan")
             observed = printable(step.observation).replace("\n", "\n" + " " * 12)
             output.print(f"   observe  {observed}", style="" if step.ok else "yellow")
     output.print(
@@ -54,8 +58,10 @@ def show_trace(run: "Run") -> None:
         errors.print(f"To go on: kaiverse run --approve {run.id} (or --deny)", style="dim")
 
 
-def _answer(resident: Partner, message: str, user: str | None) -> "Reply":
-    reply = resident.ask(message, user, on_text=lambda piece: output.print(printable(piece), end=""))
+def _answer(resident: Partner, message: str, user: str | None, thread: str | None) -> "Reply":
+    reply = resident.ask(
+        message, user, thread=thread, on_text=lambda piece: output.print(printable(piece), end="")
+    )
     output.print()
     if usage := reply.usage.calls and reply.usage:
         errors.print(
@@ -69,16 +75,17 @@ def ask(
     home: Home = DEFAULT_HOME,
     resident: ResidentName = None,
     user: User = None,
+    thread: Thread = None,
     model: Model = None,
     as_json: Json = False,
 ) -> None:
     """Say one thing to a resident, and print its reply."""
     if not as_json:
         with partner(home, resident, model) as asked:
-            _answer(asked, message, user)
+            _answer(asked, message, user, thread)
         return
     with only_result_on_stdout() as stdout, partner(home, resident, model) as asked:
-        print(json.dumps(asked.ask(message, user).model_dump(mode="json")), file=stdout)
+        print(json.dumps(asked.ask(message, user, thread=thread).model_dump(mode="json")), file=stdout)
 
 
 def run(
@@ -86,6 +93,7 @@ def run(
     home: Home = DEFAULT_HOME,
     resident: ResidentName = None,
     user: User = None,
+    thread: Thread = None,
     model: Model = None,
     max_steps: Annotated[
         int | None, typer.Option(min=1, max=50, help="The most tool calls; 8 by default.")
@@ -102,12 +110,54 @@ def run(
     if [goal, approve, deny].count(None) != 2:
         raise InputError("Give one of a goal, --approve and --deny.")
     with only_result_on_stdout(), partner(home, resident, model) as asked:
-        waiting = approve or deny
-        result = asked.approve(waiting, bool(approve)) if waiting else asked.run(goal or "", user, max_steps)
+        if waiting := approve or deny:
+            result = asked.approve(waiting, bool(approve))
+        else:
+            result = asked.run(goal or "", user, max_steps, thread=thread)
     if as_json:
         print(json.dumps(result.model_dump(mode="json")))
     else:
         show_trace(result)
+
+
+def transcript(
+    home: Home = DEFAULT_HOME,
+    resident: ResidentName = None,
+    user: User = None,
+    thread: Thread = None,
+    as_json: Json = False,
+) -> None:
+    """Print a talk: its messages, the calls with their results, and the replies."""
+    with only_result_on_stdout(), partner(home, resident, None) as asked:
+        turns = asked.transcript(user, thread)
+    if as_json:
+        print(json.dumps([turn.model_dump(mode="json") for turn in turns]))
+        return
+    if not turns:
+        errors.print("Nothing has been said in this talk.", style="dim")
+    for turn in turns:
+        _show_turn(turn, asked.name, user or "you")
+
+
+def _show_turn(turn: "Turn", resident: str, user: str) -> None:
+    kind = "" if turn.kind == "talk" else f" ({turn.kind})"
+    output.print(f"{turn.at.astimezone():%Y-%m-%d %H:%M}{kind}", style="dim")
+    _show_words(user, turn.message)
+    for call in turn.calls:
+        output.print(f"   call     {_written(call.tool, call.arguments)}", style="cyan")
+        # The result of a call that was never made is only a note for the model.
+        result = call.result if call.status in ("ok", "failed", "refused") else ""
+        outcome = f"   {call.status.replace('_', ' '):<8} {printable(result)}".rstrip()
+        output.print(outcome.replace("\n", "\n" + " " * 12), style="" if call.status == "ok" else "yellow")
+    _show_words(resident, turn.reply)
+    output.print()
+
+
+def _show_words(speaker: str, text: str) -> None:
+    """Further lines are indented, so that none can pass for another speaker's."""
+    if text:
+        output.print(f"{printable(speaker)}> ", style="bold", end="")
+        output.print(printable(text).replace("\n", "\n   "))
 
 
 def _lines() -> Iterator[str]:
@@ -134,9 +184,9 @@ def _obey(command: str, resident: Partner, last: "Run | None") -> None:
         errors.print("Noted.", style="dim")
 
 
-def _turn(resident: Partner, message: str, user: str | None) -> "Run | None":
+def _turn(resident: Partner, message: str, user: str | None, thread: str | None) -> "Run | None":
     output.print(f"{resident.name}> ", style="bold cyan", end="")
-    result = _answer(resident, message, user).run
+    result = _answer(resident, message, user, thread).run
     while result and result.status == "needs_approval" and sys.stdin.isatty():
         result = resident.approve(result.id, typer.confirm("Allow it?"))
         output.print(f"{resident.name}> {printable(result.outcome)}")
@@ -147,6 +197,7 @@ def chat(
     home: Home = DEFAULT_HOME,
     resident: ResidentName = None,
     user: User = None,
+    thread: Thread = None,
     model: Model = None,
     card: Annotated[
         Path | None,
@@ -160,7 +211,7 @@ def chat(
     with opening as asked, showing_inbox(asked, user) as talking:
         if sys.stdin.isatty():
             errors.print(f"You are talking with {asked.name}, in {asked.state.location}. {HELP}", style="dim")
-        if greeting := asked.greet(user):
+        if greeting := asked.greet(user, thread=thread):
             output.print(f"{asked.name}> ", style="bold cyan", end="")
             output.print(printable(greeting))
         last = None
@@ -175,6 +226,6 @@ def chat(
                     output.print(f"{asked.name}> {printable(last.outcome)}")
                 else:
                     with talking:
-                        last = _turn(asked, line, user) or last
+                        last = _turn(asked, line, user, thread) or last
             except KaiverseError as error:
                 errors.print(f"Error: {error}", style="red")
