@@ -72,11 +72,6 @@ def topics_named(text: str) -> dict[Topic, str]:
     return found if known and len(nouns) <= text.count(",") + 2 else {}
 
 
-def is_courteous(word: str) -> bool:
-    """Whether people greet or thank with it."""
-    return any(_uses(topic, word) > 1 for topic in ("greeting", "thanks"))
-
-
 def strange_to(topic: Subject | None, words: Iterable[str]) -> list[str]:
     """The words that the router's examples of the topic lack. A follow-up's topic has none."""
     known, least = _vocabularies().get(topic), USUAL if topic in cue("of_the_sheet") else 1
