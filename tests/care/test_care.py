@@ -79,7 +79,9 @@ def test_a_waiting_question_takes_neither_the_message_nor_what_follows(open_univ
 def test_a_models_caring_words_are_never_cut(open_universe):
     first = "Oh, friend. I was in Paris once, and I called 3 people. Are you safe?"
     second = "I'm staying right here. Please call 988 now."
-    model = ScriptedModel(first, second, f"Stay with me. {HELP}", ["I am so", OSError()], OSError())
+    model = ScriptedModel(
+        first, second, f"Stay with me. {HELP}", ["I am here. I am so", OSError()], OSError()
+    )
     leo, pieces = open_universe(model=model, crisis_text=HELP)["Leo"], []
     reply = leo.ask(CRISIS, on_text=pieces.append)
     assert reply.text == "".join(pieces) == f"{first}\n\n{HELP}"
@@ -87,7 +89,7 @@ def test_a_models_caring_words_are_never_cut(open_universe):
     assert leo.ask("I have been alone all week").text == second
     assert CRISIS in model.prompts[1]
     assert leo.ask(CRISIS).text == f"Stay with me. {HELP}"
-    assert leo.ask(CRISIS, on_text=pieces.append).text == f"I am so\n\n{HELP}"
+    assert leo.ask(CRISIS, on_text=pieces.append).text == f"I am here.\n\n{HELP}"
     assert leo.ask(CRISIS).text.startswith("I'm so sorry")
 
 

@@ -1,9 +1,9 @@
 """Routes by what a resident has, by what it was taught, and by its owner's own router and nodes."""
 
 import pytest
-from fakes import planner, planning_prompts
+from fakes import CallingModel, call, planner, planning_prompts
 
-from kaiverse import KaiverseError, Universe
+from kaiverse import KaiverseError, Universe, tool
 from kaiverse.base.errors import InputError
 
 SHOP = """# Visit
@@ -69,15 +69,14 @@ def test_a_question_about_its_state_is_never_planned(tmp_path, document):
     assert planning_prompts(model) == []
 
 
-def test_the_planner_settles_a_doubt_and_passages_reach_an_open_reply(tmp_path):
-    model = planner("decline('talk')", "order_status(order_id='A1')", "decline('none')")
-    with opened(tmp_path, SHOP, tools=[order_status], model=model) as universe:
+def test_the_model_settles_a_doubt_and_passages_reach_an_open_reply(tmp_path):
+    model = CallingModel("All right.", call("order_status", order_id="A1"), "It left.")
+    with opened(tmp_path, SHOP, tools=[tool(read_only=True)(order_status)], model=model) as universe:
         leo, doubtful = universe["Leo"], "where are you from?"
-        assert leo.route(doubtful).label == "SELF"
-        declined, served = leo.ask(doubtful, user="ann"), leo.ask(doubtful, user="bob")
+        assert leo.route(doubtful).label == "WORLD"
+        talked, served = leo.ask(doubtful, user="ann"), leo.ask(doubtful, user="bob")
         leo.ask("when will my refund come?")
-    assert (declined.route, declined.tools_used) == ("SELF", [])
-    assert declined.text == "All right."
+    assert (talked.text, talked.tools_used) == ("All right.", [])
     assert (served.route, served.tools_used) == ("WORLD", ["order_status"])
     assert "nine working days" in model.prompts[-1]
 

@@ -1,7 +1,9 @@
-"""The model words a reply, and is held to the facts."""
+"""The model words a reply. With the strict voice it may change no name or number."""
+
+from datetime import timedelta
 
 import pytest
-from fakes import ScriptedModel
+from fakes import CallingModel, ScriptedModel, call
 
 from kaiverse.speech.phrases import data
 
@@ -18,7 +20,7 @@ def leo(fresh, model):
 
 @pytest.fixture
 def strict(fresh, model):
-    return fresh(model=model, voice="strict")
+    return fresh(model=model, voice="strict", planning="local")
 
 
 def streamed(leo, message):
@@ -38,53 +40,48 @@ def test_a_self_prompt_ends_with_the_state_and_offers_no_tools(leo, model):
     assert (reply.usage.calls, reply.usage.output_tokens) == (1, len(reply.text.split()))
 
 
-def test_strict_speaks_no_wording_that_the_facts_do_not_bear_out(strict, model):
-    leo = strict
-    here = leo.state.location
+def test_strict_speaks_no_wording_that_changes_a_name_or_a_number(strict, model):
+    here = strict.state.location
     elsewhere = "Neon Grid" if here != "Neon Grid" else "The Forge"
     for message, wording, truth in [
         ("where are you?", f"I'm in {elsewhere}.", here),
         ("where are you?", "I'm in Paris.", here),
+        ("where are you?", "Lisbon, of all places.", here),
+        ("where are you?", f"I'm in {here}, just back from Paris.", here),
         ("where are you?", "As an AI I don't have a location.", here),
-        ("what are you doing?", "I'm baking a cake.", leo.state.activity),
-        ("how do you feel?", "I'm furious and grumpy.", "feel"),
-        (
-            "what are you doing?",
-            "Just got back from a long night at the lab, with data to sort.",
-            leo.state.activity,
-        ),
-        ("are you asleep?", "Yes.", "awake"),
-        ("how was the concert?", "It was wonderful!", "didn't go"),
+        ("where are you?", "Good question.", here),
         ("are you conscious?", "Of course.", "simulated"),
         ("what is 6 * 7?", "It's 48.", "42"),
-        ("what is 6 * 7?", "It is not 42.", "42"),
+        ("what is 6 * 7?", "Forty-eight, dear.", "42"),
+        ("what is 6 * 7?", "42. No, wait, 44.", "42"),
+        ("what is 6 * 7?", "Let me see.", "42"),
         ("what is 5 - 9?", "That makes 4.", "-4"),
-        ("order me a taxi", "I've booked a taxi for you.", "can't do that"),
-        ("order me a taxi", "Your taxi is on its way!", "can't do that"),
     ]:
-        model.script[:] = [wording]
-        text = leo.ask(message).text
+        model.script[:], pieces = [wording], []
+        text = strict.ask(message, on_text=pieces.append).text
         assert wording not in text
         assert truth in text
+        assert "".join(pieces) == text
 
 
-def test_strict_cuts_an_embellishment_and_keeps_the_true_part(strict, model):
-    leo = strict
-    true = f"I'm in {leo.state.location}."
-    for more in (
-        "I just came back from a lecture on medieval pottery.",
-        "Purple lanterns hang over the harbour.",
-    ):
-        model.script[:] = [f"{true} {more}"]
-        assert leo.ask("where are you?").text == true
+def test_strict_speaks_a_wording_that_keeps_them(strict, model):
+    for message, wording in [
+        ("where are you?", f"In {strict.state.location}, where else?"),
+        ("what is 6 * 7?", "Forty-two, dear."),
+        ("what is 30 * 40?", "Let me see. That comes to 1,200."),
+        ("what is 5 - 9?", "That makes -4."),
+    ]:
+        model.script[:] = [wording]
+        reply = strict.ask(message)
+        assert (reply.text, reply.usage.calls) == (wording, 1)
 
 
-def test_strict_follows_a_remark_that_lacks_the_fact_with_it(strict, model):
-    leo = strict
-    model.script[:] = ["Good question."]
-    text = leo.ask("where are you?").text
-    assert text.startswith("Good question. ")
-    assert leo.state.location in text
+def test_the_model_is_told_once_in_a_talk_that_it_was_woken(fresh, model, clock):
+    leo = fresh({"bedtime": 11, "wake_time": 14}, model=model)
+    for minutes in (0, 1, 30):
+        clock.advance(timedelta(minutes=minutes))
+        leo.ask("where are you?")
+    assert ["just woken" in it for it in model.prompts] == [True, False, True]
 
 
 def test_what_the_model_has_said_is_not_said_again(fresh, model):
@@ -95,16 +92,37 @@ def test_what_the_model_has_said_is_not_said_again(fresh, model):
     assert sum(map(text.count, data("replies")["sleep"]["woken"])) == 1
 
 
-@pytest.mark.parametrize("voice", ["free", "strict"])
-def test_a_result_may_be_reworded_but_not_changed(fresh, model, voice):
-    leo = fresh(model=model, voice=voice)
-    model.script[:] = ["That comes to 400."]
-    assert "400" not in leo.ask("what is 19 * 21?").text
-    model.script[:] = ["Let me see. That comes to 1,200."]
-    assert leo.ask("what is 30 * 40?").text == model.script[0]
+@pytest.mark.parametrize(
+    ("voice", "wording", "stands"),
+    [
+        ("strict", "That leaves -14.", True),
+        ("strict", "That leaves -15.", False),
+        ("strict", "That leaves 14.", False),
+        ("free", "That leaves 15.", True),
+    ],
+)
+def test_only_strict_holds_a_model_to_the_result_of_its_own_call(fresh, voice, wording, stands):
+    leo = fresh(model=CallingModel(call("math", expression="5 - 19"), wording), voice=voice)
+    reply = leo.ask("what is 5 - 19?")
+    assert reply.tools_used == ["math"]
+    assert (reply.text == wording) == stands
+    assert stands or "-14" in reply.text
 
 
-def test_a_failed_run_is_never_worded_by_the_model(leo, model):
+def test_with_local_planning_the_model_gets_the_result_and_can_call_nothing(fresh):
+    model = CallingModel("It is 42, dear.", [call("math", expression="1 + 1"), "I have no taxi."])
+    leo = fresh(model=model, planning="local")
+    reply = leo.ask("what is 6 * 7?")
+    assert (reply.text, reply.tools_used, reply.usage.calls) == ("It is 42, dear.", ["math"], 1)
+    assert "42" in model.prompts[0]
+    assert leo.ask("order me a taxi").tools_used == []
+    assert "Nothing is done" in model.prompts[1]
+    assert model.tools == [[], []]
+    assert [turn.reply for turn in leo.transcript()] == ["It is 42, dear.", "I have no taxi."]
+
+
+def test_a_failed_local_run_is_never_worded_by_the_model(fresh, model):
+    leo = fresh(model=model, planning="local")
     model.script[:] = ["Done, here is your file."]
     reply = leo.ask("open the file plans_2027.txt")
     assert not reply.run.done
@@ -160,7 +178,7 @@ def test_live_self_in_prompt_off_removes_the_block_and_the_route(fresh, model, m
 @pytest.mark.parametrize("flag", ["1", "0"])
 def test_self_state_in_prompt_switches_the_hint_on_tone(fresh, model, monkeypatch, flag):
     monkeypatch.setenv("LEO_SELF_STATE_IN_PROMPT", flag)
-    leo = fresh(model=model)
+    leo = fresh(model=model, planning="local")
     for number in range(8):
         leo.run(f"open the file missing_{number}.txt")
     leo.ask("how are you?")

@@ -15,8 +15,8 @@ from PIL.PngImagePlugin import PngInfo
 
 from kaiverse import Universe
 from kaiverse.base.errors import InputError
+from kaiverse.conversation.lore import lore_for
 from kaiverse.language.encoders import load_encoder
-from kaiverse.speech.lore import lore_for
 from kaiverse.world.characters.character import Character, character, fleet
 
 CARD = {
@@ -32,6 +32,7 @@ CARD = {
 }
 ZOE = Character(
     name="Zoë",
+    trusted=False,
     description="Zoë keeps a lighthouse and likes the user.\nwry",
     facts=["Zoë has a cat."],
     lore=["Zoë has a cat."],

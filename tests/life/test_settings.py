@@ -139,7 +139,7 @@ def test_no_phrase_that_an_own_setting_can_reach_holds_a_bundled_word():
         group, name = key.split(".")
         del replies[group][name]
     del wording["activities"]["meeting_news"], wording["activities"]["dream_news"]
-    others = [phrases("kaiverse.speech", "prompts"), phrases("kaiverse.world", "activities")]
+    others = [phrases("kaiverse.conversation", "prompts"), phrases("kaiverse.world", "activities")]
     assert not BUNDLED.findall(" ".join(texts([replies, wording, others])))
 
 

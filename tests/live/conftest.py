@@ -8,7 +8,7 @@ from kaiverse import Universe
 
 @pytest.fixture
 def universe(request, tmp_path, clock):
-    """The default model is too small to plan well, so it plans only in the test that asks for it."""
+    """The default model is too small to call tools well, so it has them only in the test that asks for it."""
     if "TEST_LIVE_MODEL" not in os.environ:
         pytest.fail("Set TEST_LIVE_MODEL, or run this through scripts/local_model.sh.")
     leo = {"name": "Leo", "model": os.environ["TEST_LIVE_MODEL"], "api_base": os.getenv("TEST_LIVE_API_BASE")}

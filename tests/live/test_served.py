@@ -24,7 +24,9 @@ def http(universe):
     thread.join()
 
 
+@pytest.mark.parametrize("universe", [{"voice": "strict"}], indirect=True)
 def test_the_dashboards_chat(http):
+    """Only the strict voice keeps a model this small to the result."""
     said = []
     for message, fact in (("hello!", ""), ("what is 19 * 21?", "399")):
         response = http.post("/api/ask/stream", json={"message": message, "user": "ann"})

@@ -9,7 +9,7 @@ from kaiverse.language.dating import pinned
 from kaiverse.language.facts import profiling
 from kaiverse.language.reading import read
 from kaiverse.language.reading.sentences import sentences, tells
-from tests.fakes import ScriptedModel, planner, planning_prompts
+from tests.fakes import ScriptedModel, planner
 
 DAY = timedelta(days=1)
 DOG = "Sorry I'm late. My dog Biscuit chewed through the charger again. How are you?"
@@ -172,7 +172,7 @@ def test_what_was_corrected_forgotten_or_met_with_care_is_not_quoted(open_univer
     assert leo.profile("ann").facts == []
 
 
-def test_the_model_gets_dated_candidates_and_the_planner_none(open_universe, clock):
+def test_the_model_gets_dated_candidates_of_this_user_alone(open_universe, clock):
     model = planner("decline('talk')")
     leo = open_universe(model=model)["Leo"]
     tell(leo, DOG)
@@ -180,7 +180,6 @@ def test_the_model_gets_dated_candidates_and_the_planner_none(open_universe, clo
     model.prompts.clear()
     leo._converse({"message": "whats my dogs name", "user": "ann", "history": []}, None)
     assert "(1 March 2027) My dog Biscuit chewed" in model.prompts[-1]
-    assert not any("(1 March 2027)" in it for it in planning_prompts(model))
     model.prompts.clear()
     leo.ask("whats my dogs name", "bob")
     assert "Biscuit" not in "".join(model.prompts)
@@ -237,7 +236,7 @@ def test_the_model_distils_once_after_a_talk(open_universe):
         "I have a dog called Biscuit.",
         "My dog Biscuit chewed through the charger again.",
     )
-    leo.ask("how are you?", "ann")
+    leo.ask("how are you?", "ann", thread="another")
     assert "I have a dog called Biscuit." in model.prompts[-1]
     leo.memory.forget(fact.cell)
     assert leo.profile("ann").facts == []

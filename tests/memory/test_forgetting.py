@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from transcripts import add_turn
 
 from kaiverse.base.errors import NotFoundError
 from kaiverse.language.facts.quotation import Quotation, Quotations
@@ -23,8 +24,8 @@ def tell_secret(store):
     trace = lattice.remember("saved", user="ann", region="agency", data={"arguments": {"text": "zébulon"}})
     lattice.workspace.post(trace, 1.0, "ann")
     lattice.thoughts.note("password", [secret], [], "ann")
-    lattice.turns.add("ann", "what was it?", "It was Zébulon, and quokka before.", "WORLD", {})
-    lattice.turns.add("ann", "hello", "Hi!", "SELF", {})
+    add_turn(lattice, "ann", "what was it?", "It was Zébulon, and quokka before.")
+    add_turn(lattice, "ann", "hello", "Hi!")
     add_run(store, "quoting", "ann", "write zébulon to a.txt")
     add_run(store, "unrelated", "ann", "how long should a password be?")
     return secret
@@ -38,7 +39,7 @@ def test_forgetting_takes_what_quotes_it_and_no_more(store, lattice):
     lattice.forget(secret)
     assert sorted(erased) == [("Leo", "agency"), ("Leo", "facts"), ("Leo", "facts")]
     assert sorted(store.db.run("SELECT id FROM runs")) == [("someone else's",), ("unrelated",)]
-    assert [turn.message for turn in lattice.turns.recent("ann", 5)] == ["hello"]
+    assert [turn.message for turn in lattice.transcript("ann").turns()] == ["hello"]
     assert lattice.thoughts.recent("ann") == lattice.workspace.entries("ann") == []
     assert lattice.size(user="ann") == BATCH
     assert all("crate" in hit.text for hit in lattice.recall("password", user="ann"))
@@ -111,12 +112,12 @@ def test_many_are_forgotten_in_one_pass_or_none_is(open_home, monkeypatch):
     texts = [f"the code of locker {n} is {7001 + 2 * n}" for n in range(40)]
     ids = lattice.remember_many(texts, user="ann")
     for text in texts:
-        lattice.turns.add("ann", text, "Noted.", "WORLD", {})
+        add_turn(lattice, "ann", text, "Noted.")
     with pytest.raises(NotFoundError):
         lattice.forget_many([*ids, "no such id"])
     monkeypatch.setattr(Quotation, "within", lambda one, text: tried.append(text) or within(one, text))
     lattice.forget_many(ids[1:])
-    assert [turn.message for turn in lattice.turns.recent("ann")] == texts[:1]
+    assert [turn.message for turn in lattice.transcript("ann").turns()] == texts[:1]
     assert lattice.size(user="ann") == 1
     assert len(tried) <= 2 * len(texts)
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from transcripts import add_turn
 
 from kaiverse.base.errors import InputError, UnavailableError
 from kaiverse.storage.schema import get_meta
@@ -30,7 +31,7 @@ def test_two_stores_share_one_home(server_urls, open_home):
 def test_an_embedded_home_moves_over(server_urls, open_home):
     embedded, shared = open_home("rshl"), open_home("rshl", **server_urls)
     embedded.lattice("Leo").remember_many(["I live in Leeds", "I moved to Porto"], user="ann")
-    embedded.lattice("Leo").turns.add("ann", "100% sure?", "Yes.", "SELF", {})
+    add_turn(embedded.lattice("Leo"), "ann", "100% sure?", "Yes.")
     lines = list(export_lines(embedded.db))
     import_lines(shared, lines, "home.jsonl")
     assert list(export_lines(shared.db)) == lines

@@ -2,6 +2,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from transcripts import add_turn
 
 from kaiverse import Universe
 from kaiverse.base.errors import InputError
@@ -22,7 +23,7 @@ def lines(open_home, monkeypatch):
     lattice.workspace.post(lattice.remember("6 * 7: 42", region="agency", data={"subtask": "6 * 7"}), 0.5)
     lattice.link(ids)
     for n in range(5):
-        lattice.turns.add("ann", f"message {n}", "reply", "SELF", {})
+        add_turn(lattice, "ann", f"message {n}", "reply")
     return list(export_lines(store.db))
 
 

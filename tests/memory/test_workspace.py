@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 import pytest
+from transcripts import add_turn
 
 from kaiverse.language.encoder import unit
 from kaiverse.memory.recall.workspace import CAPACITY
-from kaiverse.storage.recent import Turns
 
 
 def test_yesterdays_observation_reranks_todays_retrieval(open_store, clock, encoder):
@@ -32,12 +32,23 @@ def test_the_workspace_is_small_and_the_newest_of_equals_leads(lattice):
     assert [cell.id for cell, _ in lattice.workspace.entries(None)] == ids[::-1][:CAPACITY]
 
 
-def test_turns_are_a_ring_for_each_user(lattice):
-    for n in range(Turns.capacity + 2):
-        lattice.turns.add("ann", f"message {n}", "reply", "SELF", {"n": n})
-    assert [turn.data["n"] for turn in lattice.turns.recent("ann", 2)] == [Turns.capacity, Turns.capacity + 1]
-    assert len(lattice.turns.recent("ann", 1000)) == Turns.capacity
-    assert lattice.turns.recent("bob", 5) == lattice.turns.recent(None, 5) == []
+def test_a_transcript_is_a_ring_from_which_deliveries_push_no_talk(lattice, monkeypatch):
+    monkeypatch.setattr("kaiverse.storage.transcripts.KEPT_TURNS", 3)
+    monkeypatch.setattr("kaiverse.storage.transcripts.KEPT_DELIVERIES", 2)
+    for n in range(5):
+        add_turn(lattice, "ann", "message", f"reply {n}")
+    for n in range(5):
+        add_turn(lattice, "ann", "", f"news {n}", kind="delivery")
+    transcript = lattice.transcript("ann")
+    assert [turn.reply for turn in transcript.turns()] == [
+        "reply 2",
+        "reply 3",
+        "reply 4",
+        "news 3",
+        "news 4",
+    ]
+    assert [turn.reply for turn in transcript.recent(2)] == ["reply 3", "reply 4"]
+    assert lattice.transcript("bob").turns() == lattice.transcript(None).turns() == []
 
 
 def test_thoughts_keep_what_was_used_and_left_out(lattice, clock):

@@ -1,6 +1,7 @@
 """`kaiverse mcp` as a process, with the SDK's client."""
 
 import json
+import os
 import sys
 from contextlib import asynccontextmanager
 
@@ -30,7 +31,9 @@ async def connected(home, *flags):
         faults.append(message)
 
     command = StdioServerParameters(
-        command=sys.executable, args=["-c", NOISY, "mcp", "--home", str(home), *flags]
+        command=sys.executable,
+        args=["-c", NOISY, "mcp", "--home", str(home), *flags],
+        env={"PYTHONPATH": os.getenv("PYTHONPATH", "")},  # The SDK passes on only a few variables.
     )
     with (home / "stderr.txt").open("w") as log:
         async with (

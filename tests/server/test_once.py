@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import httpx
 import pytest
-from fakes import planner
+from fakes import CallingModel, call, planner
 
 from kaiverse import Universe, tool
 from kaiverse.base.errors import UnavailableError
@@ -67,8 +67,8 @@ def test_a_key_gives_the_first_outcome_on_each_route_and_after_a_restart(serve, 
 
 
 def test_a_connection_dropped_in_mid_reply_leaves_one_effect_and_a_well_server(serve, gate, until):
-    model = planner("brew_coffee()", says="The coffee is ready. Enjoy it. It is hot.")
-    served = serve(tools=[gate.tool], model=model)
+    model = CallingModel(*[call("brew_coffee"), "The coffee is ready. Enjoy it. It is hot."] * 2)
+    served = serve(tools=[gate.tool], model=model, trust_tools=True)
     with pytest.raises(httpx.ReadTimeout):
         served.http.post(
             "/api/ask", json={"message": gate.goal}, headers=key(), timeout=httpx.Timeout(30, read=0.3)
