@@ -91,7 +91,7 @@ def _inferred(requests: list[Logged]) -> list[Spec]:
     return [
         Spec(
             name=tool,
-            description=tool.replace("_", " "),
+            description=tool.replace("_", " ").replace("-", " "),
             parameters={
                 "properties": {key: {} if len(it) > 1 else {"type": min(it)} for key, it in fields.items()}
             },
