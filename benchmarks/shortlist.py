@@ -1,7 +1,7 @@
-"""How often is the right tool among those that the planning request lists, with no experience?"""
+"""How often is the right tool among those that the model is shown, with no experience?"""
 
 import argparse
-import re
+import json
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -14,22 +14,24 @@ from kaiverse.evals.bench import NAME, Bench, progress
 from kaiverse.evals.results import wilson
 from kaiverse.evals.rows import source
 from kaiverse.evals.tool_choice import read_course
+from kaiverse.planning.model.functions import function_name
 
 
 class Decliner(SimpleChatModel):
-    """Keeps the planning request and declines it, so that no tool is called and none gains experience."""
+    """Keeps the tools that it is shown and calls none, so that none gains experience."""
 
-    request: str = ""
+    shown: list[Any] = []  # noqa: RUF012  (pydantic copies it)
 
     @property
     def _llm_type(self) -> str:
         return "scripted"
 
-    def _call(self, messages: Any, *_: Any, **__: Any) -> str:
-        prompt = "".join(message.text for message in messages)
-        if "```python" in prompt:
-            self.request = prompt
-        return '```python\ndecline("No tool serves.")\n```'
+    def bind_tools(self, tools: Any, **_: Any) -> "Decliner":
+        self.shown = list(tools)
+        return self
+
+    def _call(self, *_: Any, **__: Any) -> str:
+        return "No tool serves."
 
 
 def stub(query: str) -> str:
@@ -56,15 +58,18 @@ def main() -> None:
         tools=tools, builtin_tools=False, model=model, error_budget=0
     ) as universe:
         for number, goal in enumerate(progress(goals, "Planning")):
-            model.request = ""
+            model.shown = []
             universe[NAME].run(goal.goal, user=f"u{number}")  # A new user has no earlier messages.
-            requests.append(model.request)
-    names = [re.sub(r"\W", "_", goal.tool) for goal in goals]
-    listed = mean(f"def {name}(" in request for name, request in zip(names, requests, strict=True))
+            requests.append(model.shown)
+        names = [function_name(universe[NAME]._kit, goal.tool) for goal in goals]
+    listed = mean(
+        any(it["function"]["name"] == name for it in shown)
+        for name, shown in zip(names, requests, strict=True)
+    )
     low, high = wilson(listed, len(goals))
-    print(f"{len(tools)} tools, {len(goals):,} goals, {requests.count('')} of them with no planning request")
+    print(f"{len(tools)} tools, {len(goals):,} goals, {requests.count([])} of them with no tools shown")
     print(f"the right tool is listed: {listed:.3f} (95%: {low:.3f} to {high:.3f})")
-    print(f"characters in a planning request: {mean(map(len, requests)):,.0f}")
+    print(f"characters in the tools shown: {mean(len(json.dumps(it)) for it in requests):,.0f}")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from unittest.mock import patch
 
 from kaiverse import Universe, tool
 from kaiverse.base.clock import SimulatedClock
-from kaiverse.language.mouth import Messages, ModelError, ModelSettings, Mouth
+from kaiverse.language.mouth import Messages, ModelAnswer, ModelError, ModelSettings, Mouth
 from kaiverse.language.mouth.steering import LLAMA_CPP
 from kaiverse.language.mouth.text import CutOffError
 from kaiverse.language.text import terms
@@ -56,9 +56,11 @@ def prompts(turns: int) -> Iterator[tuple[str, Messages, Sequence[str], list[str
     """For each turn: its kind, the real prompt, the words that it favours, and those that are counted."""
     asked: list[tuple[Messages, Sequence[str]]] = []
 
-    def note(_: Mouth, prompt: Messages, *, favoured: Sequence[str] = (), **__: object) -> Iterator[str]:
+    def note(
+        _: Mouth, prompt: Messages, *__: object, favoured: Sequence[str] = (), **___: object
+    ) -> ModelAnswer:
         asked.append((prompt, favoured))
-        yield "Hm."
+        return ModelAnswer(text="Hm.", calls=[])
 
     settings: dict[str, Any] = {
         "model": "llamafile/never-called",
@@ -69,7 +71,7 @@ def prompts(turns: int) -> Iterator[tuple[str, Messages, Sequence[str], list[str
     with (
         tempfile.TemporaryDirectory() as home,
         Universe(home, planning="local", seed=1, **settings) as universe,
-        patch.object(Mouth, "say", note),
+        patch.object(Mouth, "answer", note),
     ):
         for turn, message in enumerate(messages(turns)):
             universe.advance(timedelta(minutes=20))

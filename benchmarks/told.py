@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from kaiverse import SimulatedClock, Universe
-from tests.fakes import ScriptedModel, planner
+from tests.fakes import CallingModel
 
-PROMPT_CHARS, REPLY_CHARS = 12_000, 500
+REPLY_CHARS = 500
 START, DAY = datetime(2027, 3, 1, 12, tzinfo=UTC), timedelta(days=1)
 
 
@@ -23,7 +23,7 @@ def holds(text: str, answers: list[str]) -> bool:
     return any(re.search(rf"(?<!\w){re.escape(it)}(?!\w)", text, re.IGNORECASE) for it in answers)
 
 
-def opened(home: Path, clock: SimulatedClock, model: ScriptedModel | None = None) -> Universe:
+def opened(home: Path, clock: SimulatedClock, model: CallingModel | None = None) -> Universe:
     return Universe(home, residents=[{"name": "Leo"}], model=model, clock=clock, seed=1)
 
 
@@ -37,7 +37,7 @@ def tell(home: Path, people: list[Any]) -> None:
                 clock.advance(DAY)
 
 
-def score(home: Path, people: list[Any], model: ScriptedModel | None) -> None:
+def score(home: Path, people: list[Any], model: CallingModel | None) -> None:
     clock, found = SimulatedClock(START + DAY * sum(len(it["sittings"]) for it in people)), []
     with opened(home, clock, model) as universe:
         for number, person in enumerate(people):
@@ -45,8 +45,8 @@ def score(home: Path, people: list[Any], model: ScriptedModel | None) -> None:
                 calls = len(model.prompts) if model else 0
                 text = universe["Leo"].ask(row["question"], f"user{number}").text[:REPLY_CHARS]
                 if model:
-                    spoken = (it for it in model.prompts[calls:] if "```python" not in it)
-                    text = next(spoken, "")[:PROMPT_CHARS]
+                    asked = (it for it in model.prompts[calls:] if it.endswith(row["question"].strip()))
+                    text = next(asked, "")
                 found.append(holds(text, row["answers"]))
                 print("found " if found[-1] else "MISSED", row["question"], "" if model else text, flush=True)
     print(f"The answer is in the {'prompt' if model else 'reply'} for {sum(found)} of {len(found)}.")
@@ -62,7 +62,7 @@ def main() -> None:
         told = options.keep or Path(folder, "told")
         if not told.exists():
             tell(told, people)
-        for name, model in (("plain", None), ("scripted", planner("decline('talk')", says="I see."))):
+        for name, model in (("plain", None), ("scripted", CallingModel("I see."))):
             score(shutil.copytree(told, Path(folder, name)), people, model)
 
 

@@ -1,10 +1,12 @@
-"""Replay a log through `run`, with a scripted teacher that plans each request as the log says."""
+"""Replay a log through `run`, with a scripted teacher that makes each call as the log says."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from langchain_core.language_models import SimpleChatModel
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import BaseTool, StructuredTool
 
 from kaiverse import Resident
@@ -12,7 +14,8 @@ from kaiverse.evals.bench import NAME, Bench
 from kaiverse.evals.calls import Arguments, Spec
 from kaiverse.evals.log_rows import Logged
 from kaiverse.planning.apprentice.example import without_defaults
-from kaiverse.planning.local.code import call_code
+from kaiverse.planning.model.functions import function_name
+from kaiverse.planning.trust import call_id
 
 USERS = 50
 
@@ -27,15 +30,23 @@ class Served(NamedTuple):
     calls: list[Call]
 
 
-class ScriptedTeacher(SimpleChatModel):
-    plan: str = ""
+class ScriptedTeacher(BaseChatModel):
+    """Makes its call, if it has one, and answers in words once the result is there."""
+
+    call: Call | None = None
 
     @property
     def _llm_type(self) -> str:
         return "scripted"
 
-    def _call(self, *_: Any, **__: Any) -> str:
-        return f"```python\n{self.plan}\n```"
+    def bind_tools(self, tools: Any, **_: Any) -> Any:
+        return self.bind(can_call=True)
+
+    def _generate(self, messages: list[BaseMessage], *_: Any, **options: Any) -> ChatResult:
+        answer = AIMessage("All right.")
+        if self.call and options.get("can_call") and not isinstance(messages[-1], ToolMessage):
+            answer = AIMessage("", tool_calls=[ToolCall(name=self.call[0], args=self.call[1], id=call_id())])
+        return ChatResult(generations=[ChatGeneration(message=answer)])
 
 
 class Replay:
@@ -46,14 +57,14 @@ class Replay:
         self._count = 0
 
     def serve(self, row: Logged) -> Served:
-        self._teacher.plan = (
-            call_code(self.resident._kit.names[row.tool], row.arguments)
-            if row.tool
-            else 'decline("No tool serves.")'
-        )
+        kit = self.resident._kit
+        self._teacher.call = (function_name(kit, row.tool), row.arguments) if row.tool else None
         self._made.clear()
         self._count += 1
-        run = self.resident.run(row.goal, f"user{self._count % USERS}")
+        user = f"user{self._count % USERS}"
+        run = self.resident.run(row.goal, user)
+        if run.status == "needs_input" and run.planned_by == "model":  # An offer of the log's own call.
+            run = self.resident.run("yes", user)
         wanted = [(row.tool, row.arguments)] if row.tool else []
         return Served(not run.model_calls, self._bare(self._made) != self._bare(wanted), list(self._made))
 
@@ -72,7 +83,9 @@ class Replay:
 def replaying(bench: Bench, tools: list[Spec]) -> Iterator[Replay]:
     teacher, made = ScriptedTeacher(), list[Call]()
     stubs = [_stub(tool, made.append) for tool in tools]
-    with bench.universe(tools=stubs, builtin_tools=False, model=teacher, planning="auto") as universe:
+    with bench.universe(
+        tools=stubs, builtin_tools=False, trust_tools=True, model=teacher, planning="auto"
+    ) as universe:
         yield Replay(universe[NAME], teacher, made)
 
 

@@ -86,7 +86,7 @@ class Email(TypedDict):
 
 
 class Shop:
-    """The tools are ordinary methods. A plan sees their signatures, docstrings and return types."""
+    """The tools are ordinary methods. The model sees their signatures and docstrings."""
 
     def __init__(self, home: str | Path) -> None:
         self.path = Path(home).expanduser().resolve() / DATABASE
@@ -252,8 +252,11 @@ def open_shop(home: str | Path, model: Any = None, **settings: Any) -> Universe:
             "tools": [shop.set_price, shop.refund_order],
         },
     ]
-    # A loop over orders and their items soon takes more than the default of 8 calls.
-    return Universe(home, residents=residents, model=model, **{"max_steps": 40} | settings)
+    # A loop over orders and their items soon takes more than the default of 25 calls. The tools are trusted
+    # because only staff write to this database. Text from customers, such as order notes, would not be.
+    return Universe(
+        home, residents=residents, model=model, **{"max_steps": 40, "trust_tools": True} | settings
+    )
 
 
 def serve(desk: Resident, request: str, user: str) -> Run:
