@@ -1,0 +1,52 @@
+"""What must become of the rows of an older format."""
+
+import json
+from datetime import datetime
+
+REBUILT, DROPPED = "turns", "shapes"
+
+
+def check_rows(old, new):
+    old = [it for it in old if it["table"] not in (REBUILT, DROPPED)]
+    new = [it for it in new if it["table"] != REBUILT]
+    assert sorted(it["table"] for it in new) == sorted(it["table"] for it in old)
+    for row in old:
+        assert any(it["table"] == row["table"] and it["row"] == it["row"] | row["row"] for it in new), row
+
+
+def check_transcripts(old, universe):
+    """Each turn, run and inbox message is there once, and nothing else is."""
+    found = set()
+    for it in old:
+        if it["table"] not in _FINDERS:
+            continue
+        row = it["row"]
+        turns = universe[row["resident"]].transcript(row["owner"] or None)
+        (turn,) = _FINDERS[it["table"]](row, json.loads(row["body"]), turns)
+        assert not any([turn.trusted, *(call.trusted or call.trusted_arguments for call in turn.calls)])
+        found.add((row["resident"], row["owner"], turn.id))
+    assert found
+    assert found == set(map(tuple, universe._core.store.db.run("SELECT resident, owner, turn FROM turns")))
+
+
+def _of_turn(row, body, turns):
+    kept = body | {"id": row["turn"], "at": datetime.fromisoformat(body["at"])}
+    return [turn for turn in turns if turn.model_dump(include=set(kept)) == kept]
+
+
+def _of_run(_, body, turns):
+    steps = [(it["tool"], it["input"], it["observation"], it["ok"]) for it in body["steps"] if it["tool"]]
+    return [
+        turn
+        for turn in turns
+        if turn.run_id == body["id"]
+        and body["goal"] in turn.message
+        and [(it.tool, it.arguments, it.result, it.status == "ok") for it in turn.calls] == steps
+    ]
+
+
+def _of_message(_, body, turns):
+    return [turn for turn in turns if (turn.kind, turn.reply) == ("delivery", body["text"])]
+
+
+_FINDERS = {"turns": _of_turn, "runs": _of_run, "messages": _of_message}
