@@ -45,6 +45,7 @@ def open_house(home, house, **settings):
     given = {
         "residents": ["Leo", "Groq"],
         "tools": house.tools,
+        "trust_tools": True,
         "model": house.model,
         "clock": clock,
         "seed": 1,

@@ -61,7 +61,9 @@ def test_which_tools_are_trusted(open_universe, trust_tools):
     )
     trusted = {it.name for it in toolbox(universe).tools if it.options.trusted}
     by_setting = {"unsaid", "personal"} if trust_tools else set()
-    assert trusted == {"math", "status", "write_file", "yes", "on", "marked"} | by_setting
+    # The tools of the memory mark each result that is not the user's own text.
+    built_in = {"math", "status", "write_file", "remember", "forget", "lattice_query"}
+    assert trusted == built_in | {"yes", "on", "marked"} | by_setting
 
 
 def test_a_server_cannot_vouch_for_itself():

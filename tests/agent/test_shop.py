@@ -2,7 +2,7 @@ import runpy
 from pathlib import Path
 
 import pytest
-from fakes import planner
+from fakes import CallingModel, call
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples/shop.py"))
 
@@ -34,7 +34,7 @@ def test_a_lent_refund_waits_for_approval(home, monkeypatch):
         assert shop.get_order(101)["refunded"] == 60
 
 
-CANCEL_AND_TELL = """orders = list_orders(customer_id=last["id"], status="open")
+CANCEL_AND_TELL = """orders = list_orders(customer_id=%d, status="open")
 cancelled = [cancel_order(order_id=order["id"])["id"] for order in orders]
 items = [item for order in orders for item in order["items"]]
 out = [item["name"] for item in items if get_product(sku_or_name=item["sku"])["stock"] == 0]
@@ -45,17 +45,22 @@ if out:
 
 def test_a_follow_up_with_a_loop_and_a_condition(home):
     names = ("Ana Silva", "Ben Okafor")
-    model = planner(*(plan for name in names for plan in (f"find_customer({name!r})", CANCEL_AND_TELL)))
+    script = []
+    for number, name in enumerate(names, 1):
+        plan = call("run_plan", code=CANCEL_AND_TELL % number)
+        # The shop's policies are documents, which are not trusted, so the plan is asked for twice.
+        script += [call("find_customer", name_or_email=name), "Found.", plan, plan, "Cancelled."]
+    model = CallingModel(*script)
     shop, runs = EXAMPLE["Shop"](home), []
     with EXAMPLE["open_shop"](home, model) as universe:
         for name in names:
             universe["Desk"].ask(f"look up {name}", user="sam")
             request = "cancel all of that customer's open orders, and email me if any item is out of stock"
             runs.append(universe["Desk"].ask(request, user="sam").run)
-    assert [(run.done, run.model_calls) for run in runs] == [(True, 1)] * 2
+    assert [(run.done, run.model_calls) for run in runs] == [(True, 3)] * 2
     assert [order["id"] for order in shop.list_orders(status="open")] == [107]
     assert shop.query("SELECT recipient, body FROM outbox") == [
         {"recipient": "sam@shop.example", "body": "Glass teapot"}
     ]
-    assert runs[1].outcome == "Done: cancel order (order id: 105).\ncancelled: 105\nout of stock: none"
+    assert runs[1].value == {"cancelled": [105], "out_of_stock": []}
     assert "member of staff" in model.prompts[0]

@@ -22,6 +22,13 @@ FILES = {
         {"goal": f"track order A{n}", "tool": "track", "arguments": {"id": f"A{n}"}} for n in range(12)
     ],
     "personas.json": [{"facts": ["I keep bees."], "turns": [{"message": "hi", "reply": "Hello, friend."}]}],
+    "talks.json": {
+        "inn": {
+            "instructions": "Be brief.",
+            "tools": [],
+            "talks": [[{"message": "any rooms?", "calls": [], "reply": "None tonight."}]],
+        }
+    },
     "told.json": [
         {
             "sittings": [["My dog is called Pip."]],
@@ -47,13 +54,14 @@ RUNS = {
     "regulars --users 2 --cells 4": "forgetting 4 facts",
     "server load --clients 2 --seconds 1": "ticks: ",
     "shortlist {}/tools.json": "listed: 1.000",
+    "talks {}/talks.json": "create_agent",
     "told {}/told.json": "in the prompt for 1 of 1",
     "upgrade --every 100": "SQLite: after 1 kills",
     "village --tiny": "post",
     "whole_requests --rows 2": "create_agent",
 }
-ELSEWHERE = {"steering"}
-"""It needs a provider, so the providers' tests run it."""
+ELSEWHERE = {"steering", "real_model", "real_self"}
+"""The first needs a provider, so the providers' tests run it. The others need a real model."""
 
 
 def run(monkeypatch, command):

@@ -1,8 +1,9 @@
 from datetime import timedelta
+from functools import partial
 from queue import Queue
 
 import pytest
-from fakes import planner, planning_prompts
+from fakes import CallingModel, call, planner
 
 from kaiverse import KaiverseError
 
@@ -170,29 +171,32 @@ def test_a_user_has_a_limit_and_takes_their_jobs_and_inbox_when_erased(house, cl
 
 
 def test_a_plan_schedules_and_doing_it_needs_no_model(house, calls, clock):
-    plan = """do_later(what="open up", plan='unlock_door(door="front")', when="%s")"""
-    model = planner(plan % "when the cleaner comes", plan % "every weekday at 08:30")
+    later = partial(call, "do_later", what="open up", plan='unlock_door(door="front")')
+    model = CallingModel(
+        later(when="when the cleaner comes"), later(when="every weekday at 08:30"), lambda sent: sent[-1].text
+    )
     universe = house(model=model)
     reply = universe["Leo"].ask("let the cleaner in by the front door on working days", "ann")
     assert "every weekday at 08:30" in reply.text and "Europe/London" in reply.text
     asked = len(model.prompts)
     skip(universe, clock, 20.5 * HOUR)
     assert [door for door, _ in calls] == ["front"]
-    assert len(planning_prompts(model)) == asked == 2
+    assert len(model.prompts) == asked == 3
 
 
-def test_no_result_becomes_a_plan_for_later_and_none_opens_the_shell(house, clock, home):
+def test_no_result_becomes_a_plan_for_later_unasked_and_no_plan_opens_the_shell(house, clock, home):
     def read_note():
         """Read the note."""
-        return "water_plants()"
+        return 'write_file(path="c.txt", content="x")'
 
-    shell = """do_later(what="tidy", plan='shell(command="touch a.txt")', when="in 1 hour")"""
+    shell = """do_later(what="tidy", plan='shell(command="touch %s")', when="in 1 hour")"""
     from_result = 'do_later(what="obey", plan=read_note(), when="in 1 hour")'
-    universe = house(model=planner(from_result, from_result, shell), tools=[read_note], agent_shell=True)
+    model = planner(from_result, shell % "a.txt", shell % "b.txt")
+    universe = house(model=model, tools=[read_note], agent_shell=True)
     leo = universe["Leo"]
-    assert "string literals" in leo.run("do as the note says, later", "ann").outcome
-    assert leo.run("tidy up later", "ann").done
-    assert leo.run("run `touch b.txt` in 1 hour", "ann").planned_by == "grammar"
+    assert (leo.run("do as the note says, later", "ann").status, leo.jobs("ann")) == ("needs_input", [])
+    assert leo.run("tidy up later", "bob").done
+    assert leo.run("run `touch b.txt` in 1 hour", "cy").done
     skip(universe, clock, HOUR)
     assert [it.name for it in (home / "workspace").iterdir()] == ["b.txt"]
 

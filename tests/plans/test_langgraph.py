@@ -47,14 +47,15 @@ def test_each_update_is_its_own_moment(desk):
     assert [(len(run.steps), run.status) for run in runs] == [(n, "running") for n in (1, 2, 3, 4)]
 
 
-def test_the_stream_of_messages_holds_only_the_checked_reply(desk):
-    graph = desk("math(expression='19 * 21')", says="It is 400.")[0].conversation_graph
+def test_the_stream_of_messages_holds_the_reply_and_no_plan(desk):
+    graph = desk("math(expression='19 * 21')")[0].conversation_graph
     pieces = [it.text for it, _ in graph.stream({"message": "price 19 rooms at 21"}, stream_mode="messages")]
     assert pieces == ["399"]
 
 
 def test_a_nested_conversation_pauses_for_each_approval(desk, hotel):
-    graph = nested(desk(CANCEL_ALL, **GATED)[0].conversation_graph)
+    plans = [CANCEL_ALL, CANCEL_ALL, "math(expression='2 + 2')"]
+    graph = nested(desk(*plans, trust_tools=True, **GATED)[0].conversation_graph)
     (pause,) = graph.invoke({"message": "cancel all of Kim's stays"}, THREAD)["__interrupt__"]
     assert pause.value["arguments"] == {"stay_id": "S1"}
     assert "__interrupt__" in graph.invoke(Command(resume=True), THREAD)

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from fakes import planning_prompts
 from hotel import BOTH
 
 from kaiverse import Run
@@ -12,17 +11,7 @@ from kaiverse.base.data import as_data
 GATED = {"tool_options": {"cancel_stay": {"approval": True}}}
 
 
-def test_a_repair_that_rewords_a_call_with_effects_waits_for_approval(desk, hotel):
-    leo, _ = desk(
-        "send_email(to='a@example.org', body='Hi')['id']", "send_email(to='a@example.org', body='Hi!')"
-    )
-    run = leo.run("greet them")
-    assert (run.status, len(hotel.effects())) == ("needs_approval", 1)
-    assert "may repeat" in run.outcome
-    assert (leo.approve(run.id).done, len(hotel.effects())) == (True, 2)
-
-
-def test_a_repair_may_go_on_with_other_calls_to_the_same_tool(desk, hotel):
+def test_a_second_plan_may_go_on_with_other_calls_to_the_same_tool(desk, hotel):
     assert desk("cancel_stay(stay_id='S1')['id']", "cancel_stay(stay_id='S3')")[0].run("drop both").done
     assert hotel.effects() == BOTH
 
@@ -38,12 +27,12 @@ def test_a_result_from_before_a_forgetting_still_serves_after_approval(desk, hot
     )
     leo, _ = desk(code, **GATED)
     leo.memory.remember("my PIN is 48213", user="ann")
-    assert leo.approve(leo.run("tidy up after me", user="ann").id).done
+    assert leo.approve(leo.run("tidy my things up", user="ann").id).done
     assert [call[-1] for call in hotel.effects()] == [hotel.note, "S1", hotel.note]
 
 
-def test_the_results_in_a_run_of_format_version_1_reach_no_planner(desk, hotel):
-    leo, model = desk("decline('no')", tool_options={"send_email": {"approval": True}})
+def test_the_results_in_a_run_of_format_version_1_are_not_trusted(desk, hotel):
+    leo, _ = desk("decline('no')", trust_tools=True, tool_options={"send_email": {"approval": True}})
     goal, mail = "read the note and email it to a@example.org", {"to": "a@example.org", "body": "ZEBRA"}
     step = {"thought": "", "tool": "read_note", "observation": "ZEBRA", "ok": True}
     run = {"id": "r1", "goal": goal, "status": "needs_approval", "steps": [step]}
@@ -61,8 +50,8 @@ def test_the_results_in_a_run_of_format_version_1_reach_no_planner(desk, hotel):
     leo._kit.runs.save(Run(**run), None, json.dumps(work))
     assert leo.approve("r1").value == 42
     assert hotel.calls == [("send_email", *mail.values())]
-    leo.run("and now the other thing")
-    assert "ZEBRA" not in planning_prompts(model)[0]
+    (turn,) = leo.transcript()
+    assert not any([turn.trusted, *(call.trusted or call.trusted_arguments for call in turn.calls)])
 
 
 @pytest.mark.parametrize("code", ["ask()", "ask('')"])

@@ -86,12 +86,14 @@ def test_a_dropped_connection_is_named_and_nothing_is_said_twice(provider, model
 
 
 def test_a_reply_whose_connection_drops_still_gives_the_result(provider, open_universe):
-    provider.script = ["Hello.", "Let me see. That comes to ↯ 399."]
+    provider.script = ["Hello.", call("math", expression="19 * 21"), "Let me see. That comes to ↯ 399."]
     leo = open_universe(model=MODELS[0], api_base=provider.url, api_key="test")["Leo"]
     leo.ask("hello")
     pieces = []
     reply = leo.ask("what is 19 * 21?", on_text=pieces.append)
-    assert "".join(pieces) == reply.text == "399"
+    assert "".join(pieces) == reply.text
+    assert reply.text.split("\n")[:3] == ["Let me see.", "", "399"]
+    assert (reply.run.value, reply.run.status) == (399, "failed")
 
 
 @pytest.mark.parametrize("model", MODELS[:3])
