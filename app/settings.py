@@ -43,7 +43,9 @@ class Settings(ModelSettings):
     planning: Literal["auto", "local"] = Field("auto", description="With local, no model names a tool.")
     error_budget: float = Field(0.04, ge=0, le=0.5, description="Wrong calls allowed the apprentice; 0: off.")
     apprentice_replies: Literal["model", "tool"] = Field("model", description="Who words what it served.")
-    voice: Literal["free", "strict"] = Field("free", description="With strict, names and numbers are checked.")
+    voice: Literal["free", "strict"] = Field(
+        "free", description="With strict, names and numbers are checked."
+    )
     prompt_chars: int = Field(64_000, ge=2_000, le=10**7, description="The budget of a reply's prompt.")
     max_steps: int | None = Field(None, ge=1, le=50, description="Calls in a run: 8, or 25 with a model.")
     blend: Literal["learned", "house"] = Field("learned", description="How tools are scored.")

@@ -48,13 +48,11 @@ def _learn_from_model(kit: Kit, apprentice: Apprentice, run: Run, progress: Prog
         kit.tool(it.tool).erases for it in run.steps if it.tool
     ):
         return
-    if not all(call.trusted_arguments for call in calls):
-        return
     code = "\n".join(code_of(kit, call) for call in calls)
     held_up = run.status in ("done", "no_tool", "needs_approval") or bool(progress.failures)
     if not calls:
         label, arguments = DECLINE, Arguments()
-    elif held_up and progress.model_answers == 1:
+    elif held_up and progress.model_answers == 1 and all(call.trusted_arguments for call in calls):
         label, arguments = _called(kit, code, progress.user)
         if label == MODELS_OWN and run.status in ("done", "needs_approval"):
             label, arguments = _as_procedure(kit, code, progress)

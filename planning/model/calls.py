@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from kaiverse.base.data import as_data
 from kaiverse.base.runs import Status
 from kaiverse.base.transcript import Call, CallStatus
 from kaiverse.language.mouth import ModelAnswer, ToolCall
@@ -41,7 +42,15 @@ def calls_in(kit: Kit, user: str | None, answer: ModelAnswer) -> list[Call]:
         code = plan_in(answer.text, plan_functions(kit, user))
     except UnclearPlan as error:
         return [Call(id=call_id(), tool=RUN_PLAN, arguments={"code": ""}, status="failed", result=str(error))]
-    return [Call(id=call_id(), tool=RUN_PLAN, arguments={"code": code})] if code else []
+    return [_block_as_call(kit, code)] if code else []
+
+
+def _block_as_call(kit: Kit, code: str) -> Call:
+    """A plan that is one call with its values written out is that call."""
+    with suppress(SyntaxError, ValueError):
+        if (literal := program(code).literal_call) and literal[0] in kit.tools:
+            return _call_of(kit, ToolCall(id=call_id(), name=literal[0], arguments=as_data(literal[1])))
+    return Call(id=call_id(), tool=RUN_PLAN, arguments={"code": code})
 
 
 def _written_out(kit: Kit, text: str) -> list[ToolCall]:
@@ -116,7 +125,7 @@ def with_answer(progress: Progress, answer: ModelAnswer, calls: list[Call], *, e
         model_answers=number,
         idle_answers=progress.idle_answers + 1,
         provider_data=progress.provider_data | {number: answer.provider_data},
-        fenced=not answer.calls and calls[0].tool == RUN_PLAN,
+        fenced=not answer.calls and not answer.text.startswith("{"),
         exposed=exposed,
         expected=None,
         earlier_effects=len(progress.effects),
