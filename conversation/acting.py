@@ -7,10 +7,11 @@ from kaiverse.base.transcript import Call
 from kaiverse.conversation.prompt import Prompt
 from kaiverse.conversation.voice import Stream, names_and_numbers
 from kaiverse.language.mouth import ModelAnswer, ModelError, NoToolCallingError
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.kit import Kit, prompts
 from kaiverse.planning.model.calls import calls_in, plan_functions, shape_of
 from kaiverse.planning.model.functions import functions
-from kaiverse.planning.plan import Progress
+from kaiverse.planning.offers import why_no_order
+from kaiverse.planning.plan import PlannedCall, Progress
 from kaiverse.planning.running.blocks import may_begin_plan
 
 
@@ -31,7 +32,33 @@ def next_answer(
     answer = _ask(kit, prompt, progress, progress.calls, on_text if stream.send else None)
     if not (calls := calls_in(kit, progress.user, answer)):
         stream("".join(held))
+    return _looking_first(kit, prompt, progress, answer, calls)
+
+
+def _looking_first(
+    kit: Kit, prompt: Prompt, progress: Progress, answer: ModelAnswer, calls: list[Call]
+) -> tuple[ModelAnswer, list[Call]]:
+    """A model that skips a condition gets one chance to look it up. Otherwise SELECT asks the user."""
+    made = (PlannedCall(tool=it.tool, arguments=it.arguments) for it in calls if it.tool in kit.names)
+    if not any(why_no_order(kit, progress, call) == "condition" for call in made):
+        return answer, calls
+    if looks := _look_ups(kit, calls):
+        return answer, looks
+    if any(kit.tool(name).options.read_only and not kit.tool(name).built_in for name in prompt.tools):
+        untested = {"answer": progress.model_answers + 1, "result": prompts()["results"]["untested"]}
+        held_back = [call.model_copy(update=untested) for call in calls]
+        progress = progress.but(
+            provider_data=progress.provider_data | {held_back[0].answer: answer.provider_data}
+        )
+        with suppress(ModelError):
+            second = _ask(kit, prompt, progress, [*progress.calls, *held_back], None)
+            if looks := _look_ups(kit, calls_in(kit, progress.user, second)):
+                return second, looks
     return answer, calls
+
+
+def _look_ups(kit: Kit, calls: list[Call]) -> list[Call]:
+    return [call for call in calls if call.tool in kit.names and kit.tool(call.tool).options.read_only]
 
 
 def expected_calls(kit: Kit, prompt: Prompt, progress: Progress) -> list[str]:

@@ -44,7 +44,7 @@ def situation(context: SpeechContext, user: str | None, talk: Sequence[Turn], *,
     now, notes = context.clock.now().astimezone(context.character.zone), texts()["notes"]
     lines = [notes["time"].format(now=f"{now:%A %Y-%m-%d %H:%M}", zone=context.character.timezone)]
     if user and user != ANONYMOUS:
-        lines.append(notes["user"].format(json.dumps(user, ensure_ascii=False)))
+        lines.append(notes["user"].format(json.dumps(user, ensure_ascii=False)[1:-1]))
         if familiar:
             well = how_well(context.life.acquaintance.with_user(context.name, user))
             lines.append(texts()["knows_user"].format(well))

@@ -20,8 +20,8 @@ from kaiverse.tools.arguments.schema import name_words
 from kaiverse.tools.describing import call_in_words
 from kaiverse.tools.effects import changes
 
-SURE = 0.85
-"""The chance from which a clause is plainly a question, a prohibition or a remark."""
+SURE = 0.8
+"""The chance from which a clause is plainly a question or a prohibition."""
 PUT_OFF = 0.5
 """The same for a condition and a later time together. The reader often divides its chance between the two."""
 MAX_CLAUSES = 3
@@ -29,6 +29,7 @@ MAX_CLAUSES = 3
 _ADDRESS = re.compile(
     r"(?:[a-z][\w+.-]{0,20}://|(?<![\w.@+-])[\w.@+-]+\.[a-z]{2,})[^\s\"'<>\\]*", re.IGNORECASE
 )
+_NUMBER = re.compile(r"(?<![\w:.])\d+(?:\.\d+)?(?![\w:])")
 _DATE_OR_CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d:\d\d")
 
 
@@ -91,13 +92,16 @@ def why_no_order(kit: Kit, progress: Progress, call: PlannedCall) -> Kind | None
     tool = kit.tool(call.tool)
     if call.tool in kit.timekeeping or not progress.message or not changes(tool):
         return None
-    clauses = read(progress.message, kit.ranker.toolbox.encoder).clauses
+    # The reader takes "at 21" for an hour, but in "set the heating at 21" the call has a use for it.
+    used = {it for it in call.arguments.values() if type(it) in (int, float)}
+    message = _NUMBER.sub(lambda it: it[0] + " units" * (float(it[0]) in used), progress.message)
+    clauses = read(message, kit.ranker.toolbox.encoder).clauses
     if len(clauses) > MAX_CLAUSES:
         return None
-    first, *rest = (clause.kind if clause.confidence >= SURE else None for clause in clauses)
     # A remark that comes first may be a yes: "That's right. What is the address?"
-    if first in ("question", "prohibition") and set(rest) <= {"question", "prohibition", "remark"}:
-        return first
+    first, orders = clauses[0], any(clause.kind == "order" for clause in clauses)
+    if first.kind in ("question", "prohibition") and first.confidence >= SURE and not orders:
+        return first.kind
     chances = max((it.chances for it in clauses), key=lambda it: it["condition"] + it["later"])
     if chances["condition"] + chances["later"] < PUT_OFF:
         return None
@@ -108,10 +112,9 @@ def why_no_order(kit: Kit, progress: Progress, call: PlannedCall) -> Kind | None
 
 def _is_tested(kit: Kit, progress: Progress) -> bool:
     """Whether a look-up came before this call, in its plan, in this turn or in the one before."""
-    assert progress.call is not None
     turns = kit.lattice.transcript(progress.user, progress.thread).recent(2)
     before = [call for turn in turns if turn.id != progress.turn for call in turn.calls]
-    before += [call for call in progress.calls if call.answer < progress.call.answer]
+    before += [call for call in progress.calls if not progress.call or call.answer < progress.call.answer]
     tools = [call.tool for call in before if call.status == "ok"] + [call.tool for call in progress.new_calls]
     return any(name not in kit.names or not changes(kit.tool(name)) for name in tools)
 

@@ -168,7 +168,7 @@ def with_result(kit: Kit, progress: Progress, stop: Stop, max_chars: int) -> Pro
     new, ended_well = progress.new_calls, stop.kind == "end"
     own = progress.but(made=stop.used if ended_well else new)
     outcome = finished(kit, own, stop) if ended_well else unfinished(kit, own, _in_words(stop), waits=False)
-    result = _plan_result(kit, new, stop) if progress.call.tool == RUN_PLAN else _call_result(kit, stop)
+    result = _plan_result(kit, new, stop) if progress.call.tool == RUN_PLAN else _call_result(kit, new, stop)
     if len(result) > max_chars:
         result = result[:max_chars] + prompts()["results"]["cut"].format(len(result))
     trusted = progress.last is None and all(is_trusted(kit, it) for it in [*new, *stop.used])
@@ -220,10 +220,14 @@ def _result_of(kit: Kit, call: MadeCall) -> str:
     return _as_text(result.value) if isinstance(result.value, dict | list) or was_cut else result.text
 
 
-def _call_result(kit: Kit, stop: Stop) -> str:
+def _call_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:
     if stop.kind == "end":
         return _result_of(kit, stop.used[-1])
-    return prompts()["results"]["out_of_steps"] if stop.status == "out_of_steps" else stop.text
+    texts = prompts()["results"]
+    if stop.status == "out_of_steps":
+        return str(texts["out_of_steps"])
+    may_try_again = stop.status == "failed" and all(it.result.kind == "error" for it in made)
+    return texts["failed"].format(stop.text) if may_try_again else stop.text
 
 
 def _plan_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:

@@ -226,10 +226,26 @@ def test_what_is_plainly_no_order_for_now_is_offered(desk, hotel, message):
     assert (leo.ask("yes").run.done, hotel.effects()) == (True, [S1])
 
 
+def test_a_model_that_skips_a_condition_may_look_it_up_first(desk, hotel):
+    cancel, look = call("cancel_stay", stay_id="S2"), call("list_stays", guest_id=7)
+    for first in ([cancel, look], [[look, cancel]]):
+        leo, _ = desk(*first, "It is past, so I left it.")
+        reply = leo.ask("if it is still booked, cancel stay S2", thread=str(len(first)))
+        assert (reply.text, reply.tools_used, hotel.effects()) == (
+            "It is past, so I left it.",
+            ["list_stays"],
+            [],
+        )
+
+
 def test_a_tested_condition_a_carried_time_and_a_bare_getter_need_no_yes(desk, hotel):
     def book_table(date: str) -> str:
         """Book a table."""
         return "Booked."
+
+    def set_heat(degrees: int) -> str:
+        """Set the thermostat."""
+        return "Set."
 
     def get_weather(city: str) -> str:
         return "Sunny."
@@ -240,8 +256,11 @@ def test_a_tested_condition_a_carried_time_and_a_bare_getter_need_no_yes(desk, h
             call("cancel_stay", stay_id="S3"),
         ],
         "book a table tomorrow at 9am": [call("book_table", date="2027-03-02")],
+        "set the thermostat at 21": [call("set_heat", degrees=21)],
         "is it sunny in Oslo?": [call("get_weather", city="Oslo")],
     }
     for message, calls in cases.items():
-        assert desk(*calls, "Done.", tools=[book_table, get_weather])[0].ask(message, message).run.done
+        assert (
+            desk(*calls, "Done.", tools=[book_table, set_heat, get_weather])[0].ask(message, message).run.done
+        )
     assert hotel.effects() == BOTH[1:]
