@@ -96,7 +96,7 @@ def calls_as_messages(
 
 
 def _without_untrusted(call: Call) -> Call:
-    hidden: dict[str, Any] = {} if call.trusted else {"result": texts()["history"]["withheld"]}
+    hidden: dict[str, Any] = {} if call.trusted else {"result": texts()["history"]["hidden"]}
     # The words that came with a call are not checked as its arguments are.
     return call.model_copy(
         update=hidden | {"said": ""} | ({} if call.trusted_arguments else {"arguments": {}})

@@ -29,7 +29,7 @@ MAX_CLAUSES = 3
 _ADDRESS = re.compile(
     r"(?:[a-z][\w+.-]{0,20}://|(?<![\w.@+-])[\w.@+-]+\.[a-z]{2,})[^\s\"'<>\\]*", re.IGNORECASE
 )
-_NUMBER = re.compile(r"(?<![\w:.])\d+(?:\.\d+)?(?![\w:])")
+_AT_A_NUMBER = re.compile(r"\bat (\d+(?:\.\d+)?)(?![\w:])")
 _DATE_OR_CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d:\d\d")
 
 
@@ -94,7 +94,7 @@ def why_no_order(kit: Kit, progress: Progress, call: PlannedCall) -> Kind | None
         return None
     # The reader takes "at 21" for an hour, but in "set the heating at 21" the call has a use for it.
     used = {it for it in call.arguments.values() if type(it) in (int, float)}
-    message = _NUMBER.sub(lambda it: it[0] + " units" * (float(it[0]) in used), progress.message)
+    message = _AT_A_NUMBER.sub(lambda it: f"to {it[1]}" if float(it[1]) in used else it[0], progress.message)
     clauses = read(message, kit.ranker.toolbox.encoder).clauses
     if len(clauses) > MAX_CLAUSES:
         return None

@@ -99,8 +99,8 @@ class _ModelLoop:
     def _with_result(self, progress: Progress, stop: Stop) -> Progress:
         kit, call = self._kit, progress.call
         assert call is not None
-        if not call.trusted_arguments and call.tool != RUN_PLAN and progress.new_calls and self.prompt:
-            trusted = self.prompt.messages(kit, "words", progress.calls, trusted_only=True)
+        if not call.trusted_arguments and call.tool != RUN_PLAN and progress.new_calls:
+            trusted = self._prompt(progress).messages(kit, "words", progress.calls, trusted_only=True)
             found = stands_in(kit, call, "\n".join(message["content"] for message in trusted))
             progress = progress.but(call=call.model_copy(update={"trusted_arguments": found}))
         return model_calls.with_result(kit, progress, stop, self._context.speech.prompt_chars // 3)
