@@ -17,7 +17,6 @@ from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
 from kaiverse.speech.context import SpeechContext
 from kaiverse.storage.apprenticeship import Apprenticeship
 from kaiverse.storage.later.jobs import JobShelf
-from kaiverse.storage.later.messages import Mailbox
 from kaiverse.storage.procedures import ProcedureShelf
 from kaiverse.storage.runs import RunLog
 from kaiverse.tools.ranking import Ranker
@@ -35,7 +34,7 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         equipment.own(sheet),
         equipment.lent(sheet),
     )
-    mailbox = Mailbox(store.db, sheet.name)
+    mailbox = store.mailbox(sheet.name)
     core.on_close(mailbox.close)
     agenda = Agenda(
         JobShelf(store.db, sheet.name), mailbox, core.clock.now, sheet.timezone, settings.reach_out

@@ -12,6 +12,8 @@ CallStatus = Literal[
     "offered", "needs_approval", "accepted", "declined", "lapsed",
 ]  # fmt: skip
 
+FORGOTTEN = "(removed, as it may have held something that was to be forgotten)"
+
 
 class Call(BaseModel):
     """A call to a tool, and what came of it."""

@@ -12,7 +12,7 @@ from kaiverse.language.dating import written
 from kaiverse.memory.episodes.profile import facts_of
 from kaiverse.speech.answers import told
 from kaiverse.speech.context import SpeechContext
-from kaiverse.storage.cells.cell import by_ids
+from kaiverse.storage.cells.cell import Cell, by_ids
 from kaiverse.world.society.acquaintance import how_well
 
 MEMORIES, PASSAGES, PROFILE_FACTS = 5, 3, 40
@@ -23,8 +23,10 @@ A_PAUSE = timedelta(hours=1)
 CARE_TURNS = 3
 
 
-def retrieved(context: SpeechContext, message: str, user: str | None, talk: Sequence[Turn]) -> list[Section]:
-    """`talk` is the part of the transcript that the prompt holds."""
+def retrieved(
+    context: SpeechContext, message: str, user: str | None, talk: Sequence[Turn]
+) -> tuple[list[Section], list[str]]:
+    """The notes, and the ids of the cells in them. `talk` is the part of the transcript that is in view."""
     who, said = context.character, [text for turn in talk for text in (turn.message, turn.reply) if text]
     lore = lore_for(who, context.store.encoder, [*said, message], context.prompt_chars // 10)
     sections = [
@@ -32,12 +34,12 @@ def retrieved(context: SpeechContext, message: str, user: str | None, talk: Sequ
         Section(lore, "lore", 0.4, who.trusted),
     ]
     if not message:
-        return sections
+        return sections, []
     sections += [Section(_passages(context, message), "passages", 0.3, trusted=False)]
-    sections += _by_trust(_memories(context, message, user), "memories", 0.15)
-    if user:
-        sections += _of_the_user(context, message, user, talk)
-    return sections
+    memories = _memories(context, message, user)
+    sections += _by_trust([(it.text[:MAX_ITEM_CHARS], it.trusted) for it in memories], "memories", 0.15)
+    own, cells = _of_the_user(context, message, user, talk) if user else ([], [])
+    return sections + own, [*cells, *(it.id for it in memories)]
 
 
 def situation(context: SpeechContext, user: str | None, talk: Sequence[Turn], *, familiar: bool) -> Section:
@@ -62,33 +64,31 @@ def _by_trust(items: Sequence[tuple[str, bool]], heading: str, share: float) -> 
     ]
 
 
-def _of_the_user(context: SpeechContext, message: str, user: str, talk: Sequence[Turn]) -> list[Section]:
+def _of_the_user(context: SpeechContext, message: str, user: str, talk: Sequence[Turn]) -> tuple[list[Section], list[str]]:
     """What the user said today in this very talk is in view already."""
     today = context.clock.now().astimezone(context.character.zone).date()
     in_view = "\n".join(turn.message for turn in talk)
     facts = facts_of(told.episodes_of(context, user), PROFILE_FACTS)
+    found = told.bearing_on(context, user, message)
+    cells = [*(it.cell for it in facts), *(it.cell.id for it in found)]
     facts = [it for it in facts if it.at.date() != today or it.source not in in_view]
     untrusted = {cell.id for cell in by_ids(context.store.db, [it.cell for it in facts]) if not cell.trusted}
     profile = [(f"({written(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell not in untrusted) for it in facts]
-    episodes = [
-        (f"({written(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell.trusted)
-        for it in told.bearing_on(context, user, message)
-        if it.at.date() != today or it.cell.text not in in_view
-    ]
+    episodes: dict[bool, list[tuple[str, bool]]] = {False: [], True: []}
+    for it in found:
+        if it.at.date() != today or it.cell.text not in in_view:
+            episodes[it.pasted].append((f"({written(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell.trusted))
     return [
         *_by_trust(profile, "profile", 0.2),
-        *_by_trust([it for it in episodes if it not in profile], "told", 0.4),
-    ]
+        *_by_trust([it for it in episodes[False] if it not in profile], "told", 0.4),
+        *_by_trust(episodes[True], "pasted", 0.2),
+    ], cells
 
 
-def _memories(context: SpeechContext, message: str, user: str | None) -> list[tuple[str, bool]]:
+def _memories(context: SpeechContext, message: str, user: str | None) -> list[Cell]:
     """The open facts that bear on the message. The user's own come with their dates, among what they told."""
     found = context.lattice.search(message, user, "facts").spread(MEMORIES, context.clock.now().timestamp())
-    return [
-        (cell.text[:MAX_ITEM_CHARS], cell.trusted)
-        for cell, _ in found
-        if cell.user is None and "news" not in cell.data
-    ]
+    return [cell for cell, _ in found if cell.user is None and "news" not in cell.data]
 
 
 def _passages(context: SpeechContext, message: str) -> list[str]:

@@ -104,8 +104,10 @@ def build_prompt(
     about_life = own_life.on_self if purpose == "self" else own_life.on_world
     now = now or context.life.state(context.name)
     woken = purpose == "self" and own_life.is_woken(context, now, turns)
+    retrieved, cells = notes.retrieved(context, message, user, turns)
+    context.lattice.provenance(user, asked.thread).note_prompt(cells, asked.turn)
     sections = [
-        *notes.retrieved(context, message, user, turns),
+        *retrieved,
         Section(sorted(it.code for it in procedures), "procedures", 0.2),
         *about_life(context, message or "...", now),
         Section([texts()["notes"]["woken"]] * woken),

@@ -10,13 +10,15 @@ import numpy as np
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.memories import Hit
+from kaiverse.base.transcript import Turn
 from kaiverse.language.answering import ANSWERS, Question
 from kaiverse.language.encoder import Vector
 from kaiverse.language.facts import normalised, topic_of
 from kaiverse.language.facts.corrections import as_it_stands
 from kaiverse.language.facts.descriptions import means_everything, meant
 from kaiverse.language.text import checked, terms
-from kaiverse.memory.facts import corrections, forgetting
+from kaiverse.memory.facts import corrections, forgetting, retracting
+from kaiverse.memory.facts.forms import roots
 from kaiverse.memory.recall import synapses
 from kaiverse.memory.recall.search import CellSearch, Scored
 from kaiverse.memory.recall.workspace import Workspace
@@ -30,6 +32,7 @@ from kaiverse.storage.cells.cell import (
     by_key,
     on_shelves,
 )
+from kaiverse.storage.cells.provenance import Provenance
 from kaiverse.storage.database import digest
 from kaiverse.storage.thoughts import Thoughts
 from kaiverse.storage.transcripts import Transcript
@@ -45,6 +48,7 @@ MAX_HITS = 10_000
 CELLS_PER_COMMIT = 512
 JUDGED = 12
 """How many of the best matches are read closely for an answer."""
+REWORDED = 0.6
 AS_GOOD = 0.2
 """Two facts answer equally well if their probabilities are this close."""
 
@@ -77,6 +81,9 @@ class Lattice:
 
     def transcript(self, user: str | None, thread: str | None = None) -> Transcript:
         return Transcript(self._db, self.resident, user, thread)
+
+    def provenance(self, user: str | None, thread: str | None) -> Provenance:
+        return Provenance(self._db, self.transcript(user, thread))
 
     def remember(
         self,
@@ -171,13 +178,41 @@ class Lattice:
         with self.admit():
             return next(filter(None, (self._meant(description, user, region) for region in TOLD)), [])
 
+    def reworded(self, description: str, recent: Sequence[Cell], *, user: str | None) -> list[Cell]:
+        """The user's own cell that a description gives in other words, if one does.
+
+        It must be much like the description, and unless it is `recent`, have no telling word beyond it.
+        """
+        vector, named = self._store.encoder.encode(description), roots(description)
+        near = [cell for it in TOLD for cell, _ in self.nearest(vector, JUDGED, user=user, region=it)]
+        told = [cell for cell in near if cell.user == user and not cell.data.get("silent")]
+        fitting = [*recent, *(cell for cell in told if roots(cell.text) <= named)]
+        best = sorted(fitting, key=lambda cell: -float(cell.vector @ vector))[:1]
+        return [cell for cell in best if cell.vector @ vector >= REWORDED]
+
+    def just_told(self, user: str | None, thread: str | None, now: int = 0) -> list[Cell]:
+        """What "that" means: the user's own cells that the last turn told or, with no model, recalled.
+
+        `now` is the id of the turn that asks, if the transcript has it already.
+        """
+        turns = [turn for turn in self.transcript(user, thread).recent(2) if turn.id != now]
+        if not turns:
+            return []
+        trail = self.provenance(user, thread)
+        ids = trail.cells("made", turns[-1].id)
+        ids += [] if trail.first_prompt() else trail.cells("seen", turns[-1].id)
+        return [cell for cell in by_ids(self._db, ids) if cell.user == user and not cell.data.get("silent")]
+
     def _meant(self, description: str, user: str | None, region: Region) -> list[Hit]:
         own = shelves.read(self._db, [shelves.shelf_id(self.resident, region, user)])
         search = CellSearch(self._db, self._store.index, self._store.encoder, own, description, user)
-        cells = [cell for cell, _ in search.direct(JUDGED) if not cell.data.get("silent")]
+        found, named = [cell for cell, _ in search.direct(JUDGED)], roots(description)
+        # Its very words mean a sentence, even one that was taken for a question or an order.
+        same = [cell.hit(1.0) for cell in found if named and roots(cell.text) == named]
+        cells = [cell for cell in found if not cell.data.get("silent")]
         asked = Question(description, self._store.encoder)
         judged = [(cell.text, asked.probability(cell.text, cell.vector)) for cell in cells]
-        return [cells[at].hit(judged[at][1]) for at in meant(description, judged)]
+        return [cells[at].hit(judged[at][1]) for at in meant(description, judged)] or same
 
     def search(self, query: str, user: str | None, region: Region) -> CellSearch:
         checked(query, "query")
@@ -199,18 +234,35 @@ class Lattice:
         return supersessions.history(self._db, self._existing(cell_id))
 
     def forget(self, cell_id: str) -> None:
-        """Delete a cell, its history, what was made of it and what quotes it."""
+        """Delete a cell, its history, what was made of it and what may repeat it."""
         self.forget_many([cell_id])
 
-    def forget_many(self, cell_ids: Iterable[str]) -> None:
-        """Forget cells in one pass. If one is not there, none is forgotten."""
+    def forget_many(self, cell_ids: Iterable[str]) -> list[forgetting.Notice]:
+        """Forget cells in one pass. If one is not there, none is forgotten.
+
+        Gives what the inboxes were told of work that had to be cancelled.
+        """
         if isinstance(cell_ids, str):
             raise InputError("forget_many takes a list of ids. For one id, use forget.")
         with self._db.transaction():
             cells = [self._existing(cell_id) for cell_id in cell_ids]
-            erased = forgetting.erase(self._db, cells, self._store.on_erase)
+            erased, notices = forgetting.erase(self._db, cells, self._store.on_erase)
+            for resident, user, thread, text in notices:
+                sent = self._store.mailbox(resident).send(user, text, self._store.now())
+                turn = Turn(id=sent.id, at=sent.at, kind="delivery", reply=text, trusted=True)
+                Transcript(self._db, resident, user, thread).put(turn)
         self._store.index.drop(erased)
         self._db.scrub()
+        return notices
+
+    def retract_turns(self, user: str | None, thread: str | None, turn_ids: Iterable[int]) -> None:
+        """Remove turns, with the episodes, profile lines and facts that only their messages made.
+
+        A fact that they had superseded holds again. Their runs stay, as those may have had effects.
+        """
+        with self._db.transaction():
+            gone = retracting.retract(self._db, self.transcript(user, thread), set(turn_ids), self._store.on_erase)
+        self._store.index.drop(gone)
 
     def link(self, cell_ids: Sequence[str]) -> None:
         """Strengthen the synapses among cells that were used together."""

@@ -35,7 +35,7 @@ class Memory:
         return [cell.text for cell in self._lattice.history(cell_id)]
 
     def forget(self, cell_id: str) -> None:
-        """Delete a fact, its history, and the runs and turns that quote it."""
+        """Delete a fact in all its forms, and blank the replies and calls that may repeat it."""
         self._lattice.forget(cell_id)
 
     def forget_many(self, cell_ids: Iterable[str]) -> None:

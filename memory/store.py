@@ -17,6 +17,7 @@ from kaiverse.memory.documents.library import Library
 from kaiverse.memory.facts import forgetting
 from kaiverse.memory.lattice import MAX_USER_CHARS, Lattice
 from kaiverse.storage.cells.cell import Cell, any_stored
+from kaiverse.storage.later.messages import Mailbox
 from kaiverse.storage.record.opening import FOLDER, open_record
 from kaiverse.storage.schema import default_meta, delete_meta, get_meta, set_meta
 from kaiverse.storage.vectors.chroma import ChromaFolder, ChromaServer
@@ -52,6 +53,7 @@ class Store:
         self._dimensions: int | None = None
         self._gate = threading.Condition()
         self._libraries: dict[Path, Library] = {}
+        self._mailboxes: dict[str, Mailbox] = {}
         home = Path(home).resolve()
         place = ChromaServer(chroma_url) if chroma_url else ChromaFolder(home / FOLDER / "chroma")
         with ExitStack() as opened:
@@ -72,6 +74,10 @@ class Store:
 
     def lattice(self, resident: str) -> Lattice:
         return Lattice(self, resident)
+
+    def mailbox(self, resident: str) -> Mailbox:
+        """There is one for each resident, so that its listeners hear whoever sends."""
+        return self._mailboxes.setdefault(resident, Mailbox(self.db, resident))
 
     def library(self, folder: Path) -> Library:
         folder = Path(folder).resolve()

@@ -50,3 +50,5 @@ class Answer:
     words are the model's already."""
     trusted: bool = False
     """Whether it was made with no stranger's text in view."""
+    cells: tuple[str, ...] = ()
+    """The ids of the user's facts and episodes that it tells."""

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from kaiverse.base.transcript import CallStatus, Summary, Turn
 from kaiverse.storage.database import Database
@@ -63,6 +63,16 @@ class Transcript:
                         call.status = status
                 self.put(turn)
 
+    def remove(self, turn_ids: Iterable[int]) -> None:
+        """A summary that covers one of the turns goes too."""
+        ids, summary = list(turn_ids), self.summary()
+        self._db.run_many(f"DELETE {_THREAD} AND turn = ?", [[*self.key, it] for it in ids])
+        if summary and any(it <= summary.through for it in ids):
+            self._db.run("DELETE FROM summaries WHERE resident = ? AND owner = ? AND thread = ?", self.key)
+
+    def get(self, turn_id: int) -> Turn | None:
+        return next(iter(self._read("AND turn = ?", [turn_id])), None)
+
     def turns(self, after: int = 0) -> list[Turn]:
         """Oldest first."""
         return self._read("AND turn > ? ORDER BY turn", [after])
@@ -80,8 +90,8 @@ class Transcript:
     def put_summary(self, summary: Summary, earlier: Summary | None, covered: Sequence[Turn]) -> None:
         """Store a summary, unless some of what it was made from has been forgotten meanwhile."""
         with self._db.transaction():
-            left = {turn.id for turn in self.turns(earlier.through if earlier else 0)}
-            if self.summary() == earlier and left.issuperset(turn.id for turn in covered):
+            left = {turn.id: (turn.message, turn.reply) for turn in self.turns(earlier.through if earlier else 0)}
+            if self.summary() == earlier and all(left.get(it.id) == (it.message, it.reply) for it in covered):
                 self._db.run(
                     "INSERT INTO summaries VALUES (?, ?, ?, ?) "
                     "ON CONFLICT (resident, owner, thread) DO UPDATE SET body = excluded.body",

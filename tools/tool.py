@@ -50,6 +50,10 @@ class CallContext:
     thread: str | None = None
     trusted: bool = True
     """False if the arguments may hold a stranger's text. Whatever stores them must store that too."""
+    turn: int = 0
+    """The id of the transcript's turn, or 0 if the run has none."""
+    message: str = ""
+    """The whole message, of which the goal may be a part."""
 
 
 @dataclass(frozen=True)

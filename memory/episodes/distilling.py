@@ -1,6 +1,6 @@
 """Have the model read new episodes for the profile, once a talk is over."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from secrets import token_hex
 from typing import Any
@@ -12,6 +12,7 @@ from kaiverse.language.text import bundled, terms
 from kaiverse.memory.episodes.episodes import Episodes, Told, latest_first
 from kaiverse.memory.episodes.profile import rows_of
 from kaiverse.memory.store import Store
+from kaiverse.storage.cells import provenance
 from kaiverse.storage.cells.cell import by_ids
 from kaiverse.storage.profiles import quiet_since
 
@@ -59,7 +60,7 @@ def _distil(episodes: Episodes, mouth: Mouth, *, last_try: bool) -> bool:
     ids = rows.queued(BATCH)
     batch = latest_first(episodes.told(cell) for cell in by_ids(db, ids) if cell.user == episodes.user)[::-1]
     known = [fact for fact in rows.latest(KNOWN) if fact.cell not in ids]
-    answer = mouth.structured(_request(batch, known), SCHEMA) if batch else {"facts": []}
+    answer = mouth.structured(_request(episodes, batch, known), SCHEMA) if batch else {"facts": []}
     if answer is None and not last_try:
         return False
     with db.transaction():
@@ -73,12 +74,22 @@ def _distil(episodes: Episodes, mouth: Mouth, *, last_try: bool) -> bool:
     return True
 
 
-def _request(batch: Sequence[Told], known: Sequence[ProfileFact]) -> str:
+def _request(episodes: Episodes, batch: Sequence[Told], known: Sequence[ProfileFact]) -> str:
     request: str = bundled("kaiverse.language", "prompts.toml")["distil"].format(
         known="\n".join(f"{at}. {it.text}" for at, it in enumerate(known, 1)) or "(none)",
         said="\n".join(f"{at}. ({written(it.at)}) {it.text[:MAX_CHARS]}" for at, it in enumerate(batch, 1)),
+        messages="\n".join(dict.fromkeys(line for it in batch for line in _context(episodes, it))) or "(none)",
     )
     return request.replace("```", "")  # A Python fence marks a planning request.
+
+
+def _context(episodes: Episodes, told: Told) -> Iterator[str]:
+    """The start and the end of the message that a sentence stood in, which show whose words it has."""
+    for link in provenance.makers(episodes.store.db, told.cell.id)[-1:]:
+        turn = episodes.lattice.transcript(episodes.user, link.thread[2]).get(link.turn)
+        if turn and turn.message != told.cell.text:
+            text = " ".join(turn.message.split())
+            yield f"- {text[:MAX_CHARS]} … {text[-MAX_CHARS:]}" if text[2 * MAX_CHARS :] else f"- {text}"
 
 
 def _grounded(found: dict[str, Any], batch: Sequence[Told]) -> ProfileFact | None:

@@ -1,6 +1,6 @@
 """One user's episodes: each sentence that they said to a resident, with its time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
@@ -44,6 +44,11 @@ class Told:
         return pinned(self.cell.text, self.at.date())
 
     @property
+    def pasted(self) -> bool:
+        """Whether it may be somebody else's words."""
+        return bool(self.cell.data.get("pasted"))
+
+    @property
     def order(self) -> tuple[float, int]:
         return self.cell.updated, self.cell.seq
 
@@ -52,27 +57,31 @@ class Episodes:
     def __init__(self, store: Store, resident: str, user: str, zone: tzinfo) -> None:
         self.store, self.lattice, self.user, self.zone = store, store.lattice(resident), user, zone
 
-    def keep(self, message: str, facts: Sequence[str] = ()) -> list[tuple[Reading, str]]:
-        """Store a message, and give each sentence that tells something new, with its cell's id.
+    def keep(
+        self, message: str, facts: Sequence[str], is_pasted: Callable[[str], bool]
+    ) -> tuple[list[str], list[tuple[Reading, str]]]:
+        """Store a message. Give its cells' ids, and each sentence that tells something new of the user.
 
         `facts` were stored from this message. Each speaks for its sentence, so that a correction hides both.
         """
         said = [it for it in sentences(read(message, self.store.encoder)) if terms(it)]
         if rest := said[MAX_SENTENCES:]:
             said[MAX_SENTENCES:] = [" ".join(rest)]
-        today, telling = self.store.now().astimezone(self.zone).date(), []
+        today, ids, telling = self.store.now().astimezone(self.zone).date(), [], []
         for sentence in (read(it, self.store.encoder) for it in said):
             repeats = any(_is_only(sentence.text, fact) for fact in facts)
             new = _states(sentence, self.store.encoder) and not repeats
+            pasted = {"pasted": True} if is_pasted(sentence.text) else {}
             cell_id = self.lattice.remember(
                 sentence.text,
                 user=self.user,
                 region="conversation",
-                key=f"{today} {normalised(sentence.text)}",
-                data=None if new else {"silent": True, "asks": not repeats},
+                key=f"{today} {'pasted ' * bool(pasted)}{normalised(sentence.text)}",
+                data=pasted | ({} if new else {"silent": True, "asks": not repeats}),
             )
-            telling += [(sentence, cell_id)] * new
-        return telling
+            ids.append(cell_id)
+            telling += [(sentence, cell_id)] * (new and not pasted)
+        return ids, telling
 
     def bearing_on(self, text: str, k: int, *, asking_too: bool = False) -> list[Told]:
         """The k best matches, however weak, best first. With `asking_too`, long requests count too."""
@@ -125,6 +134,7 @@ def standing(found: Sequence[Told]) -> list[Told]:
         for it in found
         if not any(
             other.order > it.order
+            and not other.pasted
             and "conversation" in (it.cell.region, other.cell.region)
             and overrules(other.cell.text, it.cell.text)
             for other in found
@@ -141,9 +151,9 @@ def _states(sentence: Reading, encoder: Encoder) -> bool:
 
 def _distinct(found: Sequence[Told]) -> list[Told]:
     """Of the same words said on several days, the latest, in the place of the first."""
-    kept: dict[str, Told] = {}
+    kept: dict[tuple[str, bool], Told] = {}
     for it in found:
-        key = normalised(it.cell.text)
+        key = normalised(it.cell.text), it.pasted
         kept[key] = max(kept.get(key, it), it, key=lambda told: told.order)
     return list(kept.values())
 

@@ -1,58 +1,82 @@
-"""Forgetting: a cell goes, and with it its history, what was made of it, and what quotes it."""
+"""Forgetting: a cell goes in all its forms, with its history, what was made of it, and what may repeat it."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from datetime import datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from kaiverse.language.facts.quotation import Quotations
+from kaiverse.memory.facts.forms import with_forms
+from kaiverse.memory.facts.spread import Spread, blank_run, blank_turns, strings
 from kaiverse.storage import apprenticeship
 from kaiverse.storage.cells import erasing, supersessions
 from kaiverse.storage.cells.cell import Cell, by_ids, copies
 from kaiverse.storage.cells.erasing import Reach
 from kaiverse.storage.database import Database, Row
+from kaiverse.storage.later.jobs import JobShelf
 
 _QUOTING_REGIONS = ("agency", "conversation", "dreams")
-
+JOB_CANCELLED = "I cancelled your {kind} that was next due on {due}, as it held something that is now forgotten."
+CALL_CANCELLED = (
+    "I cancelled a request that waited for approval, as it may have held something that is now forgotten. "
+    "Ask again if you still want it."
+)
 
 Listeners = Sequence[Callable[[str, Cell], None]]
 
 
-def erase(db: Database, cells: Iterable[Cell], listeners: Listeners) -> list[Cell]:
+class Notice(NamedTuple):
+    """Tells a user of work that was cancelled. It has none of that work's words."""
+
+    resident: str
+    user: str | None
+    thread: str | None
+    text: str
+
+
+def erase(db: Database, cells: Iterable[Cell], listeners: Listeners) -> tuple[list[Cell], list[Notice]]:
     """Delete cells and their traces, and give the cells that went. Call it inside a transaction.
 
     Each owner's rows are read once, however many of their cells go.
     """
     owned: dict[str | None, list[Cell]] = {}
     for cell in cells:
-        owned.setdefault(cell.user, []).extend([cell, *supersessions.history(db, cell)])
+        owned.setdefault(cell.user, []).append(cell)
     doomed: dict[str, Cell] = {}
+    notices: list[Notice] = []
     for user, theirs in owned.items():
-        family = _with_copies(db, theirs)
+        forms = with_forms(db, theirs)
+        past = with_forms(db, [old for cell in forms for old in supersessions.history(db, cell)])
+        family = with_copies(db, [*forms, *past])
         quotes, reach = _Quotes(family), Reach(user, sorted({one.resident for one in family}))
-        doomed.update((one.id, one) for one in [*family, *_quoting_cells(db, quotes, reach)])
+        said = [*family, *_quoting_cells(db, quotes, reach, ["conversation"])]
+        quotes.spread = blank_turns(db, reach, said, quotes.in_text)
+        doomed.update((one.id, one) for one in [*said, *_quoting_cells(db, quotes, reach, _QUOTING_REGIONS)])
         quotes.ids.update(doomed)
+        notices += [*_cancel_jobs(db, reach, quotes), *_blank_runs(db, reach, quotes, said)]
         erasing.delete_rows(db, reach, quotes.within)
-    _delete(db, doomed.values(), listeners)
-    return list(doomed.values())
+    delete(db, doomed.values(), listeners)
+    return list(doomed.values()), notices
 
 
 def erase_user(db: Database, user: str, listeners: Listeners) -> dict[str, int]:
     """Delete all of a user, and count the rows by table. Call it inside a transaction."""
     counts = erasing.count_owned(db, user)
     apprenticeship.unlearn(db, user)
-    _delete(db, _with_copies(db, erasing.owned_cells(db, user)), listeners)
+    delete(db, with_copies(db, erasing.owned_cells(db, user)), listeners)
     erasing.delete_owned(db, user, counts)
     return counts
 
 
-def _delete(db: Database, cells: Iterable[Cell], listeners: Listeners) -> None:
+def delete(db: Database, cells: Iterable[Cell], listeners: Listeners) -> None:
     for cell in cells:
         erasing.delete_cell(db, cell)
         for listener in listeners:
             listener(cell.resident, cell)
 
 
-def _with_copies(db: Database, cells: Iterable[Cell]) -> list[Cell]:
+def with_copies(db: Database, cells: Iterable[Cell]) -> list[Cell]:
     """The cells, the copies that colleagues took of them, and the copies of those."""
     found: dict[str, Cell] = {}
     waiting = list(cells)
@@ -64,35 +88,59 @@ def _with_copies(db: Database, cells: Iterable[Cell]) -> list[Cell]:
     return list(found.values())
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _strings(part)
-    elif isinstance(value, str | int) and not isinstance(value, bool):
-        yield str(value)
-
-
 def _decoded(column: object) -> Iterator[str]:
     """The texts in a column, which may hold JSON."""
     if isinstance(column, str):
         try:
-            yield from _strings(json.loads(column)) if column.startswith(("{", "[")) else [column]
+            yield from strings(json.loads(column)) if column.startswith(("{", "[")) else [column]
         except ValueError:
             yield column
 
 
 class _Quotes:
-    """Tells the rows that quote any of some cells, or name them by id."""
+    """Tells the rows that quote any of some cells, name them by id, or copy what was blanked for them."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
-        self.ids = {cell.id for cell in cells}
-        self._quotations = Quotations({cell.text for cell in cells})
+        self.ids, self.spread = {cell.id for cell in cells}, Spread()
+        self.in_text = Quotations({cell.text for cell in cells}).within
 
-    def within(self, columns: Row) -> bool:
+    def within(self, table: str, columns: Row) -> bool:
         texts = [text for column in columns for text in _decoded(column)]
-        return not self.ids.isdisjoint(texts) or self._quotations.within("\n".join(texts))
+        whole, spread = "\n".join(texts), self.spread
+        if table in ("request_outcomes", "messages") and any(
+            it in spread.runs or it.strip() in spread.replies for it in texts
+        ):
+            return True
+        copied = table != "runs" and any(it in whole for it in spread.arguments)
+        return copied or not self.ids.isdisjoint(texts) or self.in_text(whole)
 
 
-def _quoting_cells(db: Database, quotes: _Quotes, reach: Reach) -> list[Cell]:
-    ids = [row[0] for row in erasing.cell_texts(db, reach, _QUOTING_REGIONS) if quotes.within(row[1:])]
-    return _with_copies(db, by_ids(db, ids))
+def _quoting_cells(db: Database, quotes: _Quotes, reach: Reach, regions: Sequence[str]) -> list[Cell]:
+    ids = [row[0] for row in erasing.cell_texts(db, reach, regions) if quotes.within("cells", row[1:])]
+    return with_copies(db, by_ids(db, ids))
+
+
+def _cancel_jobs(db: Database, reach: Reach, quotes: _Quotes) -> Iterator[Notice]:
+    for job in erasing.jobs(db, reach):
+        if quotes.within("jobs", (job.body,)):
+            JobShelf(db, job.resident).remove(job.user, job.id)
+            order = json.loads(job.body)
+            due = datetime.fromtimestamp(job.due, ZoneInfo(order["timetable"]["zone"]))
+            if job.kind != "check_in":  # The user never asked for one, and knows of none.
+                text = JOB_CANCELLED.format(kind=job.kind, due=f"{due:%A} {due.day} {due:%B at %H:%M %Z}")
+                yield Notice(job.resident, job.user, order.get("thread"), text)
+
+
+def _blank_runs(db: Database, reach: Reach, quotes: _Quotes, said: Sequence[Cell]) -> Iterator[Notice]:
+    """A run that quotes the fact is deleted afterwards, with all other such rows."""
+
+    def goal_stays(goal: str) -> bool:
+        return not any(cell.text in goal or goal in cell.text for cell in said)
+
+    for run_id, resident, owner, thread, status, body, progress in erasing.runs(db, reach):
+        waits = status == "needs_approval"
+        quoting = (waits or run_id in quotes.spread.runs) and quotes.within("runs", (body, progress))
+        if run_id in quotes.spread.runs and not quoting:
+            erasing.replace_run(db, blank_run(body, goal_stays))
+        if waits and (quoting or run_id in quotes.spread.runs):
+            yield Notice(resident, owner or None, thread or None, CALL_CANCELLED)

@@ -41,6 +41,8 @@ def act(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
         timeout=tool.options.timeout or context.tool_timeout,
         thread=progress.thread,
         trusted=has_trusted_arguments(kit, progress),
+        turn=progress.turn,
+        message=progress.request,
     )
     try:
         with ExitStack() as busy:

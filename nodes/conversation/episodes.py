@@ -12,6 +12,7 @@ from kaiverse.speech.answers.outcomes import came_to_nothing
 from kaiverse.speech.listening.recollection import of_speaker
 from kaiverse.speech.parts import Answer, Part
 from kaiverse.speech.phrases import heard, holds
+from kaiverse.tools.pasting import is_pasted
 
 MAX_QUESTION = 400  # A longer text shares words with many an episode, and asks for none of them.
 
@@ -41,8 +42,8 @@ def with_episodes(
     if context.kind(part.text) == "remark" and not (asks or recalled):
         return answer
     # "Tell me a secret" is much like "tell me about me", but the router knows it for what it is.
-    if part.topic != "secret" and (text := told.recollected(context, user, part.text)):
-        return Answer(text, wording="open")
+    if part.topic != "secret" and (said := told.recollected(context, user, part.text)):
+        return Answer(said.text, wording="open", cells=said.cells)
     if (part.label == "SELF" and holds(heard(part.text), "you")) or (
         recalled and not _is_own(context, part, user)
     ):
@@ -51,21 +52,22 @@ def with_episodes(
         return answer
     if not (run and context.called(run)) and not asks:
         return answer
-    text = told.answered(context, user, part.text, hedging=part.is_goal and not recalled)
-    if text and recalled:
-        return replace(answer, text=text)
-    return Answer(text, wording="open") if text else answer
+    said = told.answered(context, user, part.text, hedging=part.is_goal and not recalled)
+    if said and recalled:
+        return replace(answer, text=said.text, cells=said.cells)
+    return Answer(said.text, wording="open", cells=said.cells) if said else answer
 
 
 def keep_episodes(
-    context: ConversationContext, user: str, thread: str | None, message: str, run: Run | None
+    context: ConversationContext, user: str, thread: str | None, message: str, run: Run | None, turn: int
 ) -> None:
     calls = [
         step for step, tool in context.called(run) if step.ok and tool.built_in and tool.name == "remember"
     ]
     episodes = told.episodes_of(context, user)
     facts = [str(step.input.get("text", "")) for step in calls]
-    telling = episodes.keep(message, facts)
+    ids, telling = episodes.keep(message, facts, lambda text: is_pasted(text, message, context.name))
+    context.lattice.provenance(user, thread).note("made", ids, turn)
     profile.note(episodes, telling, for_model=context.mouth is not None)
     if context.acts and context.kit.agenda.reaches_out:
         for text in (*facts, *(sentence.text for sentence, _ in telling)):

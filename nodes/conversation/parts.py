@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from kaiverse.base.runs import Run
-from kaiverse.base.transcript import Turn
+from kaiverse.base.transcript import FORGOTTEN, Turn
 from kaiverse.language.text import MAX_MESSAGE_CHARS, words
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.state import ConversationState
@@ -105,7 +105,7 @@ def _last_reply(context: ConversationContext, state: ConversationState) -> str:
     if (history := state.get("history")) is not None:
         said = [text for role, text in history if role == "assistant" and text.strip()]
     else:
-        said = [turn.reply for turn in _turns(context, state, 1) if turn.reply != FORGETTING["reply"]]
+        said = [turn.reply for turn in _turns(context, state, 1) if turn.reply not in (FORGETTING["reply"], FORGOTTEN)]
     return said[-1] if said else ""
 
 

@@ -19,6 +19,7 @@ from kaiverse.speech.listening.dividing import MAX_CLAUSES, part_for, route_by_p
 from kaiverse.speech.listening.routing import SURE, route_of
 from kaiverse.speech.parts import Part
 from kaiverse.speech.phrases import heard, holds
+from kaiverse.tools.builtin.knowledge import THAT, takes_back
 
 ROLES = {"human": "user", "ai": "assistant"}
 TURNS_BACK = 50
@@ -43,6 +44,9 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
     context.life.feel(context.name, "message")
     if chosen := _chosen(context, message, user):
         parts = [chosen]
+    elif _takes_back_a_fact(context, message, user, thread):
+        # The router takes "forget that" for "never mind", which would leave the fact.
+        parts = [Part(message if context.model_reads else f"forget {THAT}", "WORLD")]
     elif context.model_reads:
         last = context.lattice.transcript(user, thread).recent(1)
         label = route_for_model(context, message, user, last[0] if last else None).label
@@ -68,6 +72,14 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
         update |= {"goal": goal, "whole_message": message}
         branches.append("WORLD")
     return Command(update=update, goto=branches or "SPEAK")
+
+
+def _takes_back_a_fact(context: ConversationContext, message: str, user: str | None, thread: str | None) -> bool:
+    """After a turn that also did or offered something, "forget it" may mean that."""
+    if not (context.acts and takes_back(message) and context.lattice.just_told(user, thread)):
+        return False
+    calls = [call for turn in context.lattice.transcript(user, thread).recent(1) for call in turn.calls]
+    return context.model_reads or all(it.tool in ("remember", "memory_query", "lattice_query") for it in calls)
 
 
 def route_for_model(context: ConversationContext, message: str, user: str | None, last: Turn | None) -> Route:

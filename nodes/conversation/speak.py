@@ -59,9 +59,10 @@ def _keep(
         transcript, trusted = context.lattice.transcript(user, thread), data.pop("trusted")
         turn = turn or Turn(id=transcript.next_id(), at=context.clock.now(), message=state["message"])
         said = {"reply": text, "route": reply.route, "data": data, "trusted": trusted}
+        context.lattice.provenance(user, thread).note("seen", data.pop("cells"), turn.id)
         transcript.put(turn.model_copy(update=said))
     if user and user != ANONYMOUS:  # Or one visitor's words would be quoted to the next.
-        keep_episodes(context, user, thread, state["message"], reply.run)
+        keep_episodes(context, user, thread, state["message"], reply.run, turn.id)
 
 
 def _from_answers(
@@ -82,6 +83,7 @@ def _from_answers(
         "part": None if part.node else last,
         "woken": of_self and state["now"].status in ASLEEP,
         "trusted": all(it.trusted for it in answers.values()),
+        "cells": [cell for it in answers.values() for cell in it.cells],
     }
     return _worded(context, state, answers, stream), data
 

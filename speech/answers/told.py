@@ -1,8 +1,11 @@
 """Answer a user from what they have told this resident, and say when they did."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
+from typing import NamedTuple
 
+from kaiverse.base.profile import ProfileFact
 from kaiverse.language.dating import pinned
 from kaiverse.language.facts.lexicon import words_of
 from kaiverse.language.facts.profiling import asks_for_profile
@@ -11,7 +14,7 @@ from kaiverse.memory.episodes.episodes import JUDGED, Episodes, Told, latest_fir
 from kaiverse.memory.episodes.hops import BRANCHES, chain_for, leads_from
 from kaiverse.memory.episodes.profile import facts_of
 from kaiverse.speech.context import SpeechContext
-from kaiverse.speech.listening.recollection import Recollection, recollection
+from kaiverse.speech.listening.recollection import Recollection, of_speaker, recollection
 from kaiverse.speech.listening.times import day_name
 from kaiverse.speech.phrases import data, sentence
 
@@ -34,6 +37,11 @@ FOR_A_QUESTION, FOR_A_REMARK = 32, 5
 _PERSON = re.compile(r"\b(?:i (?:am|wasn't|was)|i'\w+|\w+)\b", re.IGNORECASE)
 
 
+class Recalled(NamedTuple):
+    text: str
+    cells: tuple[str, ...]
+
+
 def episodes_of(context: SpeechContext, user: str) -> Episodes:
     return Episodes(context.store, context.name, user, context.character.zone)
 
@@ -45,7 +53,7 @@ def is_question(context: SpeechContext, text: str) -> bool:
     return context.kind(text) == "question" or (hurried and context.kind(spelt) == "question")
 
 
-def recollected(context: SpeechContext, user: str, text: str) -> str | None:
+def recollected(context: SpeechContext, user: str, text: str) -> Recalled | None:
     """The answer to "what do you know about me?" or "what did I tell you last week?"."""
     now, table = _now(context), data("told")
     asked = recollection(text, now)
@@ -55,6 +63,7 @@ def recollected(context: SpeechContext, user: str, text: str) -> str | None:
         asked = Recollection("", None)
     episodes = episodes_of(context, user)
     ever = (datetime.fromtimestamp(0, now.tzinfo), now)
+    found, facts = list[Told](), list[ProfileFact]()
     if asked.window:
         found = _in_window(episodes, asked)
         said = [_said(it, now) for it in found] or [table["nothing_then"].format(when=asked.window.label)]
@@ -63,36 +72,39 @@ def recollected(context: SpeechContext, user: str, text: str) -> str | None:
     elif facts := facts_of(episodes):
         said = [table["profile"], *(_known(fact.text) for fact in facts)]
     else:
-        found = episodes.during(ever)
-        said = [table["no_profile"], *(_said(it, now) for it in found[:MAX_ANSWERS])]
-    return " ".join(said[:MAX_LISTED] + [table["more"]] * (len(said) > MAX_LISTED))
+        found = [it for it in episodes.during(ever) if not it.pasted][:MAX_ANSWERS]
+        said = [table["no_profile"], *(_said(it, now) for it in found)]
+    cells = [*(it.cell.id for it in found), *(it.cell for it in facts)][:MAX_LISTED]
+    return Recalled(" ".join(said[:MAX_LISTED] + [table["more"]] * (len(said) > MAX_LISTED)), tuple(cells))
 
 
-def answered(context: SpeechContext, user: str, question: str, *, hedging: bool) -> str | None:
+def answered(context: SpeechContext, user: str, question: str, *, hedging: bool) -> Recalled | None:
     """All that answers, if brief the latest first. Failing that, `hedging` gives the nearest in words."""
     episodes, now = episodes_of(context, user), _now(context)
     if chain := chain_for(episodes, question):
-        return " ".join(_said(it, now) for it in reversed(chain))
+        return _recalled(reversed(chain), now)
     candidates = standing(episodes.bearing_on(question, JUDGED))
     question = _only_asking(context, question)
+    # The "I" of a pasted text is not the one who asks.
+    candidates = [it for it in candidates if not (it.pasted and of_speaker(question))]
     if (asked := recollection(question, now)) and asked.subject:
         about = [it for it in candidates if set(terms(asked.subject)) <= set(terms(it.cell.text))]
         if about:
-            return " ".join(_said(it, now) for it in latest_first(about[:MAX_ANSWERS]))
+            return _recalled(latest_first(about[:MAX_ANSWERS]), now)
     found = episodes.answering(question, candidates)
     # The judge knows short facts best, so among long sentences the search has the greater say.
     near = [it for it in candidates[:NEAR] if len(it.cell.text) > SHORT and _covers(it, question)]
     if not found:
         long = [it for it in candidates[:NEAR] if len(it.cell.text) > SHORT]
         near = near or episodes.answering(question, long, MAY_ANSWER)
-        return _said(near[0], now, "unsure") if near and hedging else None
+        return _recalled(near[:1], now, "unsure") if near and hedging else None
     likely = {it.cell.id: it.score for it in found}
     worth = {it: it.score + JUDGES_SAY * likely.get(it.cell.id, 0) for it in candidates}
     kept = [it for it in candidates if it.cell.id in likely or it in near]
     kept.sort(key=worth.__getitem__, reverse=True)
     kept = [it for it in kept[:MAX_ANSWERS] if worth[it] >= worth[kept[0]] - AS_GOOD]
     brief = all(len(it.cell.text) <= SHORT for it in kept)
-    return " ".join(_said(it, now) for it in (latest_first(kept) if brief else kept))
+    return _recalled(latest_first(kept) if brief else kept, now)
 
 
 def bearing_on(context: SpeechContext, user: str, message: str) -> list[Told]:
@@ -132,8 +144,13 @@ def _covers(told: Told, question: str) -> bool:
     return bool(asked and held - asked) and len(asked & held) >= needed * len(asked)
 
 
+def _recalled(found: Iterable[Told], now: datetime, form: str | None = None) -> Recalled:
+    found = list(found)
+    return Recalled(" ".join(_said(it, now, form) for it in found), tuple(it.cell.id for it in found))
+
+
 def _said(told: Told, now: datetime, form: str | None = None) -> str:
-    day = told.at.date()
+    day, form = told.at.date(), "pasted" if told.pasted else form
     text = told.cell.text if day == now.date() else pinned(told.cell.text, day)
     turned = None if form else _to_the_user(text)
     text = text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "…"

@@ -107,6 +107,10 @@ def on_shelves(db: Database, shelves: Sequence[int]) -> list[Cell]:
     return select(db, f"shelf IN ({marks(shelves)}) AND seq > 0 ORDER BY created", shelves)
 
 
+def with_history(db: Database, shelves: Sequence[int]) -> list[Cell]:
+    return select(db, f"shelf IN ({marks(shelves)})", shelves)
+
+
 def copies(db: Database, cell_id: str) -> list[Cell]:
     """The copies that colleagues took of a cell."""
     return select(db, "origin = ?", [cell_id])

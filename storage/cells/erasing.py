@@ -1,11 +1,14 @@
 """Deleting a cell, and the rows of any table that hold a user's words."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from kaiverse.base.runs import Run
 from kaiverse.storage.cells import shelves
 from kaiverse.storage.cells.cell import Cell, select
 from kaiverse.storage.database import Database, Row, marks
+from kaiverse.storage.later.jobs import JobRow, JobShelf
 
 
 class Reach(NamedTuple):
@@ -26,6 +29,7 @@ def delete_cell(db: Database, cell: Cell) -> None:
     shelves.remove(db, cell)
     db.run("DELETE FROM synapses WHERE cell = ? OR other = ?", [cell.id, cell.id])
     db.run("DELETE FROM supersessions WHERE older = ? OR newer = ?", [cell.id, cell.id])
+    db.run("DELETE FROM provenance WHERE cell = ?", [cell.id])
     db.run("DELETE FROM workspace WHERE resident = ? AND cell = ?", [cell.resident, cell.id])
 
 
@@ -37,19 +41,51 @@ def cell_texts(db: Database, reach: Reach, regions: Collection[str]) -> Iterator
             yield from db.run("SELECT id, text, data FROM cells WHERE shelf = ?", [shelf])
 
 
-def delete_rows(db: Database, reach: Reach, doomed: Callable[[Row], bool]) -> None:
+def threads(db: Database, reach: Reach) -> list[tuple[str, str, str]]:
+    condition, parameters = _condition(reach)
+    return db.run(f"SELECT DISTINCT resident, owner, thread FROM turns WHERE {condition}", parameters)
+
+
+def jobs(db: Database, reach: Reach) -> list[JobRow]:
+    condition, parameters = _condition(reach)
+    return list(map(JobRow._make, db.run(f"SELECT * FROM jobs WHERE {condition} ORDER BY due", parameters)))
+
+
+def runs(db: Database, reach: Reach) -> list[Row]:
+    condition, parameters = _condition(reach)
+    columns = "id, resident, owner, thread, status, body, progress"
+    return db.run(f"SELECT {columns} FROM runs WHERE {condition}", parameters)
+
+
+def replace_run(db: Database, run: Run) -> None:
+    replacing = "UPDATE runs SET status = ?, body = ?, progress = NULL WHERE id = ?"
+    db.run(replacing, [run.status, run.model_dump_json(), run.id])
+
+
+def delete_made_of(db: Database, resident: str, owner: str, cells: Sequence[Cell]) -> None:
+    """The profile's lines and the check-ins that came of these cells."""
+    for table in ("profile", "undistilled"):
+        naming = f"DELETE FROM {table} WHERE resident = ? AND owner = ? AND body LIKE ?"
+        db.run_many(naming, [[resident, owner, f"%{cell.id}%"] for cell in cells])
+    shelf = JobShelf(db, resident)
+    for job in shelf.of(owner, ["check_in"]):
+        if any(cell.text in json.loads(job.body)["text"] for cell in cells):
+            shelf.remove(owner, job.id)
+
+
+def delete_rows(db: Database, reach: Reach, doomed: Callable[[str, Row], bool]) -> None:
     """Any table with a resident, an owner and a body may hold a user's words. `doomed` reads them."""
     condition, parameters = _condition(reach)
     for table in db.tables():
         columns = set(db.columns(table))
-        if not {"resident", "owner", "body"} <= columns:
+        if table == "turns" or not {"resident", "owner", "body"} <= columns:  # Turns are blanked.
             continue
         keys = db.primary_key(table)
         read = [*keys, "body", *({"progress"} & columns)]
         rows = db.run(f"SELECT {', '.join(read)} FROM {table} WHERE {condition}", parameters)
         db.run_many(
             f"DELETE FROM {table} WHERE {' AND '.join(f'{key} = ?' for key in keys)}",
-            [row[: len(keys)] for row in rows if doomed(row[len(keys) :])],
+            [row[: len(keys)] for row in rows if doomed(table, row[len(keys) :])],
         )
     # A summary may tell the same in any words. It is written again from the turns that are left.
     db.run(f"DELETE FROM summaries WHERE {condition}", parameters)

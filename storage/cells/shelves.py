@@ -133,6 +133,10 @@ def merge(db: Database, cell: Cell, key: int) -> None:
         put(db, cell, key)
 
 
+def count_less(db: Database, cell: Cell) -> None:
+    db.run("UPDATE cells SET count = count - 1 WHERE id = ? AND count > 1", [cell.id])
+
+
 def retire(db: Database, cell: Cell) -> None:
     """Take a cell off its shelf, and keep it as history. Call it inside a transaction."""
     if db.run("UPDATE cells SET seq = NULL WHERE id = ? AND seq = ? RETURNING id", [cell.id, cell.seq]):

@@ -32,6 +32,22 @@ def reinstate(db: Database, cell: Cell) -> None:
     db.run("DELETE FROM supersessions WHERE older = ? AND owner = ?", [cell.id, cell.user or ""])
 
 
+def restore(db: Database, cell: Cell) -> None:
+    """Put a fact that was history back on its shelf."""
+    key = db.value("SELECT digest FROM cells WHERE id = ?", [cell.id])
+    reinstate(db, cell)
+    shelves.remove(db, cell)
+    shelves.put(db, cell, key)
+
+
+def older(db: Database, cell: Cell) -> list[Cell]:
+    return select(db, "id IN (SELECT older FROM supersessions WHERE newer = ?)", [cell.id])
+
+
+def newer(db: Database, cell: Cell) -> list[Cell]:
+    return select(db, "id IN (SELECT newer FROM supersessions WHERE older = ?)", [cell.id])
+
+
 def corrected_by(db: Database, user: str, cell_ids: Sequence[str]) -> set[str]:
     """Those of the cells that this user has corrected."""
     hidden = f"SELECT older FROM supersessions WHERE owner = ? AND older IN ({marks(cell_ids)})"

@@ -6,10 +6,12 @@ from kaiverse.language.facts.claims import read_claim
 from kaiverse.language.facts.descriptions import means_everything
 from kaiverse.language.facts.lexicon import kind_at, words_of
 from kaiverse.language.reading.quoting import is_quoted, unquote
-from kaiverse.language.text import terms, words
+from kaiverse.language.text import bundled, terms, words
 from kaiverse.memory.documents.library import Library
+from kaiverse.memory.facts.forms import roots
 from kaiverse.tools import phrases
 from kaiverse.tools.builtin.files import claim_read, writing
+from kaiverse.tools.pasting import is_pasted
 from kaiverse.tools.tool import (
     TEXT,
     Arguments,
@@ -23,6 +25,11 @@ from kaiverse.tools.tool import (
 
 INDEXING_SECONDS = 1800  # The first question waits while the docs folder is indexed.
 UNKNOWN = "I don't know. Nothing that I remember or have read answers that."
+NOT_THEIRS = (
+    "That seems to be from a text that you pasted or quoted, so I have not kept it as a fact about you. "
+    "If it is one, tell me in a message of its own."
+)
+THAT = "that"
 ERASE_ALL = (
     "Shall I erase all that I and the other residents hold of you: memories, conversations, tasks and what "
     "we learned from them? It cannot be undone. Say yes, and I will."
@@ -91,12 +98,31 @@ def _claim_remember(text: str) -> GrammarMatch | None:
 
 def _remember(arguments: Arguments, call: CallContext) -> ToolResult:
     text = arguments["text"].strip()
+    if is_pasted(text, call.message, call.lattice.resident):
+        return ToolResult(kind="nothing", text=NOT_THEIRS)
     trusted = call.trusted or text in call.goal
     cell = call.lattice.remember(text, user=call.user, data=None if trusted else {"untrusted": True})
+    if call.turn:
+        call.lattice.provenance(call.user, call.thread).note("made", [cell], call.turn)
     return ToolResult(kind="ok", text=f"I'll remember: {text}", value=text, cells=[cell])
 
 
+def takes_back(text: str) -> bool:
+    """Whether it asks to forget something and names nothing, so that it means what was just said."""
+    for start in {0, *(phrases.opening(rule, text) for rule in ("dissent", "correction", "small_talk"))}:
+        request = phrases.bare(text[start:])
+        if verb := phrases.opening("forget", request) or phrases.opening("erase", request):
+            return not roots(request[verb:]) - _pointing()
+    return False
+
+
+def _pointing() -> set[str]:
+    return roots(bundled("kaiverse.tools", "phrases.toml")["vocabulary"]["pointing"])
+
+
 def _claim_forget(text: str) -> GrammarMatch | None:
+    if phrases.is_only("forget_that", phrases.bare(text)):
+        return GrammarMatch({"what": THAT})
     if phrases.match("erase_detail", text) is not None:
         return GrammarMatch(
             {"what": phrases.bare(text)[phrases.opening("erase", phrases.bare(text)) :]}, "last_resort"
@@ -117,13 +143,27 @@ def _forget(arguments: Arguments, call: CallContext) -> ToolResult:
     if call.user and _warn_of_erasure(arguments, call.user):
         stays = call.lattice.erase_user(call.user).stays
         return ToolResult(kind="ok", text=f"I've erased all your data. {stays}", erased_user=True)
-    hits = call.lattice.about(arguments["what"], user=call.user)
-    if not hits:
+    if not (ids := _to_forget(arguments["what"], call)):
         return ToolResult(kind="nothing", text="I have no such memory of yours to forget.")
-    call.lattice.forget_many(hit.id for hit in hits)
-    return ToolResult(
-        kind="ok", text="I've forgotten it." if len(hits) == 1 else f"I've forgotten {len(hits)} things."
-    )
+    notices = call.lattice.forget_many(ids)
+    done = "I've forgotten it." if len(ids) == 1 else f"I've forgotten {len(ids)} things."
+    return ToolResult(kind="ok", text=" ".join([done, *(it.text for it in notices if it.user == call.user)]))
+
+
+def _to_forget(what: str, call: CallContext) -> list[str]:
+    """A model may word the fact in any way, so the user's own words and the last turn are read too."""
+    lattice, user = call.lattice, call.user
+    last = lattice.just_told(user, call.thread, call.turn)
+    if not roots(what) - _pointing() or (last and takes_back(call.message)):
+        return [cell.id for cell in last]
+    asked = _claim_forget(call.goal)
+    for description in dict.fromkeys([what, asked.arguments["what"] if asked else what]):
+        # Only the tool's own argument can mean everything, as that is what the user is asked about.
+        if (description == what or not means_everything(description)) and (
+            hits := lattice.about(description, user=user)
+        ):
+            return [hit.id for hit in hits]
+    return [cell.id for cell in lattice.reworded(what, last, user=user)]
 
 
 def _claim_recall(text: str) -> GrammarMatch | None:
@@ -147,6 +187,8 @@ def _recall(arguments: Arguments, call: CallContext) -> ToolResult:
         return ToolResult(kind="nothing", text=UNKNOWN)
     lead = f"I heard from {hit.source}" if hit.source else "I remember"
     cell = call.lattice.get(hit.id)
+    if call.turn:
+        call.lattice.provenance(call.user, call.thread).note("seen", [hit.id], call.turn)
     return ToolResult(
         kind="ok",
         text=f"{lead}: {hit.text}",
@@ -182,7 +224,7 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
         Tool(
             "forget",
             "Erase a fact from memory.",
-            text_schema(what='What to forget. "everything about me" erases the user.'),
+            text_schema(what='The fact in the user\'s words, or "that" for what they just said. ' '"everything about me" erases the user.'),
             _forget,
             ToolOptions(trusted=True),
             claim=_claim_forget,
