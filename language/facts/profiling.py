@@ -18,7 +18,7 @@ from kaiverse.language.reading import Reading
 FOLDER = Path(__file__).parent.parent / "data" / "profiling"
 CLASSES = ("passing", "lasting", "asking")
 RECIPE = 2  # Raise it when the wording or the fitting change: older weights then lapse.
-SURE = 0.7
+SURE, SURELY_PASSING = 0.7, 0.98
 LEAD_INS = ("so", "hey", "ok", "anyway", "btw", "oh and", "well", "hmm", "honestly")
 
 
@@ -27,6 +27,11 @@ def is_for_profile(sentence: Reading, encoder: Encoder) -> bool:
     if sentence.text.endswith("?") or any(it.kind in ("order", "question") for it in sentence.clauses):
         return False
     return _chance("lasting", sentence.text, encoder) >= SURE
+
+
+def may_last(text: str, encoder: Encoder) -> bool:
+    """Whether there is any doubt that it only passes, as "I'm tired" does."""
+    return _chance("passing", text, encoder) < SURELY_PASSING
 
 
 def asks_for_profile(text: str, encoder: Encoder) -> bool:

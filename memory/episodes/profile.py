@@ -8,7 +8,7 @@ from kaiverse.language.dating import pinned
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.facts.claims import read_claim
 from kaiverse.language.facts.corrections import corrects, normalised, statements, topic_of
-from kaiverse.language.facts.profiling import is_for_profile
+from kaiverse.language.facts.profiling import is_for_profile, may_last
 from kaiverse.language.reading import Reading
 from kaiverse.language.text import words
 from kaiverse.memory.episodes.episodes import Episodes, Told
@@ -17,7 +17,7 @@ from kaiverse.storage.profiles import ProfileRows
 
 MAX_FACTS = 200
 SURE = 0.8
-MAX_PLAIN_WORDS = 20
+MAX_PLAIN_WORDS, SHORT = 20, 6
 
 
 def rows_of(episodes: Episodes) -> ProfileRows:
@@ -82,6 +82,9 @@ def _is_plain(sentence: Reading, encoder: Encoder) -> bool:
         return True
     if any(clause.chances["remark"] < SURE for clause in sentence.clauses):
         return False
+    # What the profile does not show, a user cannot find to delete. So in doubt a short statement is listed.
+    if len(said) <= SHORT and said[0] in ("i", "im") and may_last(sentence.text, encoder):
+        return True
     claim = read_claim(sentence.text)
     if claim is None or said[0] not in ("i", "my", "we", "our"):
         return False

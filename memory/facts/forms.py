@@ -10,7 +10,7 @@ from kaiverse.storage.cells.cell import Cell, by_ids, with_history
 from kaiverse.storage.database import Database
 from kaiverse.storage.transcripts import Transcript
 
-SAME_WORDS, MORE_WORDS = 0.7, 0.85
+SAME_WORDS, MORE_WORDS = 0.7, 0.9
 """How alike a cell must be that has the same telling words as another, and one that adds to them."""
 ROOT_CHARS = 6  # "allergic" and "allergy" have different stems.
 

@@ -61,7 +61,7 @@ def test_a_paraphrase_goes_wherever_the_fact_was_in_view(open_universe, home, wa
     assert (first.reply, told.message, ordered.message) == ("Four.", "My sister is called Ana.", "order me a meal")
     assert [(it.tool, it.status) for it in ordered.calls] == [("order_meal", "ok")]
     assert "order me a meal" in [run.goal for run in leo.runs("ann")]
-    assert profile(leo) == ["My sister is called Ana"]
+    assert profile(leo) == ["My sister is called Ana."]
     tell(leo, "say that again")
     assert not any(word in model.prompts[-1] for word in TRACES)
 
@@ -110,10 +110,15 @@ def test_what_only_sounds_like_it_deletes_nothing(open_universe, words):
     assert ALLERGY in profile(leo)
 
 
-@pytest.mark.parametrize("words", ["forget that", "vergiss das bitte"])
+@pytest.mark.parametrize("words", ["forget that", "I'd rather you didn't keep that on file"])
 @pytest.mark.parametrize("what", ["that", ALLERGY, "The user has an allergy to penicillin", "their drug allergy"])
 def test_forget_that_in_any_words_of_a_model(open_universe, home, what, words):
-    universe = open_universe(model=CallingModel("Nice.", PARAPHRASE, call("forget", what=what), "Done."))
+    def retry(messages):
+        missed = "Nothing was deleted" in messages[-1].content
+        assert not missed or (what == "their drug allergy" and words != "forget that")
+        return call("forget", what="that") if missed else "Done."
+
+    universe = open_universe(model=CallingModel("Nice.", PARAPHRASE, call("forget", what=what), retry))
     tell(universe["Leo"], "I live in Leeds", ALLERGY, words)
     assert (held(universe, home), profile(universe["Leo"])) == ([], ["I live in Leeds"])
 

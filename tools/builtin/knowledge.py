@@ -30,6 +30,7 @@ NOT_THEIRS = (
     "If it is one, tell me in a message of its own."
 )
 THAT = "that"
+IF_JUST_TOLD = ' Nothing was deleted. For what you have just told me, use "forget that".'
 ERASE_ALL = (
     "Shall I erase all that I and the other residents hold of you: memories, conversations, tasks and what "
     "we learned from them? It cannot be undone. Say yes, and I will."
@@ -111,7 +112,8 @@ def takes_back(text: str) -> bool:
     """Whether it asks to forget something and names nothing, so that it means what was just said."""
     for start in {0, *(phrases.opening(rule, text) for rule in ("dissent", "correction", "small_talk"))}:
         request = phrases.bare(text[start:])
-        if verb := phrases.opening("forget", request) or phrases.opening("erase", request):
+        verb = phrases.opening("forget", request) or phrases.opening("erase", request)
+        if verb and not text[:start].rstrip().lower().endswith(("n't", "n’t")):  # "don't forget that"
             return not roots(request[verb:]) - _pointing()
     return False
 
@@ -144,7 +146,8 @@ def _forget(arguments: Arguments, call: CallContext) -> ToolResult:
         stays = call.lattice.erase_user(call.user).stays
         return ToolResult(kind="ok", text=f"I've erased all your data. {stays}", erased_user=True)
     if not (ids := _to_forget(arguments["what"], call)):
-        return ToolResult(kind="nothing", text="I have no such memory of yours to forget.")
+        hint = IF_JUST_TOLD * bool(call.lattice.just_told(call.user, call.thread, call.turn))
+        return ToolResult(kind="nothing", text=f"I have no such memory of yours to forget.{hint}")
     notices = call.lattice.forget_many(ids)
     done = "I've forgotten it." if len(ids) == 1 else f"I've forgotten {len(ids)} things."
     return ToolResult(kind="ok", text=" ".join([done, *(it.text for it in notices if it.user == call.user)]))
