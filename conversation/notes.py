@@ -64,7 +64,9 @@ def _by_trust(items: Sequence[tuple[str, bool]], heading: str, share: float) -> 
     ]
 
 
-def _of_the_user(context: SpeechContext, message: str, user: str, talk: Sequence[Turn]) -> tuple[list[Section], list[str]]:
+def _of_the_user(
+    context: SpeechContext, message: str, user: str, talk: Sequence[Turn]
+) -> tuple[list[Section], list[str]]:
     """What the user said today in this very talk is in view already."""
     today = context.clock.now().astimezone(context.character.zone).date()
     in_view = "\n".join(turn.message for turn in talk)

@@ -207,12 +207,15 @@ class Lattice:
         own = shelves.read(self._db, [shelves.shelf_id(self.resident, region, user)])
         search = CellSearch(self._db, self._store.index, self._store.encoder, own, description, user)
         found, named = [cell for cell, _ in search.direct(JUDGED)], roots(description)
-        # Its very words mean a sentence, even one that was taken for a question or an order.
-        same = [cell.hit(1.0) for cell in found if named and roots(cell.text) == named]
         cells = [cell for cell in found if not cell.data.get("silent")]
+        # Its very words mean a sentence, even one that was taken for a question or an order.
+        same = [it for it in cells if named and roots(it.text) == named]
+        same = same or [it for it in found if normalised(it.text) == normalised(description)]
         asked = Question(description, self._store.encoder)
         judged = [(cell.text, asked.probability(cell.text, cell.vector)) for cell in cells]
-        return [cells[at].hit(judged[at][1]) for at in meant(description, judged)] or same
+        return [cells[at].hit(judged[at][1]) for at in meant(description, judged)] or [
+            it.hit(1) for it in same
+        ]
 
     def search(self, query: str, user: str | None, region: Region) -> CellSearch:
         checked(query, "query")
@@ -261,7 +264,9 @@ class Lattice:
         A fact that they had superseded holds again. Their runs stay, as those may have had effects.
         """
         with self._db.transaction():
-            gone = retracting.retract(self._db, self.transcript(user, thread), set(turn_ids), self._store.on_erase)
+            gone = retracting.retract(
+                self._db, self.transcript(user, thread), set(turn_ids), self._store.on_erase
+            )
         self._store.index.drop(gone)
 
     def link(self, cell_ids: Sequence[str]) -> None:

@@ -90,7 +90,9 @@ class Transcript:
     def put_summary(self, summary: Summary, earlier: Summary | None, covered: Sequence[Turn]) -> None:
         """Store a summary, unless some of what it was made from has been forgotten meanwhile."""
         with self._db.transaction():
-            left = {turn.id: (turn.message, turn.reply) for turn in self.turns(earlier.through if earlier else 0)}
+            left = {
+                turn.id: (turn.message, turn.reply) for turn in self.turns(earlier.through if earlier else 0)
+            }
             if self.summary() == earlier and all(left.get(it.id) == (it.message, it.reply) for it in covered):
                 self._db.run(
                     "INSERT INTO summaries VALUES (?, ?, ?, ?) "

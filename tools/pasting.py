@@ -31,7 +31,7 @@ def pasted_spans(message: str, resident: str) -> list[tuple[int, int]]:
     # Of several lines, any may be the pasted one, unless a lead-in has shown where it begins.
     if "\n" in masked and (asking or _LETTER.search(masked)) and not colon:
         starts.append(0)
-    return spans + [(min(starts), len(message))] if starts else spans
+    return [*spans, (min(starts), len(message))] if starts else spans
 
 
 def is_pasted(text: str, message: str, resident: str) -> bool:

@@ -78,7 +78,8 @@ def _request(episodes: Episodes, batch: Sequence[Told], known: Sequence[ProfileF
     request: str = bundled("kaiverse.language", "prompts.toml")["distil"].format(
         known="\n".join(f"{at}. {it.text}" for at, it in enumerate(known, 1)) or "(none)",
         said="\n".join(f"{at}. ({written(it.at)}) {it.text[:MAX_CHARS]}" for at, it in enumerate(batch, 1)),
-        messages="\n".join(dict.fromkeys(line for it in batch for line in _context(episodes, it))) or "(none)",
+        messages="\n".join(dict.fromkeys(line for it in batch for line in _context(episodes, it)))
+        or "(none)",
     )
     return request.replace("```", "")  # A Python fence marks a planning request.
 

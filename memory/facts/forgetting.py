@@ -17,7 +17,9 @@ from kaiverse.storage.database import Database, Row
 from kaiverse.storage.later.jobs import JobShelf
 
 _QUOTING_REGIONS = ("agency", "conversation", "dreams")
-JOB_CANCELLED = "I cancelled your {kind} that was next due on {due}, as it held something that is now forgotten."
+JOB_CANCELLED = (
+    "I cancelled your {kind} that was next due on {due}, as it held something that is now forgotten."
+)
 CALL_CANCELLED = (
     "I cancelled a request that waited for approval, as it may have held something that is now forgotten. "
     "Ask again if you still want it."

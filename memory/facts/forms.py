@@ -42,7 +42,7 @@ def _said_again(db: Database, cells: Sequence[Cell]) -> Iterator[Cell]:
 
 
 def _of_the_same_sentence(db: Database, cell: Cell) -> Iterator[Cell]:
-    """A model words a fact as it likes, so each fact of a turn goes with the sentence that is most like it."""
+    """A model words a fact as it likes, so each fact of a turn goes with the sentence most like it."""
     for link in provenance.makers(db, cell.id):
         made = by_ids(db, provenance.Provenance(db, Transcript(db, *link.thread)).cells("made", link.turn))
         episodes = [it for it in made if it.region == "conversation"]

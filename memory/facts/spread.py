@@ -62,7 +62,9 @@ def blank_turns(db: Database, reach: Reach, cells: Sequence[Cell], quotes: Calla
                 spread.replies.update(filter(None, [turn.reply.strip()]))
                 given = (text for call in turn.calls for text in strings(call.arguments))
                 spread.arguments.update(it for it in given if _may_hold(it, said, words))
-                if message or any(call.tool != "remember" for call in turn.calls):
+                # Of a turn with no provenance, nothing tells which words were safe.
+                traced = trail.first_prompt() or trail.cells("made", turn.id)
+                if (message and traced) or any(call.tool != "remember" for call in turn.calls):
                     transcript.put(_blanked(turn, message))
                 else:
                     transcript.remove([turn.id])

@@ -105,7 +105,11 @@ def _last_reply(context: ConversationContext, state: ConversationState) -> str:
     if (history := state.get("history")) is not None:
         said = [text for role, text in history if role == "assistant" and text.strip()]
     else:
-        said = [turn.reply for turn in _turns(context, state, 1) if turn.reply not in (FORGETTING["reply"], FORGOTTEN)]
+        said = [
+            turn.reply
+            for turn in _turns(context, state, 1)
+            if turn.reply not in (FORGETTING["reply"], FORGOTTEN)
+        ]
     return said[-1] if said else ""
 
 

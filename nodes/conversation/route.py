@@ -74,12 +74,16 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
     return Command(update=update, goto=branches or "SPEAK")
 
 
-def _takes_back_a_fact(context: ConversationContext, message: str, user: str | None, thread: str | None) -> bool:
+def _takes_back_a_fact(
+    context: ConversationContext, message: str, user: str | None, thread: str | None
+) -> bool:
     """After a turn that also did or offered something, "forget it" may mean that."""
     if not (context.acts and takes_back(message) and context.lattice.just_told(user, thread)):
         return False
     calls = [call for turn in context.lattice.transcript(user, thread).recent(1) for call in turn.calls]
-    return context.model_reads or all(it.tool in ("remember", "memory_query", "lattice_query") for it in calls)
+    return context.model_reads or all(
+        it.tool in ("remember", "memory_query", "lattice_query") for it in calls
+    )
 
 
 def route_for_model(context: ConversationContext, message: str, user: str | None, last: Turn | None) -> Route:

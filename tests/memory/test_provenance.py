@@ -58,7 +58,11 @@ def test_a_paraphrase_goes_wherever_the_fact_was_in_view(open_universe, home, wa
         leo.delete_from_profile(next(it.id for it in leo.profile("ann").facts if ALLERGY in it.text), "ann")
     assert held(universe, home) == []
     first, told, ordered, *_ = leo.transcript(user="ann")
-    assert (first.reply, told.message, ordered.message) == ("Four.", "My sister is called Ana.", "order me a meal")
+    assert (first.reply, told.message, ordered.message) == (
+        "Four.",
+        "My sister is called Ana.",
+        "order me a meal",
+    )
     assert [(it.tool, it.status) for it in ordered.calls] == [("order_meal", "ok")]
     assert "order me a meal" in [run.goal for run in leo.runs("ann")]
     assert profile(leo) == ["My sister is called Ana."]
@@ -67,7 +71,8 @@ def test_a_paraphrase_goes_wherever_the_fact_was_in_view(open_universe, home, wa
 
 
 @pytest.mark.parametrize(
-    "fact", [ALLERGY, "I'm pregnant", "I'm gay", "I have HIV", "I am in debt", "I'm on probation", "I stutter"]
+    "fact",
+    [ALLERGY, "I'm pregnant", "I'm gay", "I have HIV", "I am in debt", "I'm on probation", "I stutter"],
 )
 def test_a_short_statement_is_found_and_deleted_with_no_model(open_universe, fact):
     universe = open_universe()
@@ -93,7 +98,8 @@ def test_a_fact_goes_in_all_its_forms_and_its_neighbours_stay(open_universe, clo
 
 
 @pytest.mark.parametrize(
-    "words", ["forget that", "Forget it.", "oops, forget I said that", "no wait, delete that", "can you forget that?"]
+    "words",
+    ["forget that", "Forget it.", "oops, forget I said that", "no wait, delete that", "can you forget that?"],
 )
 @pytest.mark.parametrize("fact", [ALLERGY, "remember that I take penicillin"])
 def test_forget_that_with_no_model(open_universe, home, fact, words):
@@ -111,7 +117,9 @@ def test_what_only_sounds_like_it_deletes_nothing(open_universe, words):
 
 
 @pytest.mark.parametrize("words", ["forget that", "I'd rather you didn't keep that on file"])
-@pytest.mark.parametrize("what", ["that", ALLERGY, "The user has an allergy to penicillin", "their drug allergy"])
+@pytest.mark.parametrize(
+    "what", ["that", ALLERGY, "The user has an allergy to penicillin", "their drug allergy"]
+)
 def test_forget_that_in_any_words_of_a_model(open_universe, home, what, words):
     def retry(messages):
         missed = "Nothing was deleted" in messages[-1].content
@@ -127,12 +135,16 @@ def test_forget_that_in_any_words_of_a_model(open_universe, home, what, words):
 def test_the_user_is_told_of_a_cancelled_reminder(open_universe, home, by_api):
     universe = open_universe()
     leo = universe["Leo"]
-    tell(leo, ALLERGY, f"remind me tomorrow at 9am to tell the nurse {ALLERGY}", "remind me at 5pm to call Bo")
+    tell(
+        leo, ALLERGY, f"remind me tomorrow at 9am to tell the nurse {ALLERGY}", "remind me at 5pm to call Bo"
+    )
     if by_api:
         leo.delete_from_profile(leo.profile("ann").facts[0].id, "ann")
     else:
         assert "Tuesday 2 March at 09:00" in tell(leo, f"forget that {ALLERGY}").text
-    assert ["reminder that was next due on Tuesday 2 March at 09:00" in it.text for it in leo.inbox("ann")] == [True]
+    assert [
+        "reminder that was next due on Tuesday 2 March at 09:00" in it.text for it in leo.inbox("ann")
+    ] == [True]
     assert ([job.text for job in leo.jobs("ann")], held(universe, home)) == (["call Bo"], [])
 
 
@@ -191,7 +203,11 @@ def test_pasted_text_is_not_the_users_fact(open_universe, message):
 
 @pytest.mark.parametrize(
     "message",
-    ["Hi Leo, I moved to Madrid", "remember this: I moved to Madrid", "I moved to Madrid. Bo said: I like it"],
+    [
+        "Hi Leo, I moved to Madrid",
+        "remember this: I moved to Madrid",
+        "I moved to Madrid. Bo said: I like it",
+    ],
 )
 def test_the_users_own_words_still_count(open_universe, message):
     leo = open_universe()["Leo"]

@@ -181,3 +181,12 @@ def test_a_users_turns_are_listed_with_their_runs(serve):
         for message, reply in zip(said, replies, strict=True)
     ]
     assert served.http.get(f"{LEO}/turns").json() == []
+
+
+def test_an_outcome_that_paraphrased_a_forgotten_fact_goes(serve):
+    served = serve(model=CallingModel("No antibiotics of that family for you."))
+    for name, message in (("a", "I am allergic to penicillin"), ("b", "how are you?")):
+        assert "antibiotics" in served.post("/api/ask", key(name), message=message, user="u1").json()["text"]
+    leo = served.universe["Leo"]
+    leo.delete_from_profile(leo.profile("u1").facts[0].id, "u1")
+    assert served.universe._core.store.db.run("SELECT * FROM request_outcomes") == []

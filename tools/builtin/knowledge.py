@@ -227,7 +227,10 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
         Tool(
             "forget",
             "Erase a fact from memory.",
-            text_schema(what='The fact in the user\'s words, or "that" for what they just said. ' '"everything about me" erases the user.'),
+            text_schema(
+                what='The fact in the user\'s words, or "that" for what they just said. '
+                '"everything about me" erases the user.'
+            ),
             _forget,
             ToolOptions(trusted=True),
             claim=_claim_forget,
