@@ -36,15 +36,16 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
     )
     mailbox = store.mailbox(sheet.name)
     core.on_close(mailbox.close)
+    runs = RunLog(store.db, sheet.name, core.clock.now, core.process)
     agenda = Agenda(
-        JobShelf(store.db, sheet.name), mailbox, core.clock.now, sheet.timezone, settings.reach_out
+        JobShelf(store.db, sheet.name), mailbox, runs, core.clock.now, sheet.timezone, settings.reach_out
     )
     scheduling = timekeeping(agenda, partial(commands_for_later, ranker, sheet.name))
     kit = Kit(
         sheet,
         ranker,
         store.lattice(sheet.name),
-        RunLog(store.db, sheet.name, core.clock.now, core.process),
+        runs,
         ProcedureShelf(store.db, sheet.name),
         core.sandbox,
         core.mouth(sheet),

@@ -3,9 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
-from typing import get_args
 
 from kaiverse.base.clock import TICK, SimulatedClock
 from kaiverse.base.errors import KaiverseError
@@ -13,13 +12,14 @@ from kaiverse.core import Core
 from kaiverse.language.mouth import Mouth
 from kaiverse.memory.episodes.distilling import Distiller
 from kaiverse.memory.episodes.episodes import Episodes
-from kaiverse.storage.later.jobs import JobKind
 from kaiverse.storage.schema import get_meta
 from kaiverse.timekeeper import Timekeeper
 
 LOOK_SECONDS = 1.0
 """How often a process looks whether a tick is due, the lead is free, or a run has lost its process."""
 DISTIL_SECONDS = 10.0
+TASK_THREADS = 8
+"""So many users can have a task under way at once."""
 
 log = logging.getLogger("kaiverse")
 
@@ -41,8 +41,10 @@ class Ticker:
         while self._core.filed:
             self._pursue(*self._core.filed.popleft())
 
-    def run_due(self, kinds: Collection[JobKind] = get_args(JobKind)) -> None:
-        self._timekeeper.run_due(kinds, self._stopping.is_set)
+    def run_due(self) -> None:
+        self._timekeeper.send_messages(self._stopping.is_set)
+        self._timekeeper.queue_tasks()
+        self._timekeeper.do_tasks(self._stopping.is_set)
 
     def distil(self) -> None:
         """Bring profiles up to date with the talks that are over."""
@@ -64,8 +66,9 @@ class Ticker:
         for job, pause in (
             (tick, min(period / 4, LOOK_SECONDS)),
             (self.pursue_filed, LOOK_SECONDS),
-            (partial(self.run_due, ["reminder", "check_in"]), LOOK_SECONDS),
-            (partial(self.run_due, ["task"]), LOOK_SECONDS),
+            (partial(self._timekeeper.send_messages, self._stopping.is_set), LOOK_SECONDS),
+            (self._timekeeper.queue_tasks, LOOK_SECONDS),
+            *[(partial(self._timekeeper.do_tasks, self._stopping.is_set), LOOK_SECONDS / 4)] * TASK_THREADS,
             (self.distil, DISTIL_SECONDS),
             (self._core.sweeper.sweep, LOOK_SECONDS),
         ):

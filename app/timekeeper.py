@@ -1,11 +1,14 @@
-"""Find the jobs that have fallen due, and hand each to its resident."""
+"""Find the jobs that have fallen due, and hand each to its resident. Users take turns, a task at a time."""
 
 import logging
-from collections.abc import Callable, Collection
+import threading
+from collections import deque
+from collections.abc import Callable
 
 from kaiverse.base.errors import UnavailableError
 from kaiverse.core import Core
-from kaiverse.storage.later.jobs import JobKind, JobRow, due_by
+from kaiverse.storage.later.jobs import JobRow, due_by
+from kaiverse.storage.later.outage import note_attendance
 
 log = logging.getLogger("kaiverse")
 
@@ -15,19 +18,56 @@ class Timekeeper:
         self._core, self._carry_out = core, carry_out
         self._broken: set[str] = set()
         """Jobs that raised. They wait for the next start, so that a fault is not met every second."""
+        self._turns: deque[deque[JobRow]] = deque()
+        """Each waiting user's tasks. The user whose turn is next comes first."""
+        self._queued: set[str] = set()
+        """The users who wait, or whose task is being done."""
+        self._lock = threading.Lock()
 
-    def run_due(self, kinds: Collection[JobKind], stopping: Callable[[], bool]) -> None:
-        core = self._core
-        for row in due_by(core.store.db, core.clock.now().timestamp()):
-            sheet = core.cast.get(row.resident.lower())
-            if stopping():
-                return
-            if sheet and row.kind in kinds and row.id not in self._broken:
+    def send_messages(self, stopping: Callable[[], bool]) -> None:
+        for row in self._due():
+            if row.kind != "task" and not stopping():
                 self._attempt(row)
 
-    def _attempt(self, row: JobRow) -> None:
-        if row.kind == "task" and not self._core.settings.agent_core:
+    def queue_tasks(self) -> None:
+        core = self._core
+        if not (rows := [it for it in self._due() if it.kind == "task" and core.settings.agent_core]):
             return
+        note_attendance(core.store.db, core.clock.now().timestamp(), None if self._queued else rows[0].due)
+        tasks: dict[str, deque[JobRow]] = {}
+        with self._lock:
+            for row in rows:
+                if row.owner not in self._queued:
+                    tasks.setdefault(row.owner, deque()).append(row)
+            self._queued.update(tasks)
+            self._turns.extend(tasks.values())
+
+    def do_tasks(self, stopping: Callable[[], bool]) -> None:
+        """Several threads may do this at once, and each then serves a different user."""
+        while not stopping():
+            with self._lock:
+                if not self._turns:
+                    return
+                tasks = self._turns.popleft()
+            row = tasks.popleft()
+            try:
+                self._attempt(row)
+                note_attendance(self._core.store.db, self._core.clock.now().timestamp())
+            except BaseException:
+                tasks.clear()  # They are still in the record, and are queued again when the store is back.
+                raise
+            finally:
+                with self._lock:
+                    if tasks:
+                        self._turns.append(tasks)
+                    else:
+                        self._queued.remove(row.owner)
+
+    def _due(self) -> list[JobRow]:
+        rows = due_by(self._core.store.db, self._core.clock.now().timestamp())
+        return [row for row in rows if row.resident.lower() in self._core.cast and row.id not in self._broken]
+
+    def _attempt(self, row: JobRow) -> None:
         try:
             self._carry_out(row)
         except UnavailableError:

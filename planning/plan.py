@@ -107,6 +107,7 @@ class Progress(Frozen):
     self_filed: bool = Field(False, description="The resident's own goal: read-only tools, and no model.")
     now: datetime = Field(description="The plan's clock, which stands still, so that a replay is the same.")
     seed: int = 0
+    job: str = Field("", description="The id of the scheduled task that it carries out.")
     commands: list[str] = Field([], description="The shell commands that the goal orders.")
     plan: Plan | None = None
     guess: Guess | None = Field(None, description="Until it has been marked against the model's plan.")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kaiverse.base.errors import InputError
 from kaiverse.base.runs import Run
 from kaiverse.planning.history import TURNS_BACK
 from kaiverse.planning.kit import Kit
@@ -10,6 +11,8 @@ from kaiverse.planning.local.answers import is_new_goal, offered, with_answer, w
 from kaiverse.planning.offers import is_yes
 from kaiverse.planning.plan import PATIENCE_SECONDS, Progress
 from kaiverse.planning.upgrade import stored_progress
+
+APPROVAL_DAYS = 7
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,16 @@ def lapse(kit: Kit, waiting: Waiting, outcome: str) -> None:
         if kit.runs.take(run.id, run.status):
             kit.runs.save(run.model_copy(update={"status": "refused", "outcome": outcome}), progress.user)
             kit.lattice.transcript(progress.user, progress.thread).settle(progress.turn, "lapsed")
+
+
+def check_approval_is_in_time(kit: Kit, run: Run, progress: Progress) -> None:
+    """What was right to do when it was asked for may be wrong weeks later."""
+    stored = kit.runs.get(run.id)
+    age = kit.ranker.now().timestamp() - stored.started
+    if stored.run.status == "needs_approval" and age > APPROVAL_DAYS * 86_400:
+        outcome = f"It was not approved within {APPROVAL_DAYS} days, so the call was not made."
+        lapse(kit, Waiting(stored.run, progress), outcome)
+        raise InputError(f"The run {run.id} has lapsed. {outcome}")
 
 
 def supersede(kit: Kit, run: Run, progress: Progress) -> None:

@@ -70,6 +70,11 @@ class RunLog:
         waits = "owner = ? AND thread = ? AND status IN ('needs_input', 'needs_approval')"
         return self._read(waits, [user or "", thread or ""])
 
+    def waiting_tasks(self, user: str | None) -> list[StoredRun]:
+        """The runs of scheduled tasks that wait for approval."""
+        found = self._read("owner = ? AND thread IS NULL AND status = 'needs_approval'", [user or ""])
+        return [it for it in found if it.run.planned_by == "schedule"]
+
     def find(self, run_id: str | None) -> StoredRun | None:
         return next(iter(self._read("id = ?", [run_id])), None) if run_id else None
 

@@ -14,6 +14,7 @@ from kaiverse.planning.opening import after_decision
 from kaiverse.planning.permission import for_approval, objection
 from kaiverse.planning.plan import PlannedCall, Progress, Stop
 from kaiverse.planning.running.outcome import unfinished
+from kaiverse.planning.waiting import check_approval_is_in_time
 from kaiverse.tools.describing import call_in_words
 
 
@@ -104,6 +105,8 @@ def _decided(
 ) -> AgentState:
     run, progress, wanted = state["run"], state["progress"], state["stop"]
     assert wanted.call is not None
+    if approved:
+        check_approval_is_in_time(kit, run, progress)
     if not kit.runs.take(run.id, "needs_approval", len(run.steps)):
         raise InputError(f"The run {run.id} was already approved or denied.")
     if in_new_turn:

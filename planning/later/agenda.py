@@ -9,12 +9,17 @@ from pydantic import BaseModel
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.later import Job
+from kaiverse.base.transcript import Call, Turn
 from kaiverse.planning.later.timetable import Timetable
+from kaiverse.planning.plan import Progress
 from kaiverse.storage.later.jobs import JobKind, JobRow, JobShelf
 from kaiverse.storage.later.messages import Mailbox
+from kaiverse.storage.runs import RunLog
+from kaiverse.storage.transcripts import Transcript
 
 MAX_JOBS = 200
 """For each user of a resident."""
+CANCELLED, REPLACED = "it was cancelled", "its next time has come"
 
 
 class Order(BaseModel):
@@ -36,6 +41,7 @@ class Order(BaseModel):
 class Agenda:
     shelf: JobShelf
     mailbox: Mailbox
+    runs: RunLog
     now: Callable[[], datetime]
     zone: str
     reaches_out: bool
@@ -55,9 +61,29 @@ class Agenda:
         return [as_job(row) for row in self.shelf.of(user)]
 
     def cancel(self, user: str | None, job_id: str) -> Job:
-        if not (row := self.shelf.remove(user, job_id)):
-            raise NotFoundError(f"{self.shelf.resident} has no reminder or task with the id {job_id!r}.")
+        with self.shelf.db.transaction():
+            if not (row := self.shelf.remove(user, job_id)):
+                raise NotFoundError(f"{self.shelf.resident} has no reminder or task with the id {job_id!r}.")
+            self.lapse_approvals(row, CANCELLED)
         return as_job(row)
+
+    def lapse_approvals(self, row: JobRow, reason: str) -> None:
+        """End the job's runs that wait for approval, and note that in the transcript. Needs a transaction."""
+        order = Order.model_validate_json(row.body)
+        outcome = f"“{order.text}” no longer waits for approval, as {reason}. The call was not made."
+        for stored in self.runs.waiting_tasks(row.user):
+            run, progress = stored.run, Progress.model_validate_json(stored.progress or "")
+            # A run of format 2 does not name its job.
+            its = progress.job == row.id if progress.job else (run.goal, run.plan) == (order.text, order.plan)
+            if not (its and progress.waiting and self.runs.take(run.id, "needs_approval")):
+                continue
+            self.runs.save(run.model_copy(update={"status": "refused", "outcome": outcome}), row.user)
+            transcript = Transcript(self.shelf.db, row.resident, row.user, order.thread)
+            transcript.settle(progress.turn, "lapsed")
+            call = Call(id=token_hex(4), tool=progress.waiting.tool, arguments={}, status="lapsed")
+            call.trusted = call.trusted_arguments = order.trusted
+            turn = Turn(id=transcript.next_id(), at=self.now(), kind="delivery", calls=[call], reply=outcome)
+            transcript.put(turn.model_copy(update={"trusted": order.trusted}))
 
 
 def as_job(row: JobRow) -> Job:

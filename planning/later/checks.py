@@ -5,7 +5,7 @@ from contextlib import suppress
 from kaiverse.base.errors import InputError
 from kaiverse.planning.kit import LAST, RESERVED, Kit
 from kaiverse.planning.later.times import read_time
-from kaiverse.planning.later.tools import DO
+from kaiverse.planning.later.tools import DO, RESTATE
 from kaiverse.planning.plan import PlannedCall, Progress
 from kaiverse.planning.running.program import program
 
@@ -15,7 +15,7 @@ def fault_in(kit: Kit, progress: Progress, call: PlannedCall) -> str:
         return ""
     with suppress(InputError):  # A time that has passed is for the user to hear of.
         if not read_time(call.arguments["when"], progress.now, kit.agenda.zone):
-            return 'when is not like "in 90 minutes", "2027-03-02 07:00" or "every monday at 07:00"'
+            return f"when could not be read whole. {RESTATE}"
     if call.tool != DO:
         return ""
     try:

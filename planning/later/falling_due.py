@@ -14,16 +14,16 @@ from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Turn
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.later import check_ins
-from kaiverse.planning.later.agenda import Order
+from kaiverse.planning.later.agenda import CANCELLED, REPLACED, Order
 from kaiverse.planning.later.timetable import Timetable, written
 from kaiverse.planning.plan import Plan, Progress
 from kaiverse.planning.trust import calls_of
 from kaiverse.storage.later.jobs import JobRow
+from kaiverse.storage.later.outage import ON_TIME, last_outage
 from kaiverse.storage.later.outreach import Outreach, note_outreach
 
-ON_TIME = timedelta(minutes=5)
 GRACE = timedelta(hours=1)
-"""A single task that is later than this is reported, as doing it now might do harm."""
+"""A single task that no process was there to do for this long is reported, as doing it now might do harm."""
 
 Act = Callable[[Run, Progress], object]
 
@@ -41,7 +41,10 @@ def carry_out(kit: Kit, row: JobRow, act: Act) -> None:
         if row.kind == "reminder":
             late = f" ({was_due}.)" * (now - due > ON_TIME)
             _finish(kit, row, order, following, f"Reminder: {order.text}{late}")
-        elif now - due <= ((following - due) / 2 if following else GRACE) + ON_TIME:
+        elif (
+            last_outage(kit.agenda.shelf.db).delay_of(due)
+            <= ((following - due) / 2 if following else GRACE) + ON_TIME
+        ):
             _begin(kit, row, order, due, act)
         else:
             missed = f"I did not do “{order.text}”. {was_due}, when I was not running."
@@ -78,6 +81,7 @@ def _begin(kit: Kit, row: JobRow, order: Order, due: datetime, act: Act) -> None
     with kit.agenda.shelf.db.transaction():
         if not kit.agenda.shelf.move(row, due.timestamp(), run.id):
             return
+        kit.agenda.lapse_approvals(row, REPLACED)
         kit.runs.save(run, row.user)
     progress = Progress(
         goal=order.text,
@@ -87,6 +91,7 @@ def _begin(kit: Kit, row: JobRow, order: Order, due: datetime, act: Act) -> None
         exposed=not order.trusted,
         now=kit.agenda.now().astimezone(kit.character.zone),
         seed=randbits(31),
+        job=row.id,
         commands=order.commands,
         plan=Plan(code=order.plan, by="schedule"),
     )
@@ -107,7 +112,12 @@ def _report(kit: Kit, row: JobRow, order: Order, act: Act) -> None:
     elif run.status != "running":
         ending = {"done": "is done", "needs_approval": "waits for you", "needs_input": "waits for you"}
         text = f"“{order.text}” {ending.get(run.status, 'did not finish')}. {run.outcome}"
-        _finish(kit, row, order, following, text.strip(), run)
+        with kit.agenda.shelf.db.transaction():
+            if _finish(kit, row, order, following, text.strip(), run) or run.status != "needs_approval":
+                return
+            # Either another process has reported it, or the job was cancelled while it ran.
+            if not any(it.run_id == run.id for it in kit.agenda.mailbox.of(row.user)):
+                kit.agenda.lapse_approvals(row, CANCELLED)
 
 
 def _check_in(kit: Kit, row: JobRow, order: Order) -> None:

@@ -1,10 +1,15 @@
 """Plan a request for later with no model: a reminder, or an order with a time."""
 
+from contextlib import suppress
+
 from kaiverse.base.errors import InputError
 from kaiverse.language.reading import read
+from kaiverse.language.text import terms, words
 from kaiverse.planning.kit import LAST, Kit
+from kaiverse.planning.later.leftovers import leftover
 from kaiverse.planning.later.managing import managing
 from kaiverse.planning.later.requests import Deferred, deferred
+from kaiverse.planning.later.time_words import leading
 from kaiverse.planning.later.times import Meant, meaning, read_time
 from kaiverse.planning.later.tools import DO, REMIND
 from kaiverse.planning.local.answers import is_new_goal
@@ -20,6 +25,10 @@ from kaiverse.tools.effects import looks_up
 from kaiverse.tools.ranking import Ranker
 
 QUESTIONS = {"text": "What shall I remind you of?", "when": "When shall I remind you?"}
+UNREAD = "I cannot read all of “{}” as a time."
+EXAMPLES = "I can read times like “Friday at 3pm Tokyo time” and “every Monday to Thursday at 9am”."
+OFFER = "Shall I {}? Say yes, and I will."
+LEFT_OUT = "I did not take “{}” as part of the time. "
 
 
 def is_timekeeping(kit: Kit, message: str, user: str | None, thread: str | None) -> bool:
@@ -52,6 +61,13 @@ def _reminder(kit: Kit, goal: str, asked: Deferred) -> Intent:
     arguments = {name: it for name, it in (("text", asked.what), ("when", asked.when)) if it}
     several = read(asked.what, kit.ranker.toolbox.encoder).clauses[1:] if asked.what else ()
     missing = [name for name in ("text", "when") if name not in arguments]
+    question, doubt = QUESTIONS[missing[0]] if missing else "", ""
+    if asked.unread and asked.what:
+        question = f"{UNREAD.format(asked.unread)} {EXAMPLES} {question}"
+    elif not missing and (left := asked.what if asked.runs_on else _left_over(kit, asked)):
+        with suppress(InputError):  # The call says what is wrong with the time.
+            when = meaning(asked.pieces, kit.agenda.now(), kit.agenda.zone).timetable.in_words
+            question = doubt = LEFT_OUT.format(left) + OFFER.format(f"remind you {when}: “{asked.what}”")
     return Intent(
         text=goal,
         tool=REMIND,
@@ -60,8 +76,14 @@ def _reminder(kit: Kit, goal: str, asked: Deferred) -> Intent:
         thought="The wording asks for a reminder.",
         claimed=True,
         exact=not several,
-        question=QUESTIONS[missing[0]] if missing else "",
+        question=question,
+        doubt=doubt,
     )
+
+
+def _left_over(kit: Kit, asked: Deferred) -> str:
+    encoder = kit.ranker.toolbox.encoder
+    return "" if asked.quoted else leftover(encoder, asked.what, before_the_time=asked.trails)
 
 
 def with_what_it_lacked(kit: Kit, progress: Progress, intent: Intent, message: str) -> Progress | None:
@@ -76,6 +98,9 @@ def with_what_it_lacked(kit: Kit, progress: Progress, intent: Intent, message: s
             if is_time:
                 given = {"arguments": intent.arguments | {"when": when}, "missing": []}
                 return _with(kit, progress, intent.model_copy(update=given))
+        if leading(said)[0] and not is_new_goal(kit, message, progress.user, REMIND):
+            again = f"{UNREAD.format(said)} {EXAMPLES} {QUESTIONS['when']}"
+            return _with(kit, progress, intent.model_copy(update={"question": again}))
         return None
     idle = phrases.is_only("dissent", said) or phrases.is_only("small_talk", message)
     if idle or is_new_goal(kit, message, progress.user, REMIND):
@@ -143,9 +168,16 @@ def _doubt(kit: Kit, asked: Deferred, meant: Meant, intents: list[Intent], reads
     """The offer, if the call, the time, or that the time holds for every call is a guess."""
     whole = asked.leads or not intents[1:]
     plain = reads_as_later or asked.leads or "repeat" in asked.pieces
-    if meant.sure and whole and plain and not any(it.doubt for it in intents):
+    left = _left_over(kit, asked)
+    opening = words(asked.what)[:1]
+    of_tools = {term for it in intents for term in terms(kit.tool(it.tool or "").wording)}
+    if asked.runs_on and not (
+        phrases.opening("verb", asked.what) or of_tools & set(terms(" ".join(opening)))
+    ):
+        left = " ".join(opening)
+    if meant.sure and whole and plain and not left and not any(it.doubt for it in intents):
         return ""
     calls = " and then ".join(
         it.text if it.uses else call_in_words(kit.tool(it.tool or ""), it.arguments) for it in intents
     )
-    return f"Shall I {calls} {meant.timetable.in_words}? Say yes, and I will."
+    return LEFT_OUT.format(left) * bool(left) + OFFER.format(f"{calls} {meant.timetable.in_words}")

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from kaiverse.language.reading.quoting import mask, unquote
-from kaiverse.planning.later.time_words import Pieces, leading, trailing
+from kaiverse.language.reading.quoting import is_quoted, mask, unquote
+from kaiverse.planning.later.leftovers import opens_like_a_time
+from kaiverse.planning.later.time_words import MAX_CHARS, NUMBER, Pieces, leading, trailing
 from kaiverse.planning.later.times import is_a_time
 from kaiverse.tools import phrases
 
@@ -16,6 +17,8 @@ _REMINDER = re.compile(
     re.IGNORECASE,
 )
 _JOINT = re.compile(r"[\s,:-]*(?:reminder\b ?)?(?P<word>(?:to|that|about|of|for)\b)?[\s:]*", re.IGNORECASE)
+_LATER_JOINT = re.compile(r" (?:to|that|about) (?!\d)|: ", re.IGNORECASE)
+_ANOTHER_CLAUSE = re.compile(r"(?:\b(?:and|then|not|never)|n['’]t|[.?!])[ ,]*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,14 @@ class Deferred:
     reminder: bool
     leads: bool
     """Whether the time comes first, and so holds for all that follows."""
+    trails: bool = False
+    """Whether some of it comes last."""
+    quoted: bool = False
+    """Whether the text was in quotes, so that none of it is about the time."""
+    unread: str = ""
+    """What stands in the place of a reminder's time, if that could not be read whole."""
+    runs_on: bool = False
+    """No word or mark shows where a leading time ends."""
 
     @property
     def when(self) -> str:
@@ -35,33 +46,55 @@ class Deferred:
 @lru_cache(maxsize=64)
 def deferred(goal: str) -> Deferred | None:
     """For a request to be reminded, and for any other text that begins or ends with a time."""
-    text = phrases.bare(goal)
-    pieces, end = leading(text)
-    if is_a_time(pieces):
-        text = phrases.bare(text[end:].lstrip(",: "))
-    else:
-        pieces = {}
-    joint = None
-    if asked := _REMINDER.match(mask(text).replace("’", "'")):
-        # "Set a reminder for 5" has the time where others have "at".
-        text = re.sub(r"^ (?=\d\d?\b(?!:| ?[a-z]{3}| ?[ap]\.?m))", " at ", text[asked.end() :])
-        more, end = leading(text)
-        if is_a_time(more) and not more.keys() & pieces.keys():
-            pieces, text = pieces | more, text[end:]
-        joint = _JOINT.match(text)
-        if asked[0].lower().endswith((" a ", " an ")) and "reminder" not in (joint[0] if joint else ""):
-            return None
-        text = text[joint.end() if joint else 0 :]
+    whole = phrases.bare(goal)
+    pieces, end = leading(whole)
+    text = phrases.bare(whole[end:].lstrip(",: "))
+    if not is_a_time(pieces):
+        pieces, text = {}, whole
+    if asked := _REMINDER.match(_masked(text)):
+        return _reminder(goal, asked[0].lower(), text[asked.end() :], pieces)
+    if opens_like_a_time(whole) and (asked := _REMINDER.search(_masked(whole), 0, MAX_CHARS)):
+        before = whole[: asked.start()]
+        if not _ANOTHER_CLAUSE.search(before) and (rest := deferred(whole[asked.start() :])):
+            return Deferred(rest.what, {}, True, True, unread=f"{before.strip(', ')} {rest.when}".strip())
+    what, every = _with_trailing(text, pieces)
+    if not (every and what):
+        return None
+    return Deferred(what, every, False, bool(pieces), what != text, runs_on=bool(pieces))
+
+
+def _masked(text: str) -> str:
+    return mask(text).replace("’", "'")
+
+
+def _reminder(goal: str, opening: str, said: str, pieces: Pieces) -> Deferred | None:
+    # "Set a reminder for 5" has the time where others have "at".
+    text = said = re.sub(r"^ (?=\d\d?\b(?!:| ?[a-z]{3}| ?[ap]\.?m))", " at ", said)
+    more, end = leading(text)
+    if not more.keys() & pieces.keys() and is_a_time(more) and is_a_time(pieces | more):
+        pieces, text = pieces | more, text[end:]
+    joint = _JOINT.match(text)
+    assert joint is not None
+    if opening.endswith((" a ", " an ")) and "reminder" not in joint[0]:
+        return None
+    word, text = (joint["word"] or "").lower(), text[joint.end() :]
+    joined = word in ("to", "that", "about") or ":" in joint[0] or "reminder" in joint[0]
+    # All up to the word that begins the reminder's text is its time, and is read whole or not at all.
+    later = _LATER_JOINT.search(mask(text), 0, MAX_CHARS)
+    timely = not phrases.opening("wh", text) and opens_like_a_time(text)
+    if later and not joined and (timely or (pieces and not word)):
+        unread = said[: len(said) - len(text) + later.start()].strip(", ")
+        return Deferred(unquote(text[later.end() :]), {}, True, True, unread=unread)
     leads = bool(pieces)
     what, pieces = _with_trailing(text, pieces)
-    if not asked:
-        return Deferred(what, pieces, False, leads) if pieces and what else None
-    word = (joint["word"] or "").lower() if joint else ""
     # "Remind me what I said on Monday" asks to be told now, and "don't let me forget that" to keep a fact.
-    only_for_later = "remind me" not in asked[0].lower() and not phrases.match("remember", goal)
+    only_for_later = "remind me" not in opening and not phrases.match("remember", goal)
     if not leads and (phrases.opening("wh", what) or not (word == "to" or pieces or only_for_later)):
         return None
-    return Deferred(unquote(what), pieces, True, leads)
+    # The "to" of "at ten to five" does not begin the text.
+    figure = word == "to" and re.match(rf"{NUMBER}\b", what, re.IGNORECASE)
+    runs_on = leads and bool(figure or not (joined or word))
+    return Deferred(unquote(what), pieces, True, leads, what != text, is_quoted(what), runs_on=runs_on)
 
 
 def _with_trailing(text: str, pieces: Pieces) -> tuple[str, Pieces]:

@@ -43,7 +43,7 @@ _GRAMMAR = {
         r"|(?P<adverb>everyday|hourly|daily|nightly|weekly|fortnightly|monthly|yearly|annually))"
     ),
     "delay": rf"(?:(?:in|after) (?:about )?{_LENGTHS}(?:'?s? time| from now)?|{_LENGTHS} from now|next week)",
-    "day": rf"(?:(?:starting|from) )?(?:on )?(?P<day>{_DAY})(?: of(?= (?:every|each) month))?",
+    "day": rf"(?P<start>(?:starting|from) )?(?:on )?(?P<day>{_DAY})(?: of(?= (?:every|each) month))?",
     "clock": (
         rf"(?:(?:at |@ ?|around )|(?=noon|midday|midnight|\d\d?:\d\d"
         rf"|(?:\d\d?(?:\.\d\d)?|{_HOURS}) ?(?:{_MERIDIEM}|o'?clock)))"
@@ -55,7 +55,7 @@ _GRAMMAR = {
     "part": rf"(?:(?P<today>this |to(?=night))|in the |at )?(?P<part>{_PART})",
     "end": rf"(?:for (?:the next )?{_LENGTHS}|(?:until|till) (?P<day>{_DAY}))",
     "zone": (
-        r"(?:in )?\(?(?P<zone>UTC|GMT|[CEMPB][SD]T|CES?T|[A-Z]+/[A-Z_/]+"
+        r"(?:in )?\(?(?P<zone>(?:UTC|GMT)(?: ?[+-]\d\d?(?::?[0-5]\d)?)?|[CEMPB][SD]T|CES?T|[A-Z]+/[A-Z_/]+"
         r"|(?:(?:new|los|hong) )?[A-Z]+(?= time))(?: time)?\)?"
     ),
 }

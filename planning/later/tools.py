@@ -18,12 +18,16 @@ REMIND, DO, LIST, CANCEL, CHECK_IN = (
     "cancel_later",
     "allow_check_ins",
 )
+RESTATE = (
+    "Give an ISO time, then an IANA zone if it is not the local one, then an RRULE if it repeats, "
+    'as in "2027-03-26T15:00 Asia/Tokyo FREQ=MONTHLY;BYDAY=-1FR". Leave nothing out, or else ask the user'
+)
 Commands = Callable[[str, str | None], list[str]]
 """Gets a goal and its user, and gives the shell commands that it orders for later."""
 
 
 def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
-    when = 'Like "in 90 minutes", "2027-03-02 07:00" or "every weekday at 07:00".'
+    when = '"in 90 minutes", or ISO time [zone] [RRULE]: "2027-03-02T07:00 Asia/Tokyo FREQ=DAILY".'
     remind = text_schema(text="What to remind you of.", when=when)
     do = text_schema(what="The task's name.", plan="Python code that calls the tools.", when=when)
     ids, allowed = _one_of("ids", {"type": "array", "items": TEXT}), _one_of("allowed", {"type": "boolean"})

@@ -184,6 +184,20 @@ def test_a_plan_schedules_and_doing_it_needs_no_model(house, calls, clock):
     assert len(model.prompts) == asked == 3
 
 
+@pytest.mark.parametrize(
+    "when", ["the last Friday of every month", "every month on Friday", "3pm PT", "3pm EST"]
+)
+def test_a_model_is_told_how_to_restate_a_time_and_what_was_understood(house, when):
+    remind = partial(call, "remind_later", text="pay")
+    exact = "2027-03-01T15:00 Asia/Tokyo FREQ=MONTHLY;BYDAY=-1FR"
+    leo = house(model=CallingModel(remind(when=when), remind(when=exact), "Done."))["Leo"]
+    leo.ask("remind me to pay", "ann")
+    refused, made = leo.transcript("ann")[0].calls
+    assert refused.status == "failed" and ("RRULE" in refused.result or "Name a city" in refused.result)
+    assert "Friday 26 March 2027 at 15:00 (Asia/Tokyo), then on Friday 30 April" in made.result
+    assert [it.repeats for it in leo.jobs("ann")] == ["every month on the last Friday at 15:00"]
+
+
 def test_no_result_becomes_a_plan_for_later_unasked_and_no_plan_opens_the_shell(house, clock, home):
     def read_note():
         """Read the note."""
