@@ -15,10 +15,10 @@ from kaiverse.planning.later.likeness import most_like
 from kaiverse.planning.later.time_words import MONTH, NUMBER, WEEKDAY
 
 MAX_PHRASES = 12
-_WORD = re.compile(r"\w+(?:[:/.'’+-]\w+)*|[;(]|[.!?–—-](?= )")
+_WORD = re.compile(r"\w+(?:[:/.'’+-]\w+)*|,(?!.{0,200} and )|[;(]|[.!?–—-](?= )")
 _NAMES_A_TIME = re.compile(
     rf"(?:{WEEKDAY}|{MONTH})s?|\d+(?:st|nd|rd|th|h|x)|[\d:.-]+[ap]\.?m|\d+[:/-]\d[\d:/-]*|20\d\d"
-    r"|(?:utc|gmt).*|(?-i:[A-Z]{1,3}[SD]T|[PECM]T|CET)",
+    r"|(?:utc|gmt).*|[PECM][SD]?T|BST|CES?T|(?-i:[A-Z]{1,3}[SD]T)",
     re.IGNORECASE,
 )
 
@@ -42,17 +42,19 @@ def opens_like_a_time(text: str) -> bool:
     return bool(said) and (said[0].lower() in _listed("prepositions") or any(map(_is_of_time, said)))
 
 
-def leftover(encoder: Encoder, text: str, *, before_the_time: bool) -> str:
+def leftover(encoder: Encoder, text: str, time_after: str) -> str:
     """The end of the text, from the first word that may bear on the time. Empty if there is none."""
     found = list(_WORD.finditer(mask(text)))
     said, phrases = [it[0].lower() for it in found], 0
+    # With no "on" or "at" to begin the time, the word before may be part of it, as in "Good Friday".
+    is_bare = re.match(rf"\d|{WEEKDAY}|{MONTH}|week", time_after, re.IGNORECASE)
     for at, word in enumerate(found):
         is_last, following = at == len(found) - 1, said[at + 1 : at + 4]
         # A text that is cut off in the middle, as "the meeting is", has lost its end to the time.
         dangles = said[at] in (STOP_WORDS | _listed("prepositions")) - _listed("endings")
-        cut_off = is_last and before_the_time and (dangles or re.fullmatch(NUMBER, said[at]))
+        cut_off = is_last and time_after and (dangles or is_bare or re.fullmatch(NUMBER, said[at]))
         if cut_off or _is_of_time(word[0]) or not word[0][0].isalnum():
-            return text[word.start() :].lstrip(";.!?–—- ") or word[0]
+            return text[word.start() :].lstrip(",;.!?–—- ") or word[0]
         if is_last or (following and said[at] in _listed("prepositions")):
             # "On payday" and "on the stove" differ only in what they mean.
             phrase, phrases = " ".join([said[at], *following]), phrases + 1

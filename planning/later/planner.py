@@ -83,7 +83,7 @@ def _reminder(kit: Kit, goal: str, asked: Deferred) -> Intent:
 
 def _left_over(kit: Kit, asked: Deferred) -> str:
     encoder = kit.ranker.toolbox.encoder
-    return "" if asked.quoted else leftover(encoder, asked.what, before_the_time=asked.trails)
+    return "" if asked.quoted else leftover(encoder, asked.what, asked.time_after)
 
 
 def with_what_it_lacked(kit: Kit, progress: Progress, intent: Intent, message: str) -> Progress | None:

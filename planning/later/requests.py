@@ -29,8 +29,8 @@ class Deferred:
     reminder: bool
     leads: bool
     """Whether the time comes first, and so holds for all that follows."""
-    trails: bool = False
-    """Whether some of it comes last."""
+    time_after: str = ""
+    """The part of the time that comes last."""
     quoted: bool = False
     """Whether the text was in quotes, so that none of it is about the time."""
     unread: str = ""
@@ -60,7 +60,7 @@ def deferred(goal: str) -> Deferred | None:
     what, every = _with_trailing(text, pieces)
     if not (every and what):
         return None
-    return Deferred(what, every, False, bool(pieces), what != text, runs_on=bool(pieces))
+    return Deferred(what, every, False, bool(pieces), text[len(what) :].lstrip(", "), runs_on=bool(pieces))
 
 
 def _masked(text: str) -> str:
@@ -94,7 +94,9 @@ def _reminder(goal: str, opening: str, said: str, pieces: Pieces) -> Deferred | 
     # The "to" of "at ten to five" does not begin the text.
     figure = word == "to" and re.match(rf"{NUMBER}\b", what, re.IGNORECASE)
     runs_on = leads and bool(figure or not (joined or word))
-    return Deferred(unquote(what), pieces, True, leads, what != text, is_quoted(what), runs_on=runs_on)
+    return Deferred(
+        unquote(what), pieces, True, leads, text[len(what) :].lstrip(", "), is_quoted(what), runs_on=runs_on
+    )
 
 
 def _with_trailing(text: str, pieces: Pieces) -> tuple[str, Pieces]:

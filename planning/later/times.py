@@ -90,7 +90,7 @@ def read_time(text: str, now: datetime, zone: str) -> Meant | None:
     text, *rule = _RULE.split(text.strip().rstrip(".!"), maxsplit=1)
     if exact := _ISO.fullmatch(text):
         with _real_dates():
-            return _checked(Meant(_exact(*exact.groups(), "".join(rule), now, zone), sure=True), now)
+            return _checked(Meant(_exact(exact[1], exact[2], "".join(rule), now, zone), sure=True), now)
     pieces, end = leading(text)
     return meaning(pieces, now, zone) if end == len(text) and is_a_time(pieces) and not rule else None
 

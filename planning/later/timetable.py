@@ -88,6 +88,8 @@ class Timetable(BaseModel):
             days = "weekday" if self.weekdays == [0, 1, 2, 3, 4] else named
             every = f"every {days}" if self.interval == 1 else f"{every} on {days}"
         every += f" on day {self.monthday}" if self.monthday else ""
+        if self.wall and self.unit == "year" and not self.limits:
+            every += f" on {self.wall.day} {self.wall:%B}"
         every += "".join(map(_limit_in_words, self.limits.split(";"))) if self.limits else ""
         if self.wall and self.unit not in ("minute", "hour") and not re.search("HOUR|MINUTE", self.limits):
             every += f" at {self.wall:%H:%M}"
