@@ -51,7 +51,7 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         core.mouth(sheet),
         settings.planning,
         settings.docs,
-        settings.workspace,
+        store.folders,
         core.planner,
         agenda,
         {name: tool for name, tool in scheduling.items() if name not in equipment.toolbox.rows},

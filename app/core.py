@@ -53,6 +53,7 @@ def open_store(
         database_url=settings.database_url.get_secret_value() if settings.database_url else None,
         chroma_url=settings.chroma_url,
         reindex=reindex,
+        workspace=settings.workspace,
     )
     store.on_erase.append(partial(skills.withdraw, store.db))
     return store

@@ -67,7 +67,7 @@ def take_out_tools(sheet: Any, personal: dict[int, Tool]) -> Any:
 
 
 def _builtin(home: Path, settings: Settings, store: Store) -> list[Tool]:
-    guard = files.WorkspaceGuard(settings.workspace, home, (FILE, FOLDER), outside=settings.agent_shell)
+    guard = files.WorkspaceGuard(store.folders, home, (FILE, FOLDER), outside=settings.agent_shell)
     return [
         *knowledge.memory_tools(settings.builtin_worlds),
         knowledge.research_docs(store.library(settings.docs), settings.docs),
@@ -77,7 +77,7 @@ def _builtin(home: Path, settings: Settings, store: Store) -> list[Tool]:
         browsing.search_files(guard),
         figures.math(),
         figures.status(store, settings.builtin_worlds),
-        shell.shell(settings.workspace, allowed=settings.agent_shell),
+        shell.shell(store.folders, allowed=settings.agent_shell),
     ]
 
 

@@ -161,7 +161,14 @@ class Universe:
         """All that is stored with a user, as the JSON Lines that `kaiverse memory import` reads."""
         checked(user, "user", MAX_USER_CHARS)
         with self._core.turn():
-            return "".join(f"{line}\n" for line in export_lines(self._core.store.db, user))
+            store = self._core.store
+            return "".join(f"{line}\n" for line in export_lines(store.db, user, store.folders))
+
+    def user_folder(self, user: str) -> Path:
+        """The folder that holds this user's own files. It is made if there is none."""
+        checked(user, "user", MAX_USER_CHARS)
+        with self._core.turn():
+            return self._core.store.folders.make(user)
 
     def close(self) -> None:
         if self._core.life.opener.forked:  # The home is the parent's to close.

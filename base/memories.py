@@ -26,5 +26,9 @@ class Thought(BaseModel):
 class Erasure(BaseModel):
     """What erasing a user removed, and what it could not reach."""
 
-    removed: dict[str, int] = Field(description="The number of rows, for each table that held any.")
-    stays: str = "Files that runs wrote, whatever tools sent elsewhere, and exports and backups stay."
+    removed: dict[str, int] = Field(
+        description="The number of rows, for each table that held any, and of `files`."
+    )
+    stays: str = (
+        "Files in the shared workspace, whatever tools sent or wrote elsewhere, and exports and backups stay."
+    )

@@ -85,7 +85,7 @@ def check(home: str, urls: dict[str, str], log: list[dict[str, Any]]) -> None:
         assert leo.run("what should I wear in Quito?").outcome == "Sunny in Quito"
         assert leo.run("Oslo", "bob").outcome == "Sunny in Oslo"
         assert leo.approve(leo.runs("cy")[0].id).done
-        assert Path(home, "workspace", "a.txt").read_text() == "42"
+        assert (universe.user_folder("cy") / "a.txt").read_text() == "42"
         leo.ask("remind me in 1 hour to ring the vet", "ann")
         universe.advance(timedelta(hours=2))
         assert len(leo.inbox("ann")) == 1

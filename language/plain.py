@@ -1,6 +1,7 @@
 """Data in plain words, for people."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 
@@ -31,6 +32,7 @@ def in_line(value: Any) -> str:
     return str(value)
 
 
+@lru_cache(maxsize=1024)  # The rows of a long result all have the same keys.
 def _label(key: str) -> str:
     """A key such as "A-12" or "a.txt" is data, and keeps its spelling."""
     return spaced(key) if key.isidentifier() else key

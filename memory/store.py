@@ -17,6 +17,7 @@ from kaiverse.memory.documents.library import Library
 from kaiverse.memory.facts import forgetting
 from kaiverse.memory.lattice import MAX_USER_CHARS, Lattice
 from kaiverse.storage.cells.cell import Cell, any_stored
+from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.later.messages import Mailbox
 from kaiverse.storage.record.opening import FOLDER, open_record
 from kaiverse.storage.schema import default_meta, delete_meta, get_meta, set_meta
@@ -40,6 +41,7 @@ class Store:
         database_url: str | None = None,
         chroma_url: str | None = None,
         reindex: bool = False,
+        workspace: Path | None = None,
     ) -> None:
         if bool(database_url) != bool(chroma_url):
             raise InputError("database_url and chroma_url go together: set both, or neither.")
@@ -58,6 +60,7 @@ class Store:
         place = ChromaServer(chroma_url) if chroma_url else ChromaFolder(home / FOLDER / "chroma")
         with ExitStack() as opened:
             self.db = opened.enter_context(open_record(home, database_url))
+            self.folders = FolderStore(self.db, home, workspace or home / "workspace")
             self.index = Index(self.db, place, self._identify())
             opened.callback(self.index.close)
             if reindex:
@@ -120,14 +123,16 @@ class Store:
         """Remove all that is stored with a user, by every resident."""
         checked(user, "user", MAX_USER_CHARS)
         self.index.drop_user(user)  # First, as only the record knows which collections are theirs.
-        with self.db.transaction():
-            removed = forgetting.erase_user(self.db, user, self.on_erase)
+        with self.folders.lock:
+            files = self.folders.remove(user)  # Likewise for their folder.
+            with self.db.transaction():
+                removed = forgetting.erase_user(self.db, user, self.on_erase)
         self.encoder.clear_cache()
         for listener in list(self.on_user_erased):
             listener()
         if removed:
             self.db.rewrite()
-        return Erasure(removed=removed)
+        return Erasure(removed=removed | ({"files": files} if files else {}))
 
     def close(self) -> None:
         self._opened.close()

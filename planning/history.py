@@ -9,6 +9,7 @@ from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call
 from kaiverse.planning.kit import RUN_PLAN, Kit
 from kaiverse.planning.plan import PATIENCE_SECONDS, Progress
+from kaiverse.tools.calling import MAX_SHOWN_CHARS
 
 TURNS_BACK = 20
 
@@ -19,10 +20,19 @@ def earlier_runs(kit: Kit, user: str | None, thread: str | None, limit: int) -> 
     for turn in reversed(kit.lattice.transcript(user, thread).recent(TURNS_BACK)):
         stored = kit.runs.find(turn.run_id) if turn.at.timestamp() >= since else None
         if stored and stored.run.planned_by and stored.run.status != "running":
-            found.setdefault(stored.run.id, stored.run)
+            found.setdefault(stored.run.id, stored.run.model_copy(update={"value": stored.exact_value}))
         if len(found) == limit:
             break
     return list(found.values())
+
+
+def with_last(progress: Progress, runs: list[Run]) -> Progress:
+    """With the first result of those runs. No older one stands in for one that was too large to keep."""
+    for run in runs:
+        was_cut = any(step.ok and len(step.observation) > MAX_SHOWN_CHARS for step in run.steps[-1:])
+        if run.value is not None or was_cut:
+            return progress.but(last=run.value, last_too_long=run.value is None)
+    return progress
 
 
 def calls_in_view(kit: Kit, progress: Progress) -> list[Call]:

@@ -13,6 +13,7 @@ from kaiverse.language.text import bundled
 from kaiverse.memory.lattice import Lattice
 from kaiverse.planning.later.agenda import Agenda
 from kaiverse.planning.running.sandbox import Sandbox
+from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.procedures import ProcedureShelf
 from kaiverse.storage.runs import RunLog
 from kaiverse.tools.ranking import Ranker
@@ -46,7 +47,7 @@ class Kit:
     mouth: Mouth | None
     planning: Literal["auto", "local"]
     docs: Path
-    workspace: Path
+    folders: FolderStore
     planner: Planner | None
     agenda: Agenda
     timekeeping: Mapping[str, Tool]

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from kaiverse.base.data import ExactData
 from kaiverse.base.runs import PlannedBy, Status
 from kaiverse.base.transcript import Call
 from kaiverse.tools.tool import Arguments, ToolResult
@@ -86,7 +87,7 @@ class Stop(Frozen):
     result: ToolResult | None = None
     status: Status = "failed"
     text: str = ""
-    value: Any = None
+    value: ExactData = None
     line: int = 1
     used: list[MadeCall] = Field([], description="The calls that the plan made up to here, in order.")
 
@@ -111,7 +112,8 @@ class Progress(Frozen):
     commands: list[str] = Field([], description="The shell commands that the goal orders.")
     plan: Plan | None = None
     guess: Guess | None = Field(None, description="Until it has been marked against the model's plan.")
-    last: Any = Field(None, description="The last turn's result, if the plan uses it.")
+    last: ExactData = Field(None, description="The last turn's result, if the plan uses it.")
+    last_too_long: bool = Field(False, description="The latest result was too large to keep.")
     made: list[MadeCall] = []
     failures: list[ToolResult] = Field([], description="Those of the present clause, whose rivals are tried.")
     answers: list[str] = Field([], description="What the user said to the plan's questions.")
@@ -138,7 +140,7 @@ class Progress(Frozen):
     )
     plans: list[str] = Field([], description="The code of the model's plans that have ended.")
     outcomes: list[str] = Field([], description="What came of each, for when the model has no words.")
-    value: Any = Field(None, description="The result of the last that ended well.")
+    value: ExactData = Field(None, description="The result of the last that ended well.")
     streamed: str = Field("", description="What the user has been sent of this turn's reply.")
 
     def but(self, **changes: Any) -> "Progress":

@@ -9,10 +9,11 @@ from kaiverse.language.mouth import ModelError
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE
 from kaiverse.planning.apprentice.teaching import plan_of
+from kaiverse.planning.history import earlier_runs, with_last
 from kaiverse.planning.kit import LAST, Kit, prompts
 from kaiverse.planning.later.planner import task_plan, timekeeping_plan
 from kaiverse.planning.later.requests import deferred
-from kaiverse.planning.local.follow_ups import last_result, with_carried
+from kaiverse.planning.local.follow_ups import with_carried
 from kaiverse.planning.local.planner import NOTHING, is_claimed, local_plan, with_rival
 from kaiverse.planning.model.calls import with_apprentices_plan
 from kaiverse.planning.plan import Guess, MadeCall, Plan, Progress, Stop
@@ -88,8 +89,9 @@ def _by_owners_planner(kit: Kit, progress: Progress) -> Progress | None:
         return None
     if not isinstance(code, str):
         raise InputError(f"A planner gives a plan's code as text, or None, not {type(code).__name__}.")
-    last = last_result(kit, progress) if LAST in code else None
-    return progress.but(plan=Plan(code=code.strip(), by="custom"), last=last and last.value, by_model=False)
+    runs = earlier_runs(kit, progress.user, progress.thread, 1) if LAST in code else []
+    progress = progress.but(plan=Plan(code=code.strip(), by="custom"), last=None, by_model=False)
+    return with_last(progress, [run for run in runs if run.done])
 
 
 def next_stop(kit: Kit, progress: Progress, stop: Stop | None) -> tuple[Progress, Stop]:

@@ -13,7 +13,7 @@ from kaiverse.tools.tool import ToolResult
 
 def stored_progress(kit: Kit, text: str) -> Progress:
     fields = json.loads(text)
-    return Progress.model_validate(fields) if "version" in fields else _from_version_1(kit, fields)
+    return Progress.model_validate_json(text) if "version" in fields else _from_version_1(kit, fields)
 
 
 def _from_version_1(kit: Kit, old: dict[str, Any]) -> Progress:

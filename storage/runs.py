@@ -5,7 +5,9 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
+from kaiverse.base.data import as_data, with_decimals_marked, with_decimals_restored
 from kaiverse.base.errors import KaiverseError, NotFoundError, UnavailableError
 from kaiverse.base.runs import Run, Status
 from kaiverse.storage.database import Database
@@ -27,6 +29,8 @@ class StoredRun:
     user: str | None
     started: float
     progress: str | None
+    exact_value: Any
+    """The run's value with its Decimals, for the next plan."""
 
 
 class RunLog:
@@ -39,8 +43,8 @@ class RunLog:
         """A run that no user's message began has no `thread`. That of an unnamed thread is ''."""
         _touched.get(set()).add(run.id)
         mine, key = "resident = ? AND owner = ?", [self._resident, user or ""]
-        row = [run.status, self._now().timestamp(), *key, self._process, run.model_dump_json(), progress]
-        row.append(thread)
+        body = run.model_copy(update={"value": with_decimals_marked(run.value)}).model_dump_json()
+        row = [run.status, self._now().timestamp(), *key, self._process, body, progress, thread]
         with self._db.transaction():
             turn = self._db.value(
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, "
@@ -97,7 +101,14 @@ class RunLog:
             f"SELECT body, owner, started, progress FROM runs WHERE resident = ? AND {condition}",
             [self._resident, *parameters],
         )
-        return [StoredRun(Run.model_validate_json(body), owner or None, *rest) for body, owner, *rest in rows]
+        return [_stored(*row) for row in rows]
+
+
+def _stored(body: str, owner: str, started: float, progress: str | None) -> StoredRun:
+    run = Run.model_validate_json(body)
+    exact = with_decimals_restored(run.value)
+    run.value = as_data(exact)
+    return StoredRun(run, owner or None, started, progress, exact)
 
 
 @contextmanager

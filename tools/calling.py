@@ -8,13 +8,14 @@ from collections.abc import Awaitable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langgraph.errors import GraphBubbleUp
 
-from kaiverse.base.data import as_data, storable
+from kaiverse.base.data import as_data, as_exact_data, storable
 from kaiverse.language.plain import in_line, in_words
 from kaiverse.tools.arguments.schema import name_words
 from kaiverse.tools.effects import changes, looks_up
@@ -90,7 +91,7 @@ def _from_json(value: Any) -> Any:
 def _reports_error(tool: Tool, arguments: Arguments, record: dict[str, Any]) -> bool:
     """Whether a record is the call's own error, and not a log row or a job's status that holds one."""
     error, acts = record.get("error"), not looks_up(tool)
-    if not error or type(error) in (int, float):  # A number is a count or a measure.
+    if not error or type(error) in (int, float, Decimal):  # A number is a count or a measure.
         return False
     if acts and (record.get("ok") is False or record.get("success") is False):
         return True
@@ -126,7 +127,7 @@ def _judged(tool: Tool, arguments: Arguments, output: Any) -> ToolResult:
     if isinstance(output, ToolResult):
         return output
     message = output if isinstance(output, ToolMessage) else None
-    said = _without_blocks(as_data(message.content if message else output))
+    said = _without_blocks(as_exact_data(message.content if message else output))
     value = _from_json(said)
     cause = in_line(said) if message and message.status == "error" else _failure(tool, arguments, value)
     if cause is not None:
@@ -166,7 +167,8 @@ def shown(text: str) -> str:
 
 
 def _capped(result: ToolResult) -> ToolResult:
-    if len(result.text) > MAX_VALUE_CHARS:  # Half a result must not be passed on as if it were whole.
+    # Half a result must not be passed on as if it were whole.
+    if result.kind == "ok" and len(result.text) > MAX_VALUE_CHARS:
         result.value, result.too_long = None, True
     result.text = shown(storable(result.text))
     return result

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from kaiverse.base.data import ExactData
 from kaiverse.language.plain import spaced
 from kaiverse.memory.lattice import Lattice
 
@@ -30,7 +31,7 @@ class ToolResult(BaseModel):
 
     kind: Literal["ok", "nothing", "error", "refused", "timeout"]
     text: str
-    value: Any = Field(None, description="What the plan receives, as JSON data.")
+    value: ExactData = Field(None, description="What the plan receives: JSON data, and Decimals.")
     too_long: bool = Field(False, description="The value was left out for its size.")
     returned: bool = Field(False, description="A failure that the tool returned, and did not raise.")
     resonance: float | None = Field(None, description="Set by a retrieval that judged its own answer.")

@@ -138,7 +138,7 @@ def erase(
     if as_json:
         print(erasure.model_dump_json())
     elif erasure.removed:
-        output.print(f"Erased {sum(erasure.removed.values()):,} rows. {erasure.stays}")
+        output.print(f"Erased {sum(erasure.removed.values()):,} rows and files. {erasure.stays}")
     else:
         output.print("Nothing is stored with that user.")
 
@@ -167,15 +167,18 @@ def export(
     home: Home = DEFAULT_HOME,
     user: Annotated[str | None, typer.Option(help="Write only this user's data.")] = None,
 ) -> None:
-    """Write the record as JSON Lines. Without --user, it holds every user's private memories."""
+    """Write the record and users' files as JSON Lines. Without --user, it holds every user's."""
     from kaiverse.language.text import checked
+    from kaiverse.settings import load_settings
+    from kaiverse.storage.folders import FolderStore
     from kaiverse.storage.transfer.exporting import export_lines
 
     if user is not None:
         checked(user, "user")
     if file is not None and not file.parent.is_dir():
         raise InputError(f"There is no folder {file.parent}.")
-    with _record(home) as db, closing(export_lines(db, user)) as lines:
+    workspace = load_settings(home).workspace
+    with _record(home) as db, closing(export_lines(db, user, FolderStore(db, home, workspace))) as lines:
         encoded = (f"{line}\n".encode() for line in lines)
         if file is None or str(file) == "-":
             sys.stdout.buffer.writelines(encoded)

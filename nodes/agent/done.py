@@ -2,6 +2,7 @@
 
 from langgraph.runtime import Runtime
 
+from kaiverse.base.data import as_data
 from kaiverse.base.runs import AgentStep, Run
 from kaiverse.nodes.agent.context import AgentContext
 from kaiverse.nodes.agent.state import AgentState, with_step
@@ -19,7 +20,8 @@ def done(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     context, kit, progress, stop = runtime.context, runtime.context.kit, state["progress"], state["stop"]
     if not _is_over(progress, stop):
         return {"again": True}
-    run, made = _ended(kit, state["run"], progress, stop), [*progress.effects, *progress.made]
+    exact, made = _ended(kit, state["run"], progress, stop), [*progress.effects, *progress.made]
+    run = exact.model_copy(update={"value": as_data(exact.value)})  # Only the record keeps its Decimals.
     update: AgentState = {"prompt": None, "streamed": progress.streamed}
     if progress.user and (said := [call.result.text for call in made if call.result.erased_user]):
         kit.lattice.erase_user(progress.user)  # Again, for what the rest of the plan has stored.
@@ -28,7 +30,7 @@ def done(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
         kit.lattice.link([cell for call in made for cell in call.result.cells])
     if context.apprentice:
         learn_from_run(kit, context.apprentice, run, progress, state["usage"])
-    turn = recording.save(kit, run, progress.but(guess=None))
+    turn = recording.save(kit, exact, progress.but(guess=None))
     if prompt := state.get("prompt"):
         context.summarise(progress.user, progress.thread, prompt)
     if run.status not in WAITING and (run.steps or not progress.by_model):

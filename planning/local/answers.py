@@ -97,7 +97,7 @@ def with_answer(kit: Kit, progress: Progress, message: str) -> Progress | None:
         return None
     if not intent.missing:
         return _with_column(kit, progress, intent, message)
-    tool, names = kit.tool(intent.tool), file_names(message, kit.workspace)
+    tool, names = kit.tool(intent.tool), file_names(message, kit.folders.readable(progress.user))
     if not (given := kit.ranker.filler.answer(tool.schema, intent.missing, message := names.text)):
         return None
     if not is_quoted(message) and (

@@ -5,16 +5,17 @@ While a goal is planned, each such name is spelt as one word, which the grammars
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from kaiverse.language.reading.quoting import PATH, mask
 from kaiverse.language.text import STOP_WORDS
 from kaiverse.planning.plan import Intent
+from kaiverse.storage.folders import USERS
 from kaiverse.tools.builtin.files import writing
 
 MAX_NAMES, MAX_NAME_CHARS, MAX_NEW_NAME_WORDS = 20, 200, 4
@@ -53,21 +54,25 @@ class FileNames:
         return intent.model_copy(update={"doubt": doubt, "learnable": False, "rivals": []})
 
 
-def _listing(folder: Path) -> list[str]:
-    with suppress(OSError):
-        return sorted(it.name for it in folder.iterdir())
-    return []
+def _listing(roots: Sequence[Path], folder: Path) -> list[str]:
+    """The names in that folder of each root. No link may show those of another user's files."""
+    names = []
+    for root in roots:
+        with suppress(OSError, RuntimeError):
+            if (place := (root / folder).resolve()).is_relative_to(root):
+                names += sorted(it.name for it in place.iterdir() if USERS not in it.relative_to(root).parts)
+    return names
 
 
-def _on_disk(said: str, workspace: Path, listing: Callable[[Path], list[str]]) -> str | None:
+def _on_disk(said: str, listing: Callable[[Path], list[str]]) -> str | None:
     """The name of the file that was meant, as it is spelt there."""
-    found = workspace
+    found = Path()
     for part in re.split(r"[/\\]", said):
         alike = [name for name in listing(found) if _folded(name) == _folded(part)]
         if not alike:
             return None
         found /= part if part in alike else alike[0]
-    return found.relative_to(workspace).as_posix()
+    return found.as_posix()
 
 
 def _new_name(before: str, sayings: list[str]) -> str:
@@ -86,23 +91,22 @@ def _writes(opening: str) -> bool:
     return writing(f"{opening}x.txt")[0].get("path") == "x.txt"
 
 
-def file_names(goal: str, workspace: Path) -> FileNames:
-    listing = cache(_listing)
+def file_names(goal: str, roots: Sequence[Path]) -> FileNames:
+    """`roots` are the folders where the user reads, in order."""
+    listing = cache(partial(_listing, roots))
     text, done, masked = "", 0, mask(goal)
     real: dict[str, str] = {}
     unsure: dict[str, str] = {}
     for end in [it.end() for it in _ENDING.finditer(goal)][:MAX_NAMES]:
         starts = [it.start() for it in _START.finditer(goal, max(done, end - MAX_NAME_CHARS), end)]
         sayings = [goal[start:end] for start in starts if not re.fullmatch(PATH, goal[start:end])]
-        said, name = next(
-            ((it, name) for it in sayings if (name := _on_disk(it, workspace, listing))), ("", "")
-        )
+        said, name = next(((it, name) for it in sayings if (name := _on_disk(it, listing))), ("", ""))
         if masked[end - 1] != goal[end - 1]:  # What is in quotes stays as it was typed.
             name = said
         elif not said:
             said = name = _new_name(masked[:end], [it for it in sayings if masked[:end].endswith(it)])
             unsure |= {name: name.split()[-1]} if name else {}
-        elif " " in said and said != name and (shorter := _on_disk(said.split()[-1], workspace, listing)):
+        elif " " in said and said != name and (shorter := _on_disk(said.split()[-1], listing)):
             unsure[name] = shorter  # "my notes.txt", with both notes.txt and My Notes.txt at hand.
         if not said:
             continue

@@ -30,7 +30,7 @@ def local_plan(kit: Kit, progress: Progress) -> Progress:
     """The plan is by "grammar" if the exact grammars took the whole text."""
     kit.ranker.toolbox.refresh()
     sense, goal = sense_of(kit.ranker, progress.user), unaddressed(progress.goal, kit.character.name)
-    names = file_names(goal.replace(references.MARK, ""), kit.workspace)
+    names = file_names(goal.replace(references.MARK, ""), kit.folders.readable(progress.user))
     tasks = tasks_of(names.text, kit.ranker.toolbox.encoder, sense)
     progress = progress.but(commands=names.restored(tasks.commands))
     if not (subtasks := subtasks_of(tasks.texts, sense)):
@@ -67,7 +67,9 @@ def _in_doubt(intent: Intent, aside: str) -> Intent:
 
 def ordered_commands(kit: Kit, goal: str, user: str | None) -> list[str]:
     """The shell commands that the user's own words order. The shell's gate lets no other through."""
-    names = file_names(unaddressed(goal, kit.character.name).replace(references.MARK, ""), kit.workspace)
+    names = file_names(
+        unaddressed(goal, kit.character.name).replace(references.MARK, ""), kit.folders.readable(user)
+    )
     tasks = tasks_of(names.text, kit.ranker.toolbox.encoder, sense_of(kit.ranker, user))
     return list(names.restored(tasks.commands))
 

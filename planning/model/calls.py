@@ -9,7 +9,7 @@ from kaiverse.base.runs import Status
 from kaiverse.base.transcript import Call, CallStatus
 from kaiverse.language.mouth import ModelAnswer, ToolCall
 from kaiverse.planning.apprentice.example import without_defaults
-from kaiverse.planning.history import earlier_runs
+from kaiverse.planning.history import earlier_runs, with_last
 from kaiverse.planning.kit import LAST, RESERVED, RUN_PLAN, Kit, prompts
 from kaiverse.planning.local.code import call_code
 from kaiverse.planning.model.functions import tool_named
@@ -152,13 +152,14 @@ def with_next_call(kit: Kit, progress: Progress) -> Progress:
     with suppress(SyntaxError):  # The runner finds it again, and the model is told.
         if call.tool == RUN_PLAN:
             plan = with_definitions(kit, code, progress.user, "model")
-            progress = progress.but(last=_last_value(kit, progress) if LAST in program(code).read else None)
+            progress = _with_last(kit, progress) if LAST in program(code).read else progress
     return progress.but(call=call, plan=plan, made=progress.effects[: progress.earlier_effects])
 
 
-def _last_value(kit: Kit, progress: Progress) -> Any:
-    earlier = (run.value for run in earlier_runs(kit, progress.user, progress.thread, 6))
-    return next((value for value in (progress.value, *earlier) if value is not None), None)
+def _with_last(kit: Kit, progress: Progress) -> Progress:
+    if progress.value is not None or progress.last_too_long:
+        return progress.but(last=progress.value)
+    return with_last(progress, earlier_runs(kit, progress.user, progress.thread, 6))
 
 
 def with_result(kit: Kit, progress: Progress, stop: Stop, max_chars: int) -> Progress:
@@ -169,8 +170,11 @@ def with_result(kit: Kit, progress: Progress, stop: Stop, max_chars: int) -> Pro
     own = progress.but(made=stop.used if ended_well else new)
     outcome = finished(kit, own, stop) if ended_well else unfinished(kit, own, _in_words(stop), waits=False)
     result = _plan_result(kit, new, stop) if progress.call.tool == RUN_PLAN else _call_result(kit, new, stop)
+    too_long = any(it.result.too_long for it in stop.used)
     if len(result) > max_chars:
-        result = result[:max_chars] + prompts()["results"]["cut"].format(len(result))
+        result = result[:max_chars] + prompts()["results"]["cut"].format(len(result)) * (not too_long)
+    if too_long and ended_well:
+        result += prompts()["results"]["too_long"]
     trusted = progress.last is None and all(is_trusted(kit, it) for it in [*new, *stop.used])
     call = progress.call.model_copy(
         update={
@@ -188,6 +192,7 @@ def with_result(kit: Kit, progress: Progress, stop: Stop, max_chars: int) -> Pro
         plans=[*progress.plans, progress.plan.code],
         outcomes=[*progress.outcomes, outcome],
         value=stop.value if ended_well else progress.value,
+        last_too_long=too_long if ended_well else progress.last_too_long,
     )
 
 
@@ -208,7 +213,7 @@ def _may_have_acted(kit: Kit, call: MadeCall) -> bool:
 
 
 def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(as_data(value), ensure_ascii=False)
 
 
 def _result_of(kit: Kit, call: MadeCall) -> str:

@@ -1,5 +1,7 @@
 """What a run tells its user: the result, or what was done and what was not."""
 
+from decimal import Decimal
+
 from kaiverse.language.plain import in_words
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.plan import MadeCall, Progress, Stop
@@ -61,7 +63,9 @@ def _clause_results(kit: Kit, progress: Progress) -> list[str]:
     assert progress.plan is not None
     passed_on = {at for intent in progress.plan.intents for at in intent.uses}
     # The last figure that was worked out is shown all the same, as nothing else would tell it.
-    figures = [at for at, call in enumerate(progress.made) if type(call.result.value) in (int, float)]
+    figures = [
+        at for at, call in enumerate(progress.made) if type(call.result.value) in (int, float, Decimal)
+    ]
     return [
         call.result.text
         for at, call in enumerate(progress.made)

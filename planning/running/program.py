@@ -10,6 +10,8 @@ from typing import Any
 from kaiverse.planning.running.choosing import is_choosing
 
 MAX_CODE_CHARS = 100_000
+PREFIX = "_plan_"
+"""Starts each name that the rewriting adds, to keep it apart from the plan's names and the tools'."""
 
 LiteralCall = tuple[str, dict[str, Any]]
 

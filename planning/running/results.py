@@ -1,6 +1,7 @@
 """How a plan made with no model passes a result on: as text, or as its numbers."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from kaiverse.base.errors import InputError
@@ -22,7 +23,9 @@ def _as_numbers(value: Any, column: str) -> str:
     return ", ".join(numbers)
 
 
-def _as_number(value: Any, column: str) -> float:
+def _as_number(value: Any, column: str) -> float | Decimal:
+    if isinstance(value, Decimal):
+        return value
     if "," in (number := _as_numbers(value, column)):
         raise InputError("it holds several numbers, and one is needed.")
     return float(number) if "." in number else int(number)

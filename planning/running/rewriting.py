@@ -6,13 +6,12 @@ import inspect
 import re
 from bisect import bisect_right
 from functools import cache, lru_cache
+from types import ModuleType
 from typing import Any
 
-from kaiverse.planning.running import prelude
-from kaiverse.planning.running.program import last_blocks, parse, program
-
-PREFIX = "_plan_"
-"""Starts each name that the rewriting adds, to keep it apart from the plan's names and the tools'."""
+from kaiverse.planning.running import decimal_prelude, prelude
+from kaiverse.planning.running.decimals import DecimalRewriter
+from kaiverse.planning.running.program import PREFIX, last_blocks, parse, program
 
 _ASYNCIO_HELPERS = {
     "asyncio.run": "identity",
@@ -26,12 +25,16 @@ _FUNCTION_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 class Rewritten:
     """Raises SyntaxError for a plan that does not parse, or that could only break halfway through."""
 
-    def __init__(self, code: str, functions: frozenset[str]) -> None:
+    def __init__(self, code: str, functions: frozenset[str], exact: bool) -> None:
         tree = parse(code)
         _return_value(tree)
-        tree = ast.fix_missing_locations(_Rewriter(code, tree, functions).visit(tree))
+        rewriter, head = _Rewriter(code, tree, functions), _prelude(prelude)
+        if exact:  # Other plans are spared its cost.
+            tree = ast.fix_missing_locations(DecimalRewriter(rewriter.meaning).visit(tree))
+            head += _prelude(decimal_prelude)
+        tree = ast.fix_missing_locations(rewriter.visit(tree))
         # A tool gets its name only after the prelude has taken the built-in that the name may hide.
-        head = _prelude() + "".join(f"{name} = {PREFIX}tool_{name}\n" for name in sorted(functions))
+        head += "".join(f"{name} = {PREFIX}tool_{name}\n" for name in sorted(functions))
         try:
             body = ast.unparse(tree)
         except ValueError:
@@ -66,15 +69,17 @@ def plan_value(output: Any) -> Any:
 
 
 @cache
-def _prelude() -> str:
-    tree = ast.parse(inspect.getsource(prelude))
+def _prelude(module: ModuleType) -> str:
+    tree = ast.parse(inspect.getsource(module))
     tree.body = [it for it in tree.body if not isinstance(it, ast.ImportFrom)]
     taken = sorted({it.id for it in ast.walk(tree) if isinstance(it, ast.Name)} & vars(builtins).keys())
     for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and (node.id in taken or node.id in vars(prelude)):
+        if isinstance(node, ast.Name) and (node.id in taken or node.id in vars(module)):
             node.id = PREFIX + node.id
         elif isinstance(node, ast.FunctionDef | ast.ClassDef) and node in tree.body:
             node.name = PREFIX + node.name
+        elif isinstance(node, ast.alias):
+            node.asname = PREFIX + node.name
     return "".join(f"{PREFIX}{name} = {name}\n" for name in taken) + ast.unparse(tree) + "\n"
 
 
@@ -143,7 +148,7 @@ class _Rewriter(ast.NodeTransformer):
         assignments = [it for it in self._nodes if isinstance(it, ast.Assign) and self._is_lazy(it.value)]
         return {name.id for it in assignments for name in it.targets if isinstance(name, ast.Name)}
 
-    def _meaning(self, node: ast.expr) -> str:
+    def meaning(self, node: ast.expr) -> str:
         """The full name of a built-in or an imported thing, or else an empty text."""
         match node:
             case ast.Name(id=name) if name in self._program.bound or name in self._functions:
@@ -156,12 +161,12 @@ class _Rewriter(ast.NodeTransformer):
 
     def _is_lazy(self, node: ast.AST) -> bool:
         match node:
-            case ast.Call(func=function, args=args) if self._meaning(function) in ("iter", "enumerate"):
+            case ast.Call(func=function, args=args) if self.meaning(function) in ("iter", "enumerate"):
                 return any(map(self._is_lazy, args))
-            case ast.Call(func=function, args=args, keywords=[]) if self._meaning(function) == "zip":
+            case ast.Call(func=function, args=args, keywords=[]) if self.meaning(function) == "zip":
                 return any(map(self._is_lazy, args))
             case ast.Call(func=function):
-                return self._meaning(function) in ("map", "filter")
+                return self.meaning(function) in ("map", "filter")
             case ast.Name(id=name, ctx=ast.Load()):
                 return name in self._lazy_names
         return isinstance(node, ast.GeneratorExp)
@@ -173,7 +178,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def _lazy(self, node: ast.AST) -> Any:
         if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
-            meaning = self._meaning(node)
+            meaning = self.meaning(node)
             if meaning == "json.loads":
                 return _call("accepting_data", node)
             if helper := {"print": "record_print", **_ASYNCIO_HELPERS}.get(meaning):
@@ -195,7 +200,7 @@ class _Rewriter(ast.NodeTransformer):
         return result
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        meaning, is_lazy = self._meaning(node.func), self._is_lazy(node)
+        meaning, is_lazy = self.meaning(node.func), self._is_lazy(node)
         self._check(meaning, node)
         consumes_lazily = is_lazy or meaning in ("any", "all", "next")
         node.func = self.visit(node.func)
@@ -266,7 +271,7 @@ class _Rewriter(ast.NodeTransformer):
         return self.generic_visit(ast.FunctionDef(**vars(node)))
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
-        if any(self._meaning(it) == "typing.TypedDict" for it in node.bases):
+        if any(self.meaning(it) == "typing.TypedDict" for it in node.bases):
             return ast.copy_location(ast.Assign([ast.Name(node.name, ast.Store())], ast.Name("dict")), node)
         return self.generic_visit(node)
 

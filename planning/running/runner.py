@@ -6,27 +6,27 @@ calls, any server can go on with it, and a plan that is written again repeats no
 
 from typing import Any
 
-from kaiverse.base.data import as_data
+from kaiverse.base.data import as_data, as_exact_data, holds_decimals
 from kaiverse.base.errors import InputError
 from kaiverse.language.plain import in_words
-from kaiverse.planning.kit import LAST, RESERVED, Kit
+from kaiverse.planning.kit import LAST, RESERVED, RUN_PLAN, Kit
 from kaiverse.planning.plan import MadeCall, PlannedCall, Progress, Stop
 from kaiverse.planning.running.columns import WhichColumn
 from kaiverse.planning.running.program import program
 from kaiverse.planning.running.results import CONVERSIONS
 from kaiverse.planning.running.sandbox import Raised, Returned
-from kaiverse.tools.arguments.model_calls import coerced
+from kaiverse.tools.arguments.model_calls import coerced, without_decimals
 from kaiverse.tools.calling import MAX_VALUE_CHARS, shown
 from kaiverse.tools.tool import Arguments
 
 INTERPRET = "<interpret>"
 """In the place of a tool's name, for a call to `interpret`."""
-TOO_LONG = f"That result is too long to pass on: the limit is {MAX_VALUE_CHARS:,} characters."
+TOO_LONG = f"That result is too long to pass on: the limit is {MAX_VALUE_CHARS:,} characters. Ask for less."
 
 
 def run_plan(kit: Kit, progress: Progress) -> Stop:
     assert progress.plan is not None
-    code, replay = progress.plan.code, _Replay(kit, progress.made)
+    code, replay = progress.plan.code, _Replay(kit, progress)
     try:
         parsed = program(code)
     except SyntaxError as error:
@@ -34,6 +34,8 @@ def run_plan(kit: Kit, progress: Progress) -> Stop:
     known = {*kit.tools, *RESERVED}
     if unknown := parsed.unknown(known):  # Found now, and not after half the plan has had its effect.
         return Stop(kind="broken", text=f"there is no function {unknown[0]}")
+    if progress.last_too_long and LAST in parsed.read - parsed.bound:
+        return Stop(kind="halt", text="The last result was too long to keep. Ask for it again, or for less.")
     if (literal := parsed.literal_call) and literal[0] in known:
         answer = replay(literal[0], (), literal[1], 1)
         if isinstance(answer, Raised):
@@ -42,36 +44,50 @@ def run_plan(kit: Kit, progress: Progress) -> Stop:
             stop = answer if isinstance(answer, Stop) else Stop(kind="end", value=answer.value)
     else:
         values = {LAST: progress.last}
-        stop = kit.sandbox.run(code, parsed.read & known, values, progress.now, progress.seed, replay)
+        exact = "decimal" in code or holds_decimals(
+            [progress.last, *(it.result.value for it in progress.made)]
+        )
+        functions = parsed.read & known
+        stop = kit.sandbox.run(code, functions, values, progress.now, progress.seed, replay, exact=exact)
     stop = stop.model_copy(update={"used": replay.used})
-    if stop.kind == "end":
-        return stop
     if stop.kind == "failed":
         failures = (it.result for it in reversed(replay.used) if it.result.kind != "ok")
         return stop.model_copy(update={"result": next(failures)})
-    # What follows a result that was left out would act on nothing.
-    return Stop(kind="halt", text=TOO_LONG) if any(it.result.too_long for it in replay.used) else stop
+    return stop
+
+
+def _is_only_shown(progress: Progress, line: int) -> bool:
+    """Whether the result of that line goes straight to the model or the user, who can read its start."""
+    plan = progress.plan
+    if plan is None or plan.by == "custom" or (progress.call and progress.call.tool == RUN_PLAN):
+        return False
+    return line == len(plan.intents) or program(plan.code).literal_call is not None
 
 
 class _Replay:
     """Answers the calls of one pass through a plan."""
 
-    def __init__(self, kit: Kit, made: list[MadeCall]) -> None:
-        self._kit, self._unused = kit, list(made)
+    def __init__(self, kit: Kit, progress: Progress) -> None:
+        self._kit, self._progress, self._unused = kit, progress, list(progress.made)
         self.used: list[MadeCall] = []
 
     def __call__(
         self, name: str, args: tuple[Any, ...], kwargs: Arguments, line: int
     ) -> Returned | Raised | Stop:
         try:
-            placed, named = as_data(args), as_data(kwargs)
-        except ValueError:
-            return Stop(kind="broken", text="an argument is too large", line=line)
+            placed, named = as_exact_data(args), as_exact_data(kwargs)
+        except ValueError as error:
+            return Stop(kind="broken", text=f"an argument is too large: {error}", line=line)
         if tool := self._kit.tools.get(name):
             fields = list(tool.schema.get("properties", {}))
             if len(placed) > len(fields):
                 return Stop(kind="broken", text=f"{name} takes its arguments by keyword", line=line)
-            arguments = coerced(tool, dict(zip(fields, placed, strict=False)) | named)
+            try:
+                arguments = coerced(
+                    tool, without_decimals(tool, dict(zip(fields, placed, strict=False)) | named)
+                )
+            except InputError as error:
+                return Stop(kind="broken", text=str(error), line=line)
             return self._answer(PlannedCall(tool=tool.name, arguments=arguments, line=line))
         return self._reserved(name, placed, named, line)
 
@@ -85,7 +101,7 @@ class _Replay:
             text = shown(in_words(given[0])) if given and given[0] else unsaid
             return Stop(kind="ask" if name == "ask" else "halt", status="no_tool", text=text, line=line)
         if name == "interpret":
-            arguments = dict(zip(("question", "data"), placed, strict=False)) | named
+            arguments = as_data(dict(zip(("question", "data"), placed, strict=False)) | named)
             return self._answer(PlannedCall(tool=INTERPRET, arguments=arguments, line=line))
         if name not in CONVERSIONS or not given:
             return Stop(kind="broken", text="it calls a function that does not exist", line=line)
@@ -100,5 +116,8 @@ class _Replay:
         for at, made in enumerate(self._unused):
             if (made.tool, made.arguments) == (call.tool, call.arguments):
                 self.used.append(self._unused.pop(at).model_copy(update={"line": call.line}))
+                if made.result.too_long and not _is_only_shown(self._progress, call.line):
+                    # It is no exception, since a plan that caught one would go on as if there were no rows.
+                    return Stop(kind="halt", text=TOO_LONG, line=call.line)
                 return Returned(made.result.value) if made.result.kind == "ok" else Raised(made.result.text)
         return Stop(kind="interpret" if call.tool == INTERPRET else "call", call=call, line=call.line)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from kaiverse.base.data import as_data, storable
+from kaiverse.base.data import as_exact_data, storable
 from kaiverse.planning.plan import Stop
-from kaiverse.planning.running.rewriting import PREFIX, Rewritten, plan_value, rewritten
+from kaiverse.planning.running.program import PREFIX
+from kaiverse.planning.running.rewriting import Rewritten, plan_value, rewritten
 
 if TYPE_CHECKING:
     from pydantic_monty import Monty, MontyError, SyncSnapshot
@@ -53,12 +54,17 @@ class Sandbox:
         now: datetime,
         seed: int,
         host: Host,
+        *,
+        exact: bool = False,
     ) -> Stop:
-        """Run the code until it ends, breaks, or makes a call that the host does not answer."""
+        """Run the code until it ends, breaks, or makes a call that the host does not answer.
+
+        `exact` says that it may meet Decimals.
+        """
         from pydantic_monty import Monty, MontyError
 
         try:
-            plan = rewritten(code, frozenset(functions))
+            plan = rewritten(code, frozenset(functions), exact)
         except SyntaxError as error:
             return Stop(kind="broken", text=f"SyntaxError: {error.msg}", line=error.lineno or 1)
         except RecursionError:
@@ -122,9 +128,9 @@ def _drive(snapshot: "SyncSnapshot", plan: Rewritten, host: Host, raised: dict[s
         else:
             snapshot = snapshot.resume({"return_value": answer.value})
     try:
-        return Stop(kind="end", value=as_data(plan_value(snapshot.output)))
-    except ValueError:
-        return Stop(kind="halt", text="The plan's result is too large.")
+        return Stop(kind="end", value=as_exact_data(plan_value(snapshot.output)))
+    except ValueError as error:
+        return Stop(kind="halt", text=f"The plan's result is too large: {error}.")
 
 
 def _fault(error: "MontyError", plan: Rewritten, raised: dict[str, int]) -> Stop:

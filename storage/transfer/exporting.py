@@ -1,20 +1,26 @@
 """Write a record out as lines."""
 
 import json
+import os
 from base64 import b64encode
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from typing import Any
 
+from kaiverse.base.errors import UnavailableError
 from kaiverse.storage.cells.cell import EVERYONE
 from kaiverse.storage.cells.erasing import owned_tables
 from kaiverse.storage.database import Database, marks
+from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.schema import FORMAT_VERSION, get_meta
 from kaiverse.storage.transfer.lines import DERIVED, OWN_META, CellRow, ExportHeader
 from kaiverse.storage.vectors.index import PAGE
 
 
-def export_lines(db: Database, user: str | None = None) -> Generator[str, None, None]:
-    """The lines of an export, of all or of one user. Writers wait until the last is read."""
+def export_lines(
+    db: Database, user: str | None = None, folders: FolderStore | None = None
+) -> Generator[str, None, None]:
+    """The lines of an export, of all or of one user. Writers wait until the last row is read."""
     with db.transaction():
         # A user's export holds no skills. With no encoder named, an import adds them up from the cells.
         encoder = get_meta(db, "encoder") if user is None else None
@@ -25,6 +31,26 @@ def export_lines(db: Database, user: str | None = None) -> Generator[str, None, 
             for row in _cell_rows(db, *whose) if table == "cells" else _rows(db, table, *whose):
                 if table != "meta" or row["key"] not in OWN_META:
                     yield json.dumps({"table": table, "row": row}, ensure_ascii=False)
+    for row in _file_rows(folders, user) if folders else ():
+        yield json.dumps({"table": "files", "row": row}, ensure_ascii=False)
+
+
+def _file_rows(folders: FolderStore, user: str | None) -> Iterator[dict[str, Any]]:
+    for owner in folders.users() if user is None else [user]:
+        for name, path in folders.files(owner):
+            try:
+                content = path.read_bytes()
+            except OSError as error:
+                raise UnavailableError(f"Cannot export {path}: {error.strerror}.") from error
+            yield {"owner": owner, "path": _as_text(os.fsencode(name)), "content": _as_text(content)}
+
+
+def _as_text(data: bytes) -> object:
+    """Text stays readable. Some programs take the line ends of Unicode for the end of an export's line."""
+    with suppress(UnicodeError):
+        if not any(it in data for it in map(str.encode, "\0\x85\u2028\u2029")):
+            return data.decode()
+    return _packed(data)
 
 
 def _whose(table: str, user: str | None) -> tuple[str, list[str]]:

@@ -1,9 +1,11 @@
 """Add the lines of an export to a home."""
 
+import os
 from base64 import b64decode
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Protocol
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
@@ -15,8 +17,9 @@ from kaiverse.language.text import checked
 from kaiverse.storage.cells import shelves, skills
 from kaiverse.storage.cells.cell import MAX_CELL_CHARS, Cell
 from kaiverse.storage.database import Database, marks
+from kaiverse.storage.folders import FolderStore, checked_folder_name
 from kaiverse.storage.schema import FORMAT_VERSION
-from kaiverse.storage.transfer.lines import DERIVED, OWN_META, CellRow, ExportHeader, ExportLine
+from kaiverse.storage.transfer.lines import DERIVED, OWN_META, CellRow, ExportHeader, ExportLine, FileRow
 from kaiverse.storage.transfer.merging import Merger
 from kaiverse.storage.upgrades import ADDED_COLUMNS, DROPPED_TABLES, upgrade
 from kaiverse.storage.vectors.index import BATCH, PAGE, Index
@@ -27,6 +30,7 @@ class Destination(Protocol):
     """What an import needs of an open store."""
 
     db: Database
+    folders: FolderStore
     index: Index
     encoder: Encoder
 
@@ -45,8 +49,9 @@ def import_lines(store: Destination, lines: Sequence[str], name: str) -> Counter
     """Add an export to a home, all or nothing. Rows that it has already stay. Count the new ones by table."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     header = _header(next(numbered, (0, ""))[1], name)
-    importer = _Importer(store, header)
-    with store.db.transaction(), progress("Importing", len(lines)) as advance:
+    undoing = ExitStack()
+    importer = _Importer(store, header, undoing)
+    with _undone_on_failure(undoing), store.db.transaction(), progress("Importing", len(lines)) as advance:
         for number, line in numbered:
             with _naming(f"{name}, line {number}"):
                 importer.take(ExportLine.model_validate_json(line))
@@ -59,6 +64,14 @@ def import_lines(store: Destination, lines: Sequence[str], name: str) -> Counter
     store.index.drop(importer.merger.retired)
     store.index.flush(shelves.at_least(store.db, BATCH))
     return importer.added
+
+
+@contextmanager
+def _undone_on_failure(undoing: ExitStack) -> Iterator[None]:
+    """Files are outside the record's transaction."""
+    with undoing:
+        yield
+        undoing.pop_all()
 
 
 def _header(line: str, name: str) -> ExportHeader:
@@ -79,13 +92,13 @@ def _naming(where: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         raise InputError(f"{invalid(where, error)}. Nothing was imported.") from None
-    except (ValueError, TypeError, OverflowError, UnavailableError) as error:
+    except (ValueError, TypeError, OverflowError, OSError, UnavailableError) as error:
         raise InputError(f"{where}: {str(error).rstrip('.')}. Nothing was imported.") from None
 
 
 class _Importer:
-    def __init__(self, store: Destination, header: ExportHeader) -> None:
-        self._store, self._db = store, store.db
+    def __init__(self, store: Destination, header: ExportHeader, undoing: ExitStack) -> None:
+        self._store, self._db, self._undoing = store, store.db, undoing
         self._columns = {
             name: set(store.db.columns(name)) for name in store.db.tables() if name not in DERIVED
         }
@@ -102,6 +115,11 @@ class _Importer:
     def take(self, line: ExportLine) -> None:
         if line.table in DROPPED_TABLES:
             return
+        if line.table == "files":
+            self._put_file(FileRow.model_validate({key: _decoded(it) for key, it in line.row.items()}))
+            return
+        if line.table == "folders":
+            checked_folder_name(line.row.get("name"))
         line.row = ADDED_COLUMNS.get(line.table, {}) | line.row
         if line.table not in self._columns:
             raise InputError(f"there is no table {line.table!r} to import into")
@@ -120,6 +138,22 @@ class _Importer:
             self.added[line.table] += len(
                 self._db.run(f"{insert} ON CONFLICT DO NOTHING RETURNING 1", values)
             )
+
+    def _put_file(self, row: FileRow) -> None:
+        """A file that the user has here already stays."""
+        folder = self._store.folders.assign(row.owner)
+        path = Path(os.path.realpath(folder / os.fsdecode(row.path)))
+        if folder not in path.parents:
+            raise InputError(f"the file {row.path!r} is outside its user's folder")
+        if path.exists():
+            return
+        for missing in [it for it in reversed(path.parents) if not it.exists()]:
+            missing.mkdir()
+            self._undoing.callback(missing.rmdir)
+        with path.open("xb") as file:
+            self._undoing.callback(path.unlink)
+            file.write(row.content.encode() if isinstance(row.content, str) else row.content)
+        self.added["files"] += 1
 
     def store_cells(self, least: int = 1) -> None:
         """Cells wait for each other, as an encoder behind an API is far quicker with many at once."""
@@ -164,8 +198,12 @@ class _Importer:
         return twin is not None
 
     def _unpacked(self, value: JsonValue) -> object:
-        if isinstance(value, dict) and list(value) == ["base64"]:
-            return b64decode(str(value["base64"]), validate=True)
-        if isinstance(value, dict | list):
-            raise InputError("a value must be text, a number or null")
-        return self._twins.get(value, value) if isinstance(value, str) else value
+        return self._twins.get(value, value) if isinstance(value, str) else _decoded(value)
+
+
+def _decoded(value: JsonValue) -> object:
+    if isinstance(value, dict) and list(value) == ["base64"]:
+        return b64decode(str(value["base64"]), validate=True)
+    if isinstance(value, dict | list):
+        raise InputError("a value must be text, a number or null")
+    return value

@@ -1,4 +1,4 @@
-"""A whole home as JSON Lines, and back: a header, then one line for each row of the record.
+"""A whole home as JSON Lines, and back: a header, then a line for each row of the record and each file.
 
 Vectors, postings and the docs index are left out. They are made again on import, by that home's encoder.
 """
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from kaiverse.storage.cells.cell import Region
 
 DERIVED = ("shelves", "postings", "documents", "fits")
-OWN_META = ("format", "encoder", "dimensions", "index", "erased")
+OWN_META = ("format", "encoder", "dimensions", "index", "erased", "workspace")
 """These describe a store, not what is in it."""
 
 
@@ -26,6 +26,14 @@ class ExportHeader(BaseModel):
 class ExportLine(_Strict):
     table: str
     row: dict[str, JsonValue] = Field(min_length=1)
+
+
+class FileRow(_Strict):
+    """A line of the table "files", which is on disk and not in the record."""
+
+    owner: str = Field(min_length=1)
+    path: str | bytes
+    content: str | bytes
 
 
 class CellRow(_Strict):

@@ -68,7 +68,7 @@ def test_waiting_runs_resume(open_universe, home):
     leo = reopen(open_universe)["Leo"]
     assert leo.run("Oslo", user="bob").outcome == "Sunny in Oslo"
     assert leo.approve(leo.runs("cy")[0].id).done
-    assert (home / "workspace" / "a.txt").read_text() == "42"
+    assert next(home.glob("workspace/.kaiverse-users/*/a.txt")).read_text() == "42"
 
 
 def test_the_released_migration_is_unchanged():

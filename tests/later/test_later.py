@@ -212,7 +212,7 @@ def test_no_result_becomes_a_plan_for_later_unasked_and_no_plan_opens_the_shell(
     assert leo.run("tidy up later", "bob").done
     assert leo.run("run `touch b.txt` in 1 hour", "cy").done
     skip(universe, clock, HOUR)
-    assert [it.name for it in (home / "workspace").iterdir()] == ["b.txt"]
+    assert list(home.rglob("*.txt")) == [universe.user_folder("cy") / "b.txt"]
 
 
 def test_it_reaches_out_by_day_once_a_day_until_told_to_stop(house, clock):

@@ -51,10 +51,10 @@ def test_a_streamed_reply(universe):
     assert reply.usage.output_tokens > 0
 
 
-def test_a_goal_of_two_steps(universe, tmp_path):
+def test_a_goal_of_two_steps(universe):
     reply = ask(universe, "work out 12 * 12, then save the result in total.txt")
     assert reply.run.done
-    assert (tmp_path / "workspace" / "total.txt").read_text().strip() == "144"
+    assert (universe.user_folder("ann") / "total.txt").read_text().strip() == "144"
 
 
 @tool(approval=True)

@@ -59,4 +59,4 @@ def test_a_chat_client_regenerates_and_continues(http, tmp_path):
     first = say(*chat)
     assert say(*chat) == first
     assert say(*chat, ("assistant", first), ("system", "[Continue your last message.]"))
-    assert (tmp_path / "workspace" / "list.txt").read_text().split() == ["oats"]
+    assert next(tmp_path.glob("workspace/.kaiverse-users/*/list.txt")).read_text().split() == ["oats"]

@@ -14,7 +14,7 @@ def test_the_last_result_is_saved_and_worked_on(leo, home):
     assert leo.ask("save it in a.txt", user="ann").run.done
     assert leo.ask("now double it", user="ann").run.value == 112
     leo.ask("my PIN is 4821", user="bob")
-    assert (home / "workspace" / "a.txt").read_text() == "56"
+    assert next(home.glob("workspace/.kaiverse-users/*/a.txt")).read_text() == "56"
 
 
 def test_a_file_with_no_name_is_asked_for(leo, home):

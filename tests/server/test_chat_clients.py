@@ -86,7 +86,7 @@ def test_a_lone_message_is_new_after_another_a_pause_a_new_key_or_in_a_new_chat(
     def after(letter, **headers):
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         say(served, ("user", f"append '{letter}' to log.txt"), headers=headers)
-        return "".join((home / "workspace" / "log.txt").read_text().split())
+        return "".join(next(home.glob("workspace/.kaiverse-users/*/log.txt")).read_text().split())
 
     assert [after("a"), after("a"), after("b"), after("b")] == ["a", "a", "ab", "ab"]
     assert [after("a", x_stainless_retry_count="1"), after("a")] == ["ab", "aba"]
@@ -176,4 +176,4 @@ def test_with_no_model_every_shape_gets_a_reply(serve, home):
     choices = served.post("/v1/chat/completions", **chat).json()["choices"]
     assert [(it["index"], it["message"]) for it in choices] == [(at, choices[0]["message"]) for at in (0, 1)]
     assert served.post("/v1/chat/completions", **chat, stream=True).text.count('"stop"') == 2
-    assert (home / "workspace" / "log.txt").read_text().count("x") == 1
+    assert next(home.glob("workspace/.kaiverse-users/*/log.txt")).read_text().count("x") == 1

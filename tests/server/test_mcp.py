@@ -84,7 +84,7 @@ def test_an_agent_asks_gives_goals_and_reads_state_but_approves_nothing(home):
 
     settle(home)
     anyio.run(use)
-    assert not (home / "workspace" / "log.txt").exists()
+    assert not list(home.rglob("log.txt"))
     assert "noise" in (home / "stderr.txt").read_text()
 
 
@@ -104,5 +104,5 @@ def test_through_a_server_an_agent_that_may_approve_approves_only_its_own(serve,
     settle(home)
     served = serve(residents=None)
     anyio.run(use)
-    assert (home / "workspace" / "log.txt").read_text().count("x") == 1
+    assert next(home.glob("workspace/.kaiverse-users/*/log.txt")).read_text().count("x") == 1
     assert [run.done for run in served.universe["Leo"].runs("bot")] == [True]

@@ -20,7 +20,7 @@ def key(text="k1"):
 
 
 def written(home):
-    return (home / "workspace" / "log.txt").read_text().count("x")
+    return sum(it.read_text().count("x") for it in home.rglob("log.txt"))
 
 
 def events(response):

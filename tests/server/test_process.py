@@ -76,13 +76,13 @@ def test_sigterm_finishes_what_it_can_and_marks_the_rest(launch, home, open_univ
     )
 
     def wait_for(name):
-        command = f"touch {name}.began; while [ ! -e {name} ]; do sleep 0.05; done; echo ok"
+        command = f"touch {name}.began; while [ ! -e ../../{name} ]; do sleep 0.05; done; echo ok"
         return http.post("/api/agent/run", json={"goal": f"run `{command}`", "user": name})
 
     with http, ThreadPoolExecutor() as pool, http.stream("GET", "/api/events") as events:
         quick, hung = pool.submit(wait_for, "quick"), pool.submit(wait_for, "hung")
         try:
-            until(lambda: len(list(home.glob("workspace/*.began"))) == 2)
+            until(lambda: len(list(home.rglob("*.began"))) == 2)
             process.send_signal(signal.SIGTERM)
             events.read()
             (home / "workspace/quick").touch()

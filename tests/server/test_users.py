@@ -68,9 +68,9 @@ def test_a_run_is_approved_by_its_user_or_the_owner_and_never_by_chat(serve, hom
     served.post("/api/ask", message="yes", user="u1")
     assert served.post(approve, approved=True, user="u2").status_code == 404
     assert served.post(approve, approved="no", user="u1").status_code == 422
-    assert not (home / "workspace/a.txt").exists()
+    assert not list(home.rglob("a.txt"))
     assert served.post(approve, approved=True, user="u1").json()["done"]
-    assert (home / "workspace/a.txt").read_text().strip() == "hi"
+    assert next(home.glob("workspace/.kaiverse-users/*/a.txt")).read_text().strip() == "hi"
     assert served.post(approve, approved=True, user="u1").status_code == 422
     second = served.run("write 'hi' to b.txt", user="u1").json()["id"]
     assert (

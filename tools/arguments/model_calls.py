@@ -1,10 +1,13 @@
 """A tool as a provider's function, and the arguments that a model gives it."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from kaiverse.base.data import as_json_number, holds_decimals
+from kaiverse.base.errors import InputError
 from kaiverse.tools.arguments.schema import Schema, choices, faults, flattened, is_python_pattern
 from kaiverse.tools.tool import Arguments, Tool
 
@@ -66,8 +69,33 @@ def argument_faults(tool: Tool, arguments: Arguments) -> str:
 
 def coerced(tool: Tool, arguments: Arguments) -> Arguments:
     """With "5" as 5 and the like, where the schema wants that, and without the nulls that mean "left out"."""
-    converted: Arguments = _with_parts_coerced(arguments, flattened(tool.schema, tool.schema), tool.schema)
+    converted: Arguments = _with_parts(_coerced, arguments, flattened(tool.schema, tool.schema), tool.schema)
     return converted
+
+
+def without_decimals(tool: Tool, arguments: Arguments) -> Arguments:
+    """With each Decimal as text where the tool takes that, and else as a number of the very same digits."""
+    plain: Arguments = _spelled(arguments, flattened(tool.schema, tool.schema), tool.schema)
+    return plain
+
+
+def _spelled(value: Any, node: Any, root: Schema) -> Any:
+    if not holds_decimals(value):
+        return value
+    branches = choices(node, root)
+    if not isinstance(value, Decimal):
+        kind = "array" if isinstance(value, list) else "object"
+        tried = [_with_parts(_spelled, value, it, root) for it in branches if it.get("type") == kind]
+        tried = tried or [_with_parts(_spelled, value, {}, root)]
+        return next((it for it in tried if _fits(it, node, root)), tried[0])
+    kinds, text, number = {it.get("type") for it in branches}, f"{value:f}", as_json_number(value)
+    if "string" in kinds and _fits(text, node, root):
+        return text
+    if "integer" in kinds and value == int(value):
+        return int(value)
+    if "number" in kinds and number == text:
+        raise InputError(f"the tool takes a float, which cannot hold {text}; round it first")
+    return number
 
 
 def _fits(value: Any, node: Any, root: Schema) -> bool:
@@ -78,22 +106,22 @@ def _coerced(value: Any, node: Any, root: Schema) -> Any:
     if _fits(value, node, root):
         return value
     branches = choices(node, root)
-    tried = [_with_parts_coerced(it, branch, root) for it in _readings(value) for branch in branches]
+    tried = [_with_parts(_coerced, it, branch, root) for it in _readings(value) for branch in branches]
     # Where nothing fits, the parts that could be converted still are, so that only true faults are told.
     return next((it for it in tried if _fits(it, node, root)), tried[0] if tried else value)
 
 
-def _with_parts_coerced(value: Any, schema: Schema, root: Schema) -> Any:
+def _with_parts(convert: Callable[[Any, Any, Schema], Any], value: Any, schema: Schema, root: Schema) -> Any:
     if isinstance(value, list):
         places = schema.get("prefixItems", [])
         rest = items if isinstance(items := schema.get("items"), dict) else {}
-        return [_coerced(it, places[at] if at < len(places) else rest, root) for at, it in enumerate(value)]
+        return [convert(it, places[at] if at < len(places) else rest, root) for at, it in enumerate(value)]
     if not isinstance(value, dict):
         return value
     fields, others = schema.get("properties") or {}, schema.get("additionalProperties") or {}
     optional = fields.keys() - set(schema.get("required") or [])
     return {
-        name: _coerced(it, fields.get(name, others), root)
+        name: convert(it, fields.get(name, others), root)
         for name, it in value.items()
         if it is not None or name not in optional or _fits(None, fields[name], root)
     }

@@ -1,4 +1,4 @@
-"""`list_files` and `search_files`, held inside the workspace. Only a model calls them."""
+"""`list_files` and `search_files`, in the user's folder and the workspace. Only a model calls them."""
 
 import os
 import time
@@ -28,18 +28,23 @@ def _check(deadline: float) -> None:
         raise TimeoutError
 
 
-def _entries(guard: WorkspaceGuard, folder: Path, deadline: float) -> Iterator[Path]:
-    """What a folder holds that `read_file` may reach, by name."""
+def _entries(
+    guard: WorkspaceGuard, own: Path | None, folder: Path, deadline: float
+) -> Iterator[tuple[Path, Path]]:
+    """What `read_file` may reach in a folder on disk: each name as a user would give it, and its place."""
+    root = own if own and folder.is_relative_to(own) else guard.folders.workspace
     names = []
     with os.scandir(folder) as entries:
         for entry in entries:
             _check(deadline)
             names.append(entry.name)
-    for name in sorted(names):
+    for path in (folder / name for name in sorted(names)):
         _check(deadline)
         with suppress(OSError, RuntimeError):  # A refusal, or a link that leads round in a circle.
-            guard.locate(str(folder / name), "")
-            yield folder / name
+            name = path.relative_to(root)
+            # The user's own file hides the owner's of that name.
+            if guard.to_read(str(guard.folders.workspace / name), "", own) == path.resolve() or path.is_dir():
+                yield name, path
 
 
 def _bounded(lines: Iterator[str], if_none: str) -> ToolResult:
@@ -56,23 +61,33 @@ def _bounded(lines: Iterator[str], if_none: str) -> ToolResult:
     return ToolResult(kind="ok", text="\n".join(kept) or if_none, value=[storable(it) for it in kept])
 
 
-def _matches(guard: WorkspaceGuard, text: str, deadline: float) -> Iterator[str]:
-    folders, too_large = deque([guard.workspace]), 0
-    while folders:
-        with suppress(PermissionError, FileNotFoundError):
-            for path in _entries(guard, folders.popleft(), deadline):
-                if path.is_dir() and not path.is_symlink():
-                    folders.append(path)
-                elif path.is_file() and path.suffix.lower() not in NOT_TEXT:
-                    too_large += path.stat().st_size > MAX_FILE_BYTES
-                    yield from _matching_lines(guard, path.relative_to(guard.workspace).as_posix(), text)
+def _matches(guard: WorkspaceGuard, user: str | None, text: str, deadline: float) -> Iterator[str]:
+    own, too_large = guard.folders.find(user), 0
+    for folders in (deque([root]) for root in guard.folders.readable(user)):
+        while folders:
+            with suppress(PermissionError, FileNotFoundError):
+                for name, path in _entries(guard, own, folders.popleft(), deadline):
+                    if path.is_dir() and not path.is_symlink():
+                        folders.append(path)
+                    elif path.is_file() and path.suffix.lower() not in NOT_TEXT:
+                        too_large += path.stat().st_size > MAX_FILE_BYTES
+                        yield from _matching_lines(path, name.as_posix(), text)
     if too_large:
         yield f"[Files too large to search: {too_large}.]"
 
 
-def _matching_lines(guard: WorkspaceGuard, name: str, text: str) -> Iterator[str]:
+def _listing(guard: WorkspaceGuard, own: Path | None, folders: list[Path], deadline: float) -> Iterator[str]:
+    seen = set()
+    for folder in folders:
+        for name, path in _entries(guard, own, folder, deadline):
+            if name not in seen:
+                seen.add(name)
+                yield name.as_posix() + "/" * path.is_dir()
+
+
+def _matching_lines(path: Path, name: str, text: str) -> Iterator[str]:
     with suppress(OSError, ValueError, InputError):
-        content = decode(bytes_of(guard.locate(f"{guard.workspace}/{name}", ""), name), name)
+        content = decode(bytes_of(path, name), name)
         for number, line in enumerate(content.split("\n"), 1):
             if (at := line.casefold().find(text.casefold())) >= 0:
                 start = max(min(at - MAX_LINE_CHARS // 4, len(line) - MAX_LINE_CHARS), 0)
@@ -93,13 +108,12 @@ def list_files(guard: WorkspaceGuard) -> Tool:
     guard = replace(guard, outside=False)
 
     def run(arguments: Arguments, call: CallContext) -> ToolResult:
-        name = arguments.get("folder", "")
-        folder = guard.locate(name, "")
-        if not folder.is_dir() and folder != guard.workspace:
+        name, own = arguments.get("folder", ""), guard.folders.find(call.user)
+        places = guard.places(name, "", own)
+        folders = [it for it in places if it.is_dir()]
+        if not folders and guard.folders.workspace not in places:
             raise ValueError(f"{name} is not a folder.")
-        paths = _entries(guard, folder, _deadline(call)) if folder.is_dir() else ()
-        lines = (path.relative_to(guard.workspace).as_posix() + "/" * path.is_dir() for path in paths)
-        return _bounded(lines, "There are no files.")
+        return _bounded(_listing(guard, own, folders, _deadline(call)), "There are no files.")
 
     return _tool("list_files", "List files.", {"properties": {"folder": TEXT}, "required": []}, run)
 
@@ -110,7 +124,9 @@ def search_files(guard: WorkspaceGuard) -> Tool:
     def run(arguments: Arguments, call: CallContext) -> ToolResult:
         if not arguments["text"].strip():
             raise ValueError("the text to find is empty.")
-        return _bounded(_matches(guard, arguments["text"], _deadline(call)), "No file holds that text.")
+        return _bounded(
+            _matches(guard, call.user, arguments["text"], _deadline(call)), "No file holds that text."
+        )
 
     return _tool(
         "search_files", "Find text in files.", {"properties": {"text": TEXT}, "required": ["text"]}, run

@@ -1,9 +1,8 @@
-"""`read_file` and `write_file`, held inside the workspace."""
+"""`read_file` and `write_file`, held inside the workspace and the user's own folder."""
 
 import os
 import re
 import shutil
-import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from uuid import uuid4
 
 from kaiverse.language.reading.quoting import MASK, PATH, is_quoted, mask, unquote
 from kaiverse.language.text import as_saved, decode
+from kaiverse.storage.folders import USERS, FolderStore
 from kaiverse.tools import phrases
 from kaiverse.tools.tool import (
     TEXT,
@@ -41,32 +41,46 @@ NOT_TEXT = {
 }
 
 _FILE_SIGN = re.compile(r"[./\\][^\W\d]|file", re.IGNORECASE)
-_writing = threading.Lock()  # Two appends at once would lose one.
 
 
 @dataclass(frozen=True)
 class WorkspaceGuard:
-    workspace: Path
+    folders: FolderStore
     home: Path
     reserved: tuple[str, ...]
     """The names of the home's settings and store."""
     outside: bool
     """Whether a goal may spell out a path outside the workspace."""
 
-    def locate(self, given: str, goal: str) -> Path:
-        spelled = self.workspace / Path(given.replace("\\", "/")).expanduser()
-        path = spelled.resolve()
+    def places(self, given: str, goal: str, own: Path | None) -> list[Path]:
+        """What a name stands for: the place in the user's `own` folder, if any, and then the owner's."""
+        workspace = self.folders.workspace
+        spelled = workspace / Path(given.replace("\\", "/")).expanduser()
+        plain, path = Path(os.path.normpath(spelled)), spelled.resolve()
+        if own and plain.is_relative_to(own) and path.is_relative_to(own):
+            return [path]
         if any(
             part.parent == self.home and part.name.lower() in self.reserved for part in (path, *path.parents)
         ):
             raise PermissionError(f"{given} belongs to the home's settings or store.")
+        if path.is_relative_to(self.folders.root) or USERS in map(str.casefold, spelled.parts + path.parts):
+            raise PermissionError(f"{given} is among the users' private folders.")
         # A link hides where it leads, so the goal has not spelled that place out.
-        openly_outside = not Path(os.path.normpath(spelled)).is_relative_to(self.workspace)
-        if not path.is_relative_to(self.workspace) and not (
-            self.outside and openly_outside and given in goal
-        ):
-            raise PermissionError(f"{given} is outside the workspace.")
-        return path
+        openly_outside = not plain.is_relative_to(workspace)
+        if not path.is_relative_to(workspace):
+            if not (self.outside and openly_outside and given in goal):
+                raise PermissionError(f"{given} is outside the workspace.")
+            return [path]
+        if own is None:
+            return [path]
+        theirs = (own / (path if openly_outside else plain).relative_to(workspace)).resolve()
+        if not theirs.is_relative_to(own):
+            raise PermissionError(f"{given} is outside your folder.")
+        return [theirs, path]
+
+    def to_read(self, given: str, goal: str, own: Path | None) -> Path:
+        places = self.places(given, goal, own)
+        return next((it for it in places if it.exists()), places[0])
 
 
 def bytes_of(path: Path, name: str) -> bytes:
@@ -200,7 +214,7 @@ def _spares(goal: str, name: str, content: str) -> bool:
 def read_file(guard: WorkspaceGuard) -> Tool:
     def read(arguments: Arguments, call: CallContext) -> ToolResult:
         name = arguments["path"]
-        text = decode(bytes_of(guard.locate(name, call.goal), name), name)
+        text = decode(bytes_of(guard.to_read(name, call.goal, guard.folders.find(call.user)), name), name)
         return ToolResult(kind="ok", text=text.strip("\n") or f"{name} is empty.", value=text)
 
     schema = text_schema(path="The file's name.")
@@ -213,14 +227,15 @@ def write_file(guard: WorkspaceGuard) -> Tool:
         name, content = arguments["path"], arguments["content"]
         # Checked here, so that no way of splitting the goal or filling the call can lose the old text.
         append = arguments.get("append") or _spares(call.goal, name, content)
-        path = guard.locate(name, call.goal)
-        if path.is_dir():
-            raise ValueError(f"{name} is a folder.")
-        if path.suffix.lower() in NOT_TEXT:
-            raise ValueError(f"{name} would not be a text file, and I can write only text.")
-        with _writing:
-            adds = append and path.exists()
-            _replace(path, _appended(bytes_of(path, name), content, name) if adds else content.encode())
+        with guard.folders.lock:
+            own = guard.folders.assign(call.user) if call.user else None
+            path, old = guard.places(name, call.goal, own)[0], guard.to_read(name, call.goal, own)
+            if old.is_dir() or path in (own, guard.folders.workspace):
+                raise ValueError(f"{name} is a folder.")
+            if path.suffix.lower() in NOT_TEXT:
+                raise ValueError(f"{name} would not be a text file, and I can write only text.")
+            adds = append and old.exists()
+            _replace(path, _appended(bytes_of(old, name), content, name) if adds else content.encode())
         text = f"I {'added that to' if append else 'wrote'} {name}."
         # The result repeats the arguments, so it deserves no more trust than they do.
         return ToolResult(kind="ok", text=text, value=content, untrusted=not call.trusted)

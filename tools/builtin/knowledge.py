@@ -32,8 +32,8 @@ NOT_THEIRS = (
 THAT = "that"
 IF_JUST_TOLD = ' Nothing was deleted. For what you have just told me, use "forget that".'
 ERASE_ALL = (
-    "Shall I erase all that I and the other residents hold of you: memories, conversations, tasks and what "
-    "we learned from them? It cannot be undone. Say yes, and I will."
+    "Shall I erase all that I and the other residents hold of you: memories, conversations, tasks, files "
+    "and what we learned from them? It cannot be undone. Say yes, and I will."
 )
 
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kaiverse.language.reading.quoting import is_quoted, unquote
+from kaiverse.storage.folders import FolderStore
 from kaiverse.tools import phrases
 from kaiverse.tools.tool import TEXT, Arguments, CallContext, GrammarMatch, Tool, ToolResult, text_schema
 
@@ -72,7 +73,7 @@ def _execute(command: str, folder: Path, timeout: float) -> ToolResult:
     return ToolResult(kind="ok", text=output or "The command ran, with no output.", value=output)
 
 
-def shell(workspace: Path, allowed: bool) -> Tool:
+def shell(folders: FolderStore, allowed: bool) -> Tool:
     def gate(arguments: Arguments, ordered: Sequence[str]) -> None:
         if not allowed:
             raise PermissionError("The shell is off. The owner can turn it on with KAI_AGENT_SHELL=1.")
@@ -80,9 +81,8 @@ def shell(workspace: Path, allowed: bool) -> Tool:
             raise PermissionError("I run only a command that the goal itself plainly tells me to run.")
 
     def run(arguments: Arguments, call: CallContext) -> ToolResult:
-        workspace.mkdir(parents=True, exist_ok=True)
         # Stop the command a little early, so that it is gone when the time-out is reported.
-        return _execute(arguments["command"], workspace, call.timeout * 0.95)
+        return _execute(arguments["command"], folders.make(call.user), call.timeout * 0.95)
 
     return Tool(
         "shell",
