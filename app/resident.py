@@ -193,7 +193,7 @@ class Resident:
         return self._converse({"message": message, "user": user, "thread": thread}, on_text)
 
     def _converse(self, request: Request, on_text: Callable[[str], object] | None) -> Reply:
-        with self._core.turn():
+        with self._core.turn(), self._core.store.serving(request.get("user")):
             if on_text is None:
                 reply: Reply = self.conversation_graph.invoke(request, RETURNING)["reply"]
                 return reply
@@ -224,18 +224,18 @@ class Resident:
         self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
     ) -> Run:
         """Pursue a goal with tools. If the thread's last run asked a question, an answer completes it."""
-        return self._act({"goal": goal, "user": user, "thread": thread, "max_steps": max_steps})
+        return self._act({"goal": goal, "user": user, "thread": thread, "max_steps": max_steps}, user)
 
     def _pursue(self, goal: str) -> None:
         """Run a goal that the resident set itself."""
         self._act({"goal": goal, "max_steps": OWN_GOAL_STEPS, "self_filed": True})
 
     def _carry_out(self, job: JobRow) -> None:
-        with self._core.turn():
+        with self._core.turn(), self._core.store.serving(job.user):
             carry_out(self._kit, job, lambda *due: self.agent_graph.invoke({"fallen_due": due}, RETURNING))
 
-    def _act(self, request: AgentInput) -> Run:
-        with self._core.turn():
+    def _act(self, request: AgentInput, user: str | None = None) -> Run:
+        with self._core.turn(), self._core.store.serving(user):
             run: Run = self.agent_graph.invoke(request, RETURNING)["run"]
             return run
 
@@ -250,8 +250,10 @@ class Resident:
 
         With `step`, the number of steps that the run had when it asked, a later call is not approved unseen.
         """
+        with self._core.turn():
+            user = self._kit.runs.get(checked(run_id, "run id")).user
         return self._act(
-            {"goal": "", "run_decision": {"run": run_id, "approved": approved is True, "step": step}}
+            {"goal": "", "run_decision": {"run": run_id, "approved": approved is True, "step": step}}, user
         )
 
     def runs(self, user: str | None = None, limit: int = 20) -> list[Run]:

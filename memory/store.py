@@ -52,6 +52,8 @@ class Store:
         """Called once a user has gone from the record, to drop what this process holds of them."""
         self.load = 0
         """The number of queries in flight."""
+        self._requests: dict[threading.Event, str | None] = {}
+        """The user of each request under way. Its event is set if that user is erased meanwhile."""
         self._dimensions: int | None = None
         self._gate = threading.Condition()
         self._libraries: dict[Path, Library] = {}
@@ -119,9 +121,24 @@ class Store:
             )
         return vector
 
+    @contextmanager
+    def serving(self, user: str | None) -> Iterator[None]:
+        """Run a user's request. If they are erased while it runs, what it goes on to store is erased too."""
+        erased = threading.Event()
+        self._requests[erased] = user
+        try:
+            yield
+        finally:
+            del self._requests[erased]
+            if user and erased.is_set():
+                self.erase_user(user)
+
     def erase_user(self, user: str) -> Erasure:
         """Remove all that is stored with a user, by every resident."""
         checked(user, "user", MAX_USER_CHARS)
+        for erased, whose in self._requests.copy().items():
+            if whose == user:
+                erased.set()
         self.index.drop_user(user)  # First, as only the record knows which collections are theirs.
         with self.folders.lock:
             files = self.folders.remove(user)  # Likewise for their folder.

@@ -1,5 +1,7 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from threading import Event
 
 import pytest
 from fakes import planner
@@ -113,4 +115,23 @@ def test_a_models_plan_waits_for_the_yes_too(open_universe, home):
     assert leo.memory.recall("pet", user=USER)
     pieces = []
     assert "backups stay" in leo.ask("yes please", user=USER, on_text=pieces.append).text == "".join(pieces)
+    assert holders(home) == []
+
+
+def test_a_request_under_way_stores_nothing_of_a_user_who_was_erased_meanwhile(open_universe, home):
+    started, erased = Event(), Event()
+
+    def get_weather(city: str) -> str:
+        """Get the weather forecast for a city."""
+        started.set()
+        assert erased.wait(30)
+        return f"Sunny in {city}"
+
+    universe = open_universe(residents=["Leo"], tools=[get_weather])
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(universe["Leo"].ask, "get the weather for Zanzibar", user=USER)
+        assert started.wait(30)
+        universe.erase_user(USER)
+        erased.set()
+        assert "Zanzibar" in reply.result().text
     assert holders(home) == []
