@@ -67,6 +67,8 @@ def messages_of(
     for turn in turns:
         reply = turn.reply or notes["no_reply"] if turn.trusted or not trusted_only else notes["withheld"]
         messages.append({"role": "user", "content": opening_of(turn.message, turn.kind)})
+        if turn.reply and turn.data.get("from_client"):
+            messages[-1]["content"] += f"\n\n{notes['from_client']}"
         messages += calls_as_messages(kit, turn.calls, form, {}, trusted_only=trusted_only)
         messages.append({"role": "assistant", "content": reply})
     return messages

@@ -56,19 +56,10 @@ class RequestLog:
                 row = [resident, self._owner, key, outcome]
                 self._db.run("INSERT INTO request_outcomes VALUES (?, ?, ?, ?)", row)
 
-    def release(self, key: str) -> None:
-        """The request had no effect, so it may be carried out again."""
-        with self._db.transaction():
-            self._delete([(self._owner, key)])
-
-    def release_if_overtaken(self, key: str, prefix: str) -> None:
-        """Release a key that has ended, if a later one with this prefix has too."""
-        ended = "FROM requests WHERE owner = ? AND process = ''"
-        with self._db.transaction():
-            turn = self._db.value(f"SELECT turn {ended} AND key = ?", [self._owner, key])
-            later = f"SELECT 1 {ended} AND turn > ? AND key LIKE ? LIMIT 1"
-            if turn and self._db.run(later, [self._owner, turn, f"{prefix}%"]):
-                self.release(key)
+    def release(self, key: str, process: str) -> None:
+        """Free a key that this process is at work on, so that it may be taken again."""
+        at_work = "owner = ? AND key = ? AND process = ?"
+        self._db.run(f"DELETE FROM requests WHERE {at_work}", [self._owner, key, process])
 
     def _delete(self, keys: list[Row]) -> None:
         for table in ("requests", "request_outcomes") if keys else ():

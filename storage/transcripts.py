@@ -32,6 +32,15 @@ class Transcript:
             _last_id = max(_last_id + 1, stored + 1, time.time_ns() // 1000)
             return _last_id
 
+    def id_between(self, before: int, after: int | None) -> int:
+        """A free id for a turn that is put in among others. It leaves room for more on both sides."""
+        if after is None:
+            return self.next_id()
+        free = before + max((after - before) // 16, 1) if before else after - 1_000_000
+        while self._db.run(f"SELECT 1 {_USER} AND turn = ?", [*self._user, free]):
+            free += 1
+        return free
+
     def put(self, turn: Turn) -> None:
         """Add a turn, or replace the one with its id."""
         delivered = int(turn.kind == "delivery")
@@ -46,6 +55,13 @@ class Transcript:
             last_too_old = f"SELECT turn {alike} ORDER BY turn DESC LIMIT 1 OFFSET ?"
             if old := self._db.value(last_too_old, [*key, KEPT_DELIVERIES if delivered else KEPT_TURNS]):
                 self._db.run(f"DELETE {alike} AND turn <= ?", [*key, old])
+
+    def revise(self, turn: Turn) -> None:
+        """`put`, for a turn that the summary may have covered already. That is then written again."""
+        with self._db.transaction():
+            self.put(turn)
+            if (summary := self.summary()) and summary.through >= turn.id:
+                self._db.run("DELETE FROM summaries WHERE resident = ? AND owner = ? AND thread = ?", self.key)
 
     def begin(self, greeting: Turn) -> bool:
         """Make a greeting the first turn, unless the talk has begun."""
@@ -80,6 +96,19 @@ class Transcript:
     def recent(self, n: int) -> list[Turn]:
         """The last turns of the talk itself, without deliveries, oldest first."""
         return self._read("AND delivered = 0 ORDER BY turn DESC LIMIT ?", [n])[::-1]
+
+    def find(self, turn_id: int) -> Turn | None:
+        return next(iter(self._read("AND turn = ?", [turn_id])), None)
+
+    def recent_in_any_thread(self, n: int) -> list[Turn]:
+        """This user's last turns, latest first."""
+        rows = self._db.run(f"SELECT body {_USER} ORDER BY turn DESC LIMIT ?", [*self._user, n])
+        return [Turn.model_validate_json(body) for (body,) in rows]
+
+    def latest_thread(self) -> str:
+        """The one in which this user spoke last."""
+        latest = f"SELECT thread {_USER} AND delivered = 0 ORDER BY turn DESC LIMIT 1"
+        return self._db.value(latest, self._user) or ""
 
     def summary(self) -> Summary | None:
         body = self._db.value(

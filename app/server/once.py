@@ -3,8 +3,8 @@
 import hmac
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from hashlib import sha256
@@ -39,8 +39,8 @@ FORGOTTEN = "This request was carried out before, and was not repeated. Its outc
 UNFINISHED = "This request is still being carried out. Send it again later for its outcome."
 
 
-class KeyReusedError(InputError):
-    """The key came with another request before."""
+class _CutOffError(KaiverseError):
+    """The process that had the key is no longer at work on it."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,10 @@ class Key:
     text: str
     request: str = ""
     """What must not differ between them."""
-    lasts: timedelta = KEY_LASTS
-    series: str = ""
-    """Keys of one series can overtake each other."""
 
     @property
     def digest(self) -> str:
-        return f"{self.series}:{sha256(self.text.encode()).hexdigest()}"
+        return f":{sha256(self.text.encode()).hexdigest()}"
 
     @property
     def fingerprint(self) -> str:
@@ -101,15 +98,13 @@ class Once:
         self._core, self._resident, self._user = resident._core, resident, user
         self._log = RequestLog(self._core.store.db, user)
 
-    def do(
-        self, key: Key | None, kind: type[T], work: Callable[[], T], counts: Callable[[T], bool] | None = None
-    ) -> T:
-        """The outcome of the first request with this key. One that `counts` denies leaves the key free."""
+    def do(self, key: Key | None, kind: type[T], work: Callable[[], T]) -> T:
+        """The outcome of the first request with this key."""
         if key is None:
             return work()
         while earlier := self._claim(key):
             if earlier.fingerprint != key.fingerprint:
-                raise KeyReusedError(OTHER_REQUEST)
+                raise InputError(OTHER_REQUEST)
             if ended := self._await_end(key, earlier.process):
                 if ended.outcome is None:
                     raise KaiverseError(FORGOTTEN)
@@ -117,27 +112,17 @@ class Once:
         try:
             outcome = work()
         except (InputError, NotFoundError, HTTPException):  # Refused before anything was done.
-            self._log.release(key.digest)
+            self._log.release(key.digest, self._core.process)
             raise
         else:
-            if counts is None or counts(outcome):
-                self._log.end(key.digest, self._resident.name, self._to_keep(outcome))
-            else:
-                self._log.release(key.digest)
+            self._log.end(key.digest, self._resident.name, self._to_keep(outcome))
             return outcome
         finally:
             with self._lock:
                 self._under_way.discard(self._mark(key))
 
-    def reply(
-        self,
-        key: Key | None,
-        answer: Callable[[Say | None], Reply],
-        say: Say | None,
-        counts: Callable[[Reply], bool] | None = None,
-        again: Callable[[Reply], Reply] = lambda reply: reply,
-    ) -> Reply:
-        """`do`, for a reply that may be streamed. A repeat gets what `again` makes of it, in one piece."""
+    def reply(self, key: Key | None, answer: Callable[[Say | None], Reply], say: Say | None) -> Reply:
+        """`do`, for a reply that may be streamed. A repeat gets it in one piece."""
         answered = False
 
         def work() -> Reply:
@@ -145,23 +130,34 @@ class Once:
             answered = True
             return answer(say)
 
-        reply = self.do(key, Reply, work, counts)
-        if answered:
-            return reply
-        reply = again(reply)
-        if say:
+        reply = self.do(key, Reply, work)
+        if say and not answered:
             say(reply.text)
         return reply
 
-    def free_if_overtaken(self, key: Key) -> None:
-        """Let a request be carried out again if another of its series has been since."""
-        self._log.release_if_overtaken(key.digest, f"{key.series}:")
+    @contextmanager
+    def alone(self, name: str) -> Iterator[None]:
+        """Keep this user's other requests that give the same name waiting, on any server."""
+        key = Key(f"alone {name}")
+        while earlier := self._claim(key):
+            try:
+                self._await_end(key, earlier.process)
+            except _CutOffError:
+                with self._lock:
+                    if self._mark(key) not in self._under_way:
+                        self._log.release(key.digest, earlier.process)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._under_way.discard(self._mark(key))
+                self._log.release(key.digest, self._core.process)
 
     def _mark(self, key: Key) -> tuple[str, str | None, str]:
         return self._core.process, self._user, key.digest
 
     def _claim(self, key: Key) -> Earlier | None:
-        now, seconds = self._core.clock.now().timestamp(), key.lasts.total_seconds()
+        now, seconds = self._core.clock.now().timestamp(), KEY_LASTS.total_seconds()
         with self._lock:
             earlier = self._log.claim(key.digest, key.fingerprint, self._core.process, now, seconds)
             if earlier is None:
@@ -180,7 +176,7 @@ class Once:
                 if earlier is None or earlier.process != process or earlier.fingerprint != key.fingerprint:
                     return None
                 if not was_alive:
-                    raise KaiverseError(CUT_OFF)
+                    raise _CutOffError(CUT_OFF)
                 time.sleep(POLL_SECONDS)
         raise UnavailableError(UNFINISHED)
 

@@ -1,21 +1,34 @@
-"""Answer a chat so that no effect is repeated when a client resends, regenerates or continues it."""
+"""Answer a client's chat in its thread, so that no effect is repeated and none is faked."""
 
-import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import cached_property
+from secrets import token_hex
 
+from kaiverse.base.errors import InputError
 from kaiverse.base.replies import Reply
+from kaiverse.base.users import ANONYMOUS
+from kaiverse.language.text import checked, words
 from kaiverse.nodes.conversation.state import Request
+from kaiverse.planning.recording import FORGETTING
+from kaiverse.planning.waiting import waiting_run
 from kaiverse.resident import Resident
-from kaiverse.server.once import KEY_LASTS, Key, KeyReusedError, Once, Say
+from kaiverse.server.once import Key, Once, Say
+from kaiverse.server.openai.aligning import UNNAMED, Alignment, Place, candidates, place_among
 from kaiverse.server.openai.asides import do_task, go_on
-from kaiverse.server.openai.chat import Chat, wording
+from kaiverse.server.openai.chat import Chat, ChatLine, joined, wording
+from kaiverse.server.openai.reconciling import Reconciler, has_effect
+from kaiverse.storage.chats import EFFECT, NO_EFFECT, UNFINISHED, ChatStore, Line
+from kaiverse.tools.phrases import is_only
 
-TAIL = 7
-"""The turns that tell a place in a chat. Not all do, as clients drop the oldest when the chat grows long."""
-NAMED_CHAT_LASTS = timedelta(days=30)
-LONE_LASTS = timedelta(minutes=30)
-FRESH = timedelta(minutes=5)
+MAX_LINES = 1_000
+"""Older lines of a request count as dropped."""
+LONE_LASTS = timedelta(hours=12)
+"""After this, an order that never had a chat around it is a new one, as from a daily script."""
+TASK_FOLLOWS = timedelta(minutes=2)
+QUOTED_TURNS = 100
 
 
 @dataclass(frozen=True)
@@ -26,65 +39,166 @@ class ChatAnswer:
     chat_id: str | None
     key: Key | None
     """From the client's Idempotency-Key."""
-    is_retry: bool
-    """Whether the client says that it is sending the request again."""
 
     def __call__(self, say: Say | None) -> Reply:
         return Once(self.resident, self.user).reply(self.key, self._answer, say)
 
+    @cached_property
+    def _store(self) -> ChatStore:
+        return ChatStore(self.resident._core.store.db, self.resident.name, self.user)
+
+    @property
+    def _now(self) -> float:
+        return self.resident._core.clock.now().timestamp()
+
     def _answer(self, say: Say | None) -> Reply:
-        resident, chat = self.resident, self.chat
-        if chat.is_answered:
-            return go_on(resident, chat, self.user, say)
-        turns = resident._transcript(self.user, None).recent(50) if len(chat.talk) == 1 else []
-        carried_out = (it.message for it in turns if it.calls)
-        if chat.is_task or chat.quotes_any(carried_out, resident.name):
-            return do_task(resident, chat, say)
-        *history, last = chat.talk
-        request: Request = {
-            "message": last.text,
-            "user": self.user,
-            "instructions": chat.instructions,
-            "history": [(role, text) for role, text in history],
-        }
-        once, place = Once(resident, self.user), self._place()
-        if place and place.series and not self.is_retry:
-            once.free_if_overtaken(place)
+        if self.chat.is_answered:
+            return go_on(self.resident, self.chat, self.user, say)
+        if self.chat.is_task or self.chat.quotes_any(self._quotable(), self.resident.name):
+            return do_task(self.resident, self.chat, say)
+        with self._held_place() as (place, thread):
+            again = place.alignment.again
+            if again and self._is_aside(place, again):
+                return go_on(self.resident, self.chat, self.user, say)
+            if again and again.effect:
+                return self._tell_of(place, again, say)
+            return self._converse(place, thread, say)
+
+    def _quotable(self) -> Iterator[str]:
+        """The messages that a client's own request could repeat, or take the place of."""
+        if len(self.chat.talk) == 1:
+            transcript = self.resident._transcript(self.user, self.chat_id)
+            yield from (it.message for it in transcript.recent_in_any_thread(QUOTED_TURNS) if it.calls)
+            for turn in transcript.recent(QUOTED_TURNS) if self.chat_id else ():
+                yield from (turn.message, turn.reply)
+
+    @contextmanager
+    def _held_place(self) -> Iterator[tuple[Place, str]]:
+        """The chat's place and its thread. A request for the same message or thread waits meanwhile."""
+        once, name = Once(self.resident, self.user), self.resident.name
+        new = self.chat_id or f"{UNNAMED}{token_hex(8)}"
+
+        def needed(place: Place) -> str:
+            aligned = place.alignment
+            is_under_way = any(aligned.stored[at].effect == UNFINISHED for at in aligned.pairs.values())
+            return aligned.thread if not self.chat_id and (place.joins or is_under_way) else new
+
+        with once.alone(f"{name} {self.chat_id or self.chat.talk[-1].digest}"), once.alone(f"{name}: {new}"):
+            place = self._place()
+            while (held := needed(place)) != new:
+                with once.alone(f"{name}: {held}"):
+                    if needed(place := self._place()) == held:
+                        yield place, held if place.joins else new
+                        return
+            yield place, new
+
+    def _place(self) -> Place:
+        talk = self.chat.talk[-MAX_LINES:]
+        if (thread := self._awaiting_yes()) is not None:
+            stored = self._store.lines(thread)
+            return Place(Alignment(talk, thread, stored, shows_history=False), joins=True, is_sure=True)
+        if self.chat_id and (stored := self._store.lines(self.chat_id)):
+            return Place(Alignment(talk, self.chat_id, stored), joins=True, is_sure=True)
+        found = candidates(self._store, talk)
+        if self.chat_id:  # A new id is a new chat, but it may be a copy of an old one.
+            return Place(next((it for it in found if it.exchanges), Alignment(talk)))
+        if len(talk) == 1:
+            found = [it for it in found if not (self.key or self._is_lone_and_old(it))]
+        return place_among(found, is_shared=self.user == ANONYMOUS) if found else Place(Alignment(talk))
+
+    def _awaiting_yes(self) -> str | None:
+        """The thread whose offer a client that sends no history is taking up."""
+        first, *more = self.chat.talk
+        if more or (self.user == ANONYMOUS and not self.chat_id):
+            return None
+        if not is_only("assent", " ".join(words(first.text))):
+            return None
+        thread = self.chat_id or self.resident._transcript(self.user, None).latest_thread()
+        is_chat = self.chat_id or thread.startswith(UNNAMED)
+        return thread if is_chat and waiting_run(self.resident._kit, self.user, thread) else None
+
+    def _is_lone_and_old(self, aligned: Alignment) -> bool:
+        first, *rest = aligned.stored
+        return len(rest) <= 1 and self._now - first.said > LONE_LASTS.total_seconds()
+
+    def _is_aside(self, place: Place, again: Line) -> bool:
+        """Whether an answered message has come with other system text, as for a title or a summary."""
+        opening, nudge = self.chat.framing
+        if again.origin == "client":
+            return False
+        if again.effect and not place.is_sure:  # A new chat must be told that nothing was done.
+            return bool(self.chat.nudge) and nudge != again.nudge
+        follows = self.user != ANONYMOUS and self._now - again.said < TASK_FOLLOWS.total_seconds()
+        return (opening, nudge) != (again.opening, again.nudge) and (place.is_sure or follows)
+
+    def _tell_of(self, place: Place, again: Line, say: Say | None) -> Reply:
+        """Say what came of the message before. Later turns stay until the client goes on without them."""
+        aligned = place.alignment
+        if place.joins:
+            end = next(at for at, line in enumerate(aligned.stored) if line.turn == again.turn)
+            shown = min(here for here, there in aligned.pairs.items() if there >= end)
+            lines = Reconciler(self.resident, self.user, aligned.thread).revise(aligned, shown, end)
+            self._store.put(aligned.thread, lines)
+        reply = Reply(text=self._earlier_outcome(place, again), route="WORLD")
+        if say:
+            say(reply.text)
+        return reply
+
+    def _earlier_outcome(self, place: Place, line: Line) -> str:
+        texts, aligned = wording()["replies"], place.alignment
+        when = datetime.fromtimestamp(line.said, self.resident.character.zone)
+        note = texts["cut_off" if line.effect == UNFINISHED else "not_again"]
+        note = f"{texts['note_opens']} {note.format(f'{when:%Y-%m-%d %H:%M %Z}')}"
+        if self.user == ANONYMOUS and not (place.joins or aligned.is_whole):
+            return note  # The reply may tell of what another visitor said before.
+        turns = self.resident._transcript(self.user, aligned.thread).turns(line.turn - 1)
+        # An offer or a request for approval is decided in a later turn of the same run.
+        turn = next((it for it in reversed(turns) if it.id == line.turn or it.run_id == line.run), None)
+        stand_ins = FORGETTING["reply"], wording()["retracted"]["reply"]
+        if not turn or turn.data.get("from_client") or turn.reply in stand_ins:
+            return note
+        waits = any(call.status == "needs_approval" for call in turn.calls)
+        return turn.reply if waits else f"{turn.reply}\n\n{note}"
+
+    def _converse(self, place: Place, thread: str, say: Say | None) -> Reply:
+        aligned, transcript = place.alignment, self.resident._transcript(self.user, thread)
+        first, done = aligned.unanswered
+        asked = aligned.talk[first:]
+        message = checked(joined(asked), "message")
+        reconciler = Reconciler(self.resident, self.user, thread)
+        if not aligned.shows_history:
+            lines = list(aligned.stored)
+        elif place.joins:
+            lines = reconciler.revise(aligned, first, len(aligned.stored))
+        else:
+            lines = reconciler.begin(aligned, first)
+        # Until its end is known, the message counts as having had an effect, in case the process dies.
+        mark = Line("user", 0, transcript.next_id(), self._now, "served", UNFINISHED, "", *self.chat.framing)
+        self._store.put(thread, [*lines, *(mark._replace(digest=it.digest) for it in asked)])
+        request: Request = {"message": message, "user": self.user, "thread": thread}
         try:
-            return once.reply(
-                place, lambda to: resident._converse(request, to), say, self._acted, self._again
-            )
-        except KeyReusedError:  # The same message with a new system text after it, as for a summary.
-            return go_on(resident, chat, self.user, say)
-
-    def _place(self) -> Key | None:
-        """The message's place in its chat: the turns that led to it, and how often they did before."""
-        talk, name = list(self.chat.talk), self.resident.name
-        tail = talk[-TAIL:]
-        before = sum(talk[at : at + len(tail)] == tail for at in range(len(talk) - len(tail)))
-        text = json.dumps([name, self.chat_id, tail, before])
-        if self.chat_id or len(talk) > 1:
-            return Key(text, self.chat.nudge, NAMED_CHAT_LASTS if self.chat_id else KEY_LASTS)
-        # A client that keeps no history sends "lights on", "lights off", "lights on", and means all three.
-        return None if self.key else Key(text, self.chat.nudge, LONE_LASTS, series="lone")
-
-    def _acted(self, reply: Reply) -> bool:
-        """Whether answering anew could repeat an effect. If not, regenerating gives a new reply."""
-        context, run = self.resident._conversation, reply.run
-        if run is None:
-            return reply.route == "WORLD" and bool(context.extensions.nodes)
-        harmless = {tool.name for _, tool in context.called(run) if tool.options.read_only}
-        waits = run.status in ("needs_input", "needs_approval")
-        return waits or any(step.tool and step.tool not in harmless for step in run.steps)
-
-    def _again(self, reply: Reply) -> Reply:
-        """The first reply, brought up to date. Where it might pass for a new deed, it says so."""
-        if reply.run is None:
+            reply = self.resident._converse(request | {"instructions": self.chat.instructions}, say)
+        except InputError:  # It was refused before anything was done.
+            self._store.put(thread, lines)
+            raise
+        if done and not place.is_sure:  # The message before this one may be a new chat's, and was not run.
+            reply.text += (more := f"\n\n“{aligned.talk[first - 1].text}”: {self._earlier_outcome(place, done)}")
+            if say:
+                say(more)
+        if not self._store.lines(thread):  # The user was erased meanwhile.
             return reply
-        text, latest = reply.text, self.resident._kit.runs.recent(self.user, 1)
-        is_latest = bool(latest) and latest[0].run.id == reply.run.id
-        if is_latest and latest[0].run.status != reply.run.status:
-            text = latest[0].run.outcome
-        if not is_latest or latest[0].started < (self.resident._core.clock.now() - FRESH).timestamp():
-            text = f"{text}\n\n{wording()['replies']['not_again']}"
-        return reply.model_copy(update={"text": text})
+        turn = next((it for it in transcript.turns(mark.turn) if it.kind == "talk" and it.message), None)
+        effect = EFFECT if self._had_effect(reply) else NO_EFFECT
+        mark = mark._replace(turn=(turn.id if turn else mark.turn), run=reply.run.id if reply.run else "")
+        if effect and mark.run:  # The message that led to an offer has now had its effect too.
+            lines = [it._replace(effect=effect) if it.run == mark.run else it for it in lines]
+        lines += [mark._replace(digest=it.digest, effect=effect) for it in asked]
+        answer = Line("assistant", ChatLine("assistant", reply.text).digest, mark.turn, mark.said, "served")
+        self._store.put(thread, [*lines, answer])
+        return reply
+
+    def _had_effect(self, reply: Reply) -> bool:
+        if (run := reply.run) is None:
+            return reply.route == "WORLD" and bool(self.resident._conversation.extensions.nodes)
+        called = (step.tool for step in run.steps if step.tool)
+        return run.status == "needs_approval" or any(has_effect(self.resident._kit, it) for it in called)

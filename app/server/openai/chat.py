@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kaiverse.language.text import bundled
+from kaiverse.storage.database import digest
 
 SYSTEM = ("system", "developer")
 SHORTEST_QUOTE = 8
 SHORTEST_TASK = 40
 """The characters around a quote that make it a text about a message."""
+FRAMING_LETTERS = 40
 
 _CONTEXT_OPENS = re.compile(r"^<context>", re.MULTILINE)
 
@@ -24,6 +26,21 @@ class ChatLine(NamedTuple):
 
     role: str
     text: str
+
+    @property
+    def digest(self) -> int:
+        """Clients trim spaces and join lines, so those do not count."""
+        return digest(self.role, "".join(self.text.split()))
+
+    @property
+    def before_note(self) -> int | None:
+        """The digest of the reply itself, if the server added that it had not acted again."""
+        reply, note, _ = self.text.rpartition(wording()["replies"]["note_opens"])
+        return ChatLine(self.role, reply).digest if note and self.role == "assistant" else None
+
+
+def joined(lines: Iterable[ChatLine]) -> str:
+    return "\n".join(filter(None, (line.text.strip() for line in lines)))
 
 
 def unwrapped(text: str) -> tuple[str, str]:
@@ -48,27 +65,34 @@ class Chat:
     talk: Sequence[ChatLine]
     """The turns of the user, in their own words, and of the resident."""
     instructions: str
-    """The system text, wherever it stood, and what was attached to the last user message."""
+    """The system text, wherever it stood, and what was attached to the last user messages."""
     nudge: str
     """The system text that came after all the talk."""
 
     @classmethod
     def read(cls, lines: Sequence[ChatLine], resident: str) -> "Chat":
-        talk, system, nudges, attached = [], [], [], ""
+        talk, system, nudges, attached = list[ChatLine](), [], [], list[str]()
         for at, (role, text) in enumerate(lines, 1):
             if role in SYSTEM:
                 system.append(text)
                 nudges.append(text)
             elif role == "user":
-                words, attached = unwrapped(text)
+                words, file = unwrapped(text)
+                attached = [*attached, file] if talk and talk[-1].role == "user" else [file]
                 talk.append(ChatLine(role, words))
                 nudges.clear()
             elif role == "assistant" and not (at == len(lines) and _is_prefill(text, resident)):
                 talk.append(ChatLine(role, text))
                 nudges.clear()
-        if attached:
-            system.append(wording()["for_model"]["attached"].format(attached))
+        system += [wording()["for_model"]["attached"].format(file) for file in attached if file]
         return cls(lines, talk, "\n\n".join(system), "\n\n".join(nudges))
+
+    @property
+    def framing(self) -> tuple[int, int]:
+        """How the system text before and after the talk begins. Lore and the time change it further on."""
+        opening = self.lines[0].text if self.lines[0].role in SYSTEM else ""
+        before, after = (re.sub(r"[\W\d]", "", text)[:FRAMING_LETTERS] for text in (opening, self.nudge))
+        return digest(before), digest(after)
 
     @property
     def is_answered(self) -> bool:

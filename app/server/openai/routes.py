@@ -16,7 +16,7 @@ from kaiverse.server.access import Calling
 from kaiverse.server.fields import Name
 from kaiverse.server.once import Keyed
 from kaiverse.server.openai.answering import ChatAnswer
-from kaiverse.server.openai.wire import ChatRequest, Choice, Completion, Model, Models, Said, Tokens
+from kaiverse.server.openai.wire import ChatRequest, Choice, Completion, Model, Models, NameOrBlank, Said, Tokens
 from kaiverse.server.problems import openai_problem, status_of
 from kaiverse.server.service import Named, Serving
 from kaiverse.server.workers import Pending
@@ -45,15 +45,16 @@ async def complete(
     caller: Calling,
     header: Keyed,
     x_openwebui_user_id: Annotated[Name | None, Header(description="Read as `user`, before it.")] = None,
-    x_openwebui_chat_id: Annotated[str | None, Header(description="Tells one chat from another.")] = None,
-    x_stainless_retry_count: Annotated[str, Header(include_in_schema=False)] = "0",  # From OpenAI's SDKs.
+    x_openwebui_chat_id: Annotated[NameOrBlank, Header(description="Names the chat's thread.")] = None,
 ) -> Completion | EventSourceResponse:
-    """Answer the last user message. Sampling parameters and the client's tools are ignored."""
+    """Answer the last user messages. Sampling parameters and the client's tools are ignored."""
     resident = service.resident(body.model)
     user = caller.acting_as(x_openwebui_user_id or body.user or body.safety_identifier)
     chat, indexes = body.chat(resident.name), range(body.n or 1)
     key = header.of("chat", resident.name, json.dumps(chat.lines))
-    answer = ChatAnswer(resident, user, chat, x_openwebui_chat_id, key, x_stainless_retry_count != "0")
+    # Open WebUI's temporary chats share an id, so it tells none from another.
+    is_temporary = (x_openwebui_chat_id or "").partition(":")[0] == "local"
+    answer = ChatAnswer(resident, user, chat, None if is_temporary else x_openwebui_chat_id, key)
     pending = service.workers.start(lambda say: answer(say if body.stream else None))
     head: dict[str, Any] = {"id": f"chatcmpl-{token_hex(12)}", "created": int(time.time())}
     head["model"] = resident.name
