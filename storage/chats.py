@@ -20,7 +20,7 @@ class Line(NamedTuple):
     said: float
     """When, by the universe's clock."""
     origin: Literal["served", "client", "retracted"] = "client"
-    """It passed through this server, or only the client has it. Only a line with an effect stays retracted."""
+    """It passed through this server, or only the client has it. A retracted line stays if it had effects."""
     effect: int = NO_EFFECT
     run: str = ""
     opening: int = 0

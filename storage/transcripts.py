@@ -59,9 +59,8 @@ class Transcript:
     def revise(self, turn: Turn) -> None:
         """`put`, for a turn that the summary may have covered already. That is then written again."""
         with self._db.transaction():
+            self.remove([turn.id])
             self.put(turn)
-            if (summary := self.summary()) and summary.through >= turn.id:
-                self._db.run("DELETE FROM summaries WHERE resident = ? AND owner = ? AND thread = ?", self.key)
 
     def begin(self, greeting: Turn) -> bool:
         """Make a greeting the first turn, unless the talk has begun."""
@@ -96,9 +95,6 @@ class Transcript:
     def recent(self, n: int) -> list[Turn]:
         """The last turns of the talk itself, without deliveries, oldest first."""
         return self._read("AND delivered = 0 ORDER BY turn DESC LIMIT ?", [n])[::-1]
-
-    def find(self, turn_id: int) -> Turn | None:
-        return next(iter(self._read("AND turn = ?", [turn_id])), None)
 
     def recent_in_any_thread(self, n: int) -> list[Turn]:
         """This user's last turns, latest first."""

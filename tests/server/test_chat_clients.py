@@ -7,7 +7,6 @@ import httpx
 import pytest
 from fakes import CallingModel, ScriptedModel, call, planner, planning_prompts
 
-from kaiverse.server.openai.answering import TAIL
 from kaiverse.server.openai.chat import unwrapped
 
 ORDER = "email Bob that I am late"
@@ -46,9 +45,11 @@ def say(served, *turns, headers=None, **body):
 def test_regenerating_repeats_no_effect_and_saying_it_again_does(desk):
     chat = [*CARD, ("user", ORDER)]
     first = say(desk, *chat)
-    assert [say(desk, *chat), say(desk, ("system", "Other lore."), *chat, stream=True)] == [first, first]
+    for again in (say(desk, *chat), say(desk, ("system", "Other lore."), *chat, stream=True)):
+        assert again.startswith(first)
+        assert "not done it again" in again
     assert len(desk.sent) == 1
-    for count in range(2, TAIL):
+    for count in range(2, 7):
         chat += [("assistant", first), ("user", ORDER)]
         say(desk, *chat)
         assert len(desk.sent) == count
@@ -56,9 +57,9 @@ def test_regenerating_repeats_no_effect_and_saying_it_again_does(desk):
     chat += [("assistant", first), ("user", f"please {ORDER}")]
     say(desk, *chat)
     say(desk, *chat[4:])
-    assert len(desk.sent) == TAIL
+    assert len(desk.sent) == 7
     say(desk, *chat, user="u2")
-    assert len(desk.sent) == TAIL + 1
+    assert len(desk.sent) == 8
 
     poem = [*CARD, ("user", "write me a poem")]
     say(desk, *poem)
@@ -76,11 +77,12 @@ def test_a_client_that_drops_its_connection_and_sends_again_gets_the_one_outcome
         served.http.post("/v1/chat/completions", json=body, timeout=httpx.Timeout(30, read=0.3))
     until(lambda: gate.calls)
     gate.set()
-    assert (say(served, *chat, stream=stream), len(gate.calls)) == ("The coffee is ready.", 1)
+    assert say(served, *chat, stream=stream).startswith("The coffee is ready.\n")
+    assert len(gate.calls) == 1
     until(lambda: served.http.get("/health").json()["load"] == 0)
 
 
-def test_a_lone_message_is_new_after_another_a_pause_a_new_key_or_in_a_new_chat(serve, home, clock):
+def test_a_lone_message_is_new_after_a_long_pause_with_a_new_key_or_in_a_new_chat(serve, home, clock):
     served = serve()
 
     def after(letter, **headers):
@@ -89,10 +91,11 @@ def test_a_lone_message_is_new_after_another_a_pause_a_new_key_or_in_a_new_chat(
         return "".join(next(home.glob("workspace/.kaiverse-users/*/log.txt")).read_text().split())
 
     assert [after("a"), after("a"), after("b"), after("b")] == ["a", "a", "ab", "ab"]
-    assert [after("a", x_stainless_retry_count="1"), after("a")] == ["ab", "aba"]
     clock.advance(timedelta(hours=1))
-    assert [after("a"), after("a", idempotency_key="1")] == ["abaa", "abaaa"]
-    assert [after("c", x_openwebui_chat_id=chat)[5:] for chat in "121"] == ["c", "cc", "cc"]
+    assert after("a") == "ab"
+    clock.advance(timedelta(hours=12))
+    assert [after("a"), after("a"), after("a", idempotency_key="1")] == ["aba", "aba", "abaa"]
+    assert [after("c", x_openwebui_chat_id=chat)[4:] for chat in "121"] == ["c", "cc", "cc"]
 
 
 def test_continuing_impersonating_and_summing_up_run_nothing(desk):
@@ -110,7 +113,7 @@ def test_continuing_impersonating_and_summing_up_run_nothing(desk):
     say(desk, ("user", "email Bob, from a chat that this server never saw"), reply)
     assert say(desk, *CARD) == say(desk, ("system", f"Sum this up: {ORDER}")) == "Very well."
     assert (len(desk.sent), len(planning_prompts(desk.model))) == (1, plans)
-    assert len(desk.http.get("/api/residents/Leo/turns").json()) == 1
+    assert desk.universe._core.store.db.value("SELECT count(*) FROM turns") == len([CARD[1], ORDER])
 
 
 def test_a_continuation_that_breaks_off_ends_with_a_whole_sentence(serve):

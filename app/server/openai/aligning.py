@@ -90,12 +90,16 @@ class Alignment:
 
     @cached_property
     def replies(self) -> list[int]:
-        """The client's lines that are replies from this server. A card or an example is in many chats."""
+        """The client's replies that are alike, without a card or examples, which open many chats."""
         return [
             here
             for here, there in self.pairs.items()
-            if self.talk[here].role == "assistant" and self.stored[there].origin == "served"
+            if self.talk[here].role == "assistant" and there > self.first_served
         ]
+
+    @cached_property
+    def first_served(self) -> int:
+        return next((at for at, line in enumerate(self.stored) if line.origin != "client"), len(self.stored))
 
     @property
     def exchanges(self) -> list[int]:
@@ -144,8 +148,8 @@ def place_among(found: Sequence[Alignment], *, is_shared: bool) -> Place:
         return Place(best)
     if is_shared:
         goes_on = best.is_whole and len(best.pairs) == len(best.stored) == len(best.talk) - 1
-        first_reply = next((at for at, it in enumerate(best.stored) if it.origin == "served"), 0) + 1
-        is_own = len(rivals) == 1 and any(at > first_reply for at in best.exchanges)
+        is_own = len(rivals) == 1 and any(at > best.first_served + 1 for at in best.exchanges)
         return Place(best, goes_on or is_own, is_own)
     is_sure = bool(best.exchanges or (best.replies and best.lost <= 1))
-    return Place(best, is_sure or not (best.lost or best.start[1] > best.start[0]), is_sure)
+    is_told = any(line.before_note for line in best.talk)  # A new chat with an old order is told so.
+    return Place(best, is_sure or not (best.lost or is_told or best.start[1] > best.start[0]), is_sure)

@@ -182,7 +182,9 @@ class ChatAnswer:
             self._store.put(thread, lines)
             raise
         if done and not place.is_sure:  # The message before this one may be a new chat's, and was not run.
-            reply.text += (more := f"\n\n“{aligned.talk[first - 1].text}”: {self._earlier_outcome(place, done)}")
+            reply.text += (
+                more := f"\n\n“{aligned.talk[first - 1].text}”: {self._earlier_outcome(place, done)}"
+            )
             if say:
                 say(more)
         if not self._store.lines(thread):  # The user was erased meanwhile.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 from kaiverse.language.text import bundled
@@ -17,6 +18,7 @@ FRAMING_LETTERS = 40
 _CONTEXT_OPENS = re.compile(r"^<context>", re.MULTILINE)
 
 
+@cache
 def wording() -> dict[str, Any]:
     return bundled("kaiverse", "clients.toml")
 

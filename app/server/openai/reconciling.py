@@ -79,8 +79,13 @@ class Reconciler:
             if not exchange.stored or (is_doubtful and not exchange.has_same_reply):
                 lines += self._added(exchange, turn_id)
                 continue
-            if turn := source.find(exchange.stored[0].turn):
+            if turn := source.get(exchange.stored[0].turn):
                 self._transcript.put(turn.model_copy(update={"id": turn_id}))
+                old, new = (
+                    self._kit.lattice.provenance(self._user, it) for it in (aligned.thread, self._thread)
+                )
+                new.note("made", old.cells("made", turn.id), turn_id)  # So that forgetting finds the copy.
+                new.note("seen", old.cells("seen", turn.id), turn_id)
             exchange.stored = [line._replace(turn=turn_id) for line in exchange.stored]
             lines += self._revised(exchange)
         return lines
@@ -97,7 +102,7 @@ class Reconciler:
         """The message is the same, so its calls stand. A turn that was forgotten stays so."""
         first, is_same = exchange.stored[0], exchange.has_same_reply
         is_back = first.origin == "retracted"
-        if (is_back or not is_same) and (turn := self._transcript.find(first.turn)):
+        if (is_back or not is_same) and (turn := self._transcript.get(first.turn)):
             turn.reply, turn.trusted = exchange.said_by("assistant"), False
             turn.data |= {"from_client": True}
             if is_back:
@@ -105,15 +110,19 @@ class Reconciler:
                 self._remember(turn.message, turn.id)
             self._transcript.revise(turn)
             self._end_waiting([first], "needs_input")  # A yes must be to the words that were offered.
-        asked = [it._replace(origin="served") if is_back else it for it in exchange.stored if it.role == "user"]
+        asked = [
+            it._replace(origin="served") if is_back else it for it in exchange.stored if it.role == "user"
+        ]
         last = exchange.stored[-1]
-        reply = Line("assistant", 0, first.turn, last.said, last.origin if is_same and not is_back else "client")
+        reply = Line(
+            "assistant", 0, first.turn, last.said, last.origin if is_same and not is_back else "client"
+        )
         return asked + [reply._replace(digest=it.digest) for it in exchange.lines if it.role == "assistant"]
 
     def _retract(self, lines: Sequence[Line]) -> None:
         self._end_waiting(lines, "needs_input", "needs_approval")
         ids = list(dict.fromkeys(line.turn for line in lines))
-        turns = [turn for turn_id in ids if (turn := self._transcript.find(turn_id))]
+        turns = [turn for turn_id in ids if (turn := self._transcript.get(turn_id))]
         if not turns:
             return
         self._kit.lattice.retract_turns(self._user, self._thread, ids)
@@ -133,13 +142,16 @@ class Reconciler:
     def _remember(self, message: str, turn_id: int) -> None:
         context, message = self._resident._conversation, message[:MAX_MESSAGE_CHARS]
         if message and self._user and self._user != ANONYMOUS and not context.care.concern(message):
-            keep_episodes(context, self._user, self._thread, message, None)
+            keep_episodes(context, self._user, self._thread, message, None, turn_id)
 
 
 def _exchanges(aligned: Alignment, shown: range, stored: range) -> Iterator[Exchange]:
     """Divide the client's lines as the stored turns are divided, and the others at each new message."""
     talk, pairs = aligned.talk, {here: there for here, there in aligned.pairs.items() if there in stored}
     turn_of = {here: aligned.stored[there].turn for here, there in pairs.items()}
+    if shown and stored and talk[shown[0]].role == aligned.stored[stored[0]].role == "assistant":
+        # A reply whose message was dropped for room is of that turn, even if it was edited.
+        turn_of.setdefault(shown[0], aligned.stored[stored[0]].turn)
     places, groups = dict[int | None, list[int]](), list[list[int]]()
     for there in stored:
         places.setdefault(aligned.stored[there].turn, []).append(there)

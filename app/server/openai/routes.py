@@ -16,7 +16,16 @@ from kaiverse.server.access import Calling
 from kaiverse.server.fields import Name
 from kaiverse.server.once import Keyed
 from kaiverse.server.openai.answering import ChatAnswer
-from kaiverse.server.openai.wire import ChatRequest, Choice, Completion, Model, Models, NameOrBlank, Said, Tokens
+from kaiverse.server.openai.wire import (
+    ChatRequest,
+    Choice,
+    Completion,
+    Model,
+    Models,
+    NameOrBlank,
+    Said,
+    Tokens,
+)
 from kaiverse.server.problems import openai_problem, status_of
 from kaiverse.server.service import Named, Serving
 from kaiverse.server.workers import Pending
