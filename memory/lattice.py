@@ -201,7 +201,8 @@ class Lattice:
         trail = self.provenance(user, thread)
         ids = trail.cells("made", turns[-1].id)
         ids += [] if trail.first_prompt() else trail.cells("seen", turns[-1].id)
-        return [cell for cell in by_ids(self._db, ids) if cell.user == user and not cell.data.get("silent")]
+        told = [cell for cell in by_ids(self._db, ids) if cell.region != "agency"]
+        return [cell for cell in told if cell.user == user and not cell.data.get("silent")]
 
     def _meant(self, description: str, user: str | None, region: Region) -> list[Hit]:
         own = shelves.read(self._db, [shelves.shelf_id(self.resident, region, user)])

@@ -44,6 +44,8 @@ def learn_from_call(kit: Kit, progress: Progress, call: PlannedCall, result: Too
         summed=not progress.self_filed and not (intent.claimed if intent else tool.claim),
         self_filed=progress.self_filed,
     )
+    if tool.built_in and tool.name == "remember" and progress.turn:  # The trace quotes the fact.
+        kit.lattice.provenance(user, progress.thread).note("made", [cell], progress.turn)
     kit.lattice.workspace.post(cell, ROUTINE if worked else SURPRISE, user)
     spelled_out = intent and not (intent.claimed or intent.uses or intent.leans or progress.answers)
     if worked and spelled_out and call.arguments and not free_text_argument(tool.schema):
