@@ -43,6 +43,11 @@ class ChatStore:
             found.update(dict.fromkeys((thread for (thread,) in rows), 1))
         return [thread for thread, _ in found.most_common(limit)]
 
+    def has_order_after(self, turn: int) -> bool:
+        """Whether a later chat opened with a message that had an effect."""
+        later = f"SELECT 1 {_USER} AND place = 0 AND effect <> ? AND turn > ? LIMIT 1"
+        return bool(self._db.run(later, [*self._user, NO_EFFECT, turn]))
+
     def lines(self, thread: str) -> list[Line]:
         listing = f"SELECT {', '.join(Line._fields)} {_USER} AND thread = ? ORDER BY place"
         return [Line(*row) for row in self._db.run(listing, [*self._user, thread])]

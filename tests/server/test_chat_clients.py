@@ -82,7 +82,7 @@ def test_a_client_that_drops_its_connection_and_sends_again_gets_the_one_outcome
     until(lambda: served.http.get("/health").json()["load"] == 0)
 
 
-def test_a_lone_message_is_new_after_a_long_pause_with_a_new_key_or_in_a_new_chat(serve, home, clock):
+def test_a_lone_message_is_new_after_another_a_long_pause_a_new_key_or_in_a_new_chat(serve, home, clock):
     served = serve()
 
     def after(letter, **headers):
@@ -91,11 +91,12 @@ def test_a_lone_message_is_new_after_a_long_pause_with_a_new_key_or_in_a_new_cha
         return "".join(next(home.glob("workspace/.kaiverse-users/*/log.txt")).read_text().split())
 
     assert [after("a"), after("a"), after("b"), after("b")] == ["a", "a", "ab", "ab"]
+    assert [after("a", x_stainless_retry_count="1"), after("a")] == ["ab", "aba"]
     clock.advance(timedelta(hours=1))
-    assert after("a") == "ab"
+    assert after("a") == "aba"
     clock.advance(timedelta(hours=12))
-    assert [after("a"), after("a"), after("a", idempotency_key="1")] == ["aba", "aba", "abaa"]
-    assert [after("c", x_openwebui_chat_id=chat)[4:] for chat in "121"] == ["c", "cc", "cc"]
+    assert [after("a"), after("a"), after("a", idempotency_key="1")] == ["abaa", "abaa", "abaaa"]
+    assert [after("c", x_openwebui_chat_id=chat)[5:] for chat in "121"] == ["c", "cc", "cc"]
 
 
 def test_continuing_impersonating_and_summing_up_run_nothing(desk):

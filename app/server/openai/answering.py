@@ -39,6 +39,7 @@ class ChatAnswer:
     chat_id: str | None
     key: Key | None
     """From the client's Idempotency-Key."""
+    is_retry: bool
 
     def __call__(self, say: Say | None) -> Reply:
         return Once(self.resident, self.user).reply(self.key, self._answer, say)
@@ -118,8 +119,11 @@ class ChatAnswer:
         return thread if is_chat and waiting_run(self.resident._kit, self.user, thread) else None
 
     def _is_lone_and_old(self, aligned: Alignment) -> bool:
+        """A script sends no history, so its "on", "off" and "on" are three orders."""
         first, *rest = aligned.stored
-        return len(rest) <= 1 and self._now - first.said > LONE_LASTS.total_seconds()
+        if len(rest) > 1 or self.is_retry:
+            return False
+        return self._now - first.said > LONE_LASTS.total_seconds() or self._store.has_order_after(first.turn)
 
     def _is_aside(self, place: Place, again: Line) -> bool:
         """Whether an answered message has come with other system text, as for a title or a summary."""

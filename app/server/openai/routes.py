@@ -55,6 +55,7 @@ async def complete(
     header: Keyed,
     x_openwebui_user_id: Annotated[Name | None, Header(description="Read as `user`, before it.")] = None,
     x_openwebui_chat_id: Annotated[NameOrBlank, Header(description="Names the chat's thread.")] = None,
+    x_stainless_retry_count: Annotated[str, Header(include_in_schema=False)] = "0",  # From OpenAI's SDKs.
 ) -> Completion | EventSourceResponse:
     """Answer the last user messages. Sampling parameters and the client's tools are ignored."""
     resident = service.resident(body.model)
@@ -63,7 +64,8 @@ async def complete(
     key = header.of("chat", resident.name, json.dumps(chat.lines))
     # Open WebUI's temporary chats share an id, so it tells none from another.
     is_temporary = (x_openwebui_chat_id or "").partition(":")[0] == "local"
-    answer = ChatAnswer(resident, user, chat, None if is_temporary else x_openwebui_chat_id, key)
+    chat_id = None if is_temporary else x_openwebui_chat_id
+    answer = ChatAnswer(resident, user, chat, chat_id, key, is_retry=x_stainless_retry_count != "0")
     pending = service.workers.start(lambda say: answer(say if body.stream else None))
     head: dict[str, Any] = {"id": f"chatcmpl-{token_hex(12)}", "created": int(time.time())}
     head["model"] = resident.name
