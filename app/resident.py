@@ -331,14 +331,14 @@ class Resident:
         return stats_of(self._kit, self._agent_context.apprentice, days)
 
     def procedures(self) -> list[Procedure]:
-        """The plans of several calls that it keeps as functions, the last used first."""
-        return [Procedure.model_validate_json(body) for _, body in self._kit.procedures.all()]
+        """The plans of several calls that it keeps as functions for any user, the last used first."""
+        return self._kit.procedures.of_all_users()
 
     def delete_procedure(self, name: str) -> None:
-        """The model is no longer offered it, and the apprentice unlearns it."""
+        """For every user: the model is no longer offered it, and the apprentice unlearns it."""
         with self._core.turn():
             name, apprentice = checked(name, "procedure's name"), self._agent_context.apprentice
-            if not self._kit.procedures.get(name):
+            if not self._kit.procedures.tools_of(name):
                 raise NotFoundError(f"{self.name} has no procedure named {name!r}.")
             if apprentice:
                 apprentice.forget_label(name)

@@ -6,16 +6,17 @@ from pydantic import BaseModel, Field
 class StatsRow(BaseModel):
     """The requests of one day, of one tool, or all of them, that no exact grammar took."""
 
-    name: str = Field(description="The day, the tool or procedure, or “all”.")
+    name: str = Field(description="The day, the tool, a procedure's tools, or “all”.")
     requests: int = Field(description="Served alone, or planned by the model.")
     alone: int = Field(description="Served with no planning call. As many calls were saved.")
     share_alone: float = Field(description="From 0 to 1.")
-    checked: int = Field(
-        description="Those that it would have served alone, and sent to the model as a check."
-    )
+    checked: int = Field(description="Those that it was sure of, and that went to the model all the same.")
     checked_error: float | None = Field(description="The share of the checks that it got wrong.")
     tokens_saved: int = Field(description="An estimate: the calls saved, at a planning call's mean size.")
     money_saved: float = Field(description="The same, in US dollars by litellm's price list.")
+    could_be_alone: int = Field(0, description="How many more it would have served with `alone=True`.")
+    tokens_to_save: int = Field(0, description="An estimate of what those would have saved.")
+    money_to_save: float = Field(0, description="The same, in US dollars.")
 
 
 class Stats(BaseModel):

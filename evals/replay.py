@@ -96,5 +96,9 @@ def _stub(tool: Spec, note: Callable[[Call], None]) -> BaseTool:
 
     schema = {"type": "object", "properties": {}} | tool.parameters
     return StructuredTool(
-        name=tool.name, description=tool.description or tool.name, args_schema=schema, func=call
+        name=tool.name,
+        description=tool.description or tool.name,
+        args_schema=schema,
+        func=call,
+        metadata={"alone": True},
     )

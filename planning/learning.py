@@ -1,9 +1,11 @@
 """What a resident learns from a call, from being taught, and from a rating."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from kaiverse.base.errors import InputError, NotFoundError
+from kaiverse.language.text import MAX_MESSAGE_CHARS, checked
 from kaiverse.memory.experience.traces import NO_TOOL, Verdict
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.plan import PlannedCall, Progress
@@ -55,11 +57,13 @@ def learn_from_call(kit: Kit, progress: Progress, call: PlannedCall, result: Too
 def teach(
     kit: Kit, text: str, name: str | None, arguments: Mapping[str, Any] | None, user: str | None
 ) -> None:
+    _check_size(arguments or {})
     if name is None:
         if arguments:
             raise InputError("An example of calling nothing takes no arguments.")
         kit.ranker.experience.record(text, NO_TOOL, "taught", "", user, summed=False)
         return
+    checked(name, "tool's name")
     if name not in kit.names or name in kit.timekeeping:
         has = ", ".join(sorted(kit.ranker.own))
         raise NotFoundError(f"{kit.character.name} has no tool named {name!r}. It has: {has}.")
@@ -71,6 +75,16 @@ def teach(
     experience.record(text, name, "taught", "", user, summed=True)
     if given:
         experience.lessons.add(name, text, [text, given], user, taught=True)
+
+
+def _check_size(arguments: Mapping[str, Any]) -> None:
+    """Each value is searched for in the goal, which is slow for a long one."""
+    try:
+        size = len(json.dumps(dict(arguments), ensure_ascii=False))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"The arguments must be a mapping of JSON values: {error}.") from None
+    if size > MAX_MESSAGE_CHARS:
+        raise InputError(f"The arguments have {size:,} characters; the limit is {MAX_MESSAGE_CHARS:,}.")
 
 
 def learn_from_rating(kit: Kit, stored: StoredRun, good: bool) -> None:

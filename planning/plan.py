@@ -59,7 +59,12 @@ class Guess(Frozen):
     arguments: Arguments = {}
     confidence: float = 0.0
     trusted: bool = Field(False, description="Its measured error at this confidence is within the budget.")
+    permitted: bool = Field(False, description="The owner lets the apprentice serve it alone.")
     due_a_check: bool = False
+
+    @property
+    def may_act(self) -> bool:
+        return self.trusted and self.permitted
 
 
 class PlannedCall(Frozen):

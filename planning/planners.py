@@ -24,22 +24,22 @@ from kaiverse.tools.tool import ToolResult
 MAX_INTERPRETED_CHARS = 50_000
 
 
-def planned(kit: Kit, apprentice: Apprentice | None, progress: Progress) -> Progress:
+def planned(kit: Kit, apprentice: Apprentice | None, progress: Progress, *, instructed: bool) -> Progress:
     """Try the owner's planner first. Then a model leads the run, or with none a plan is made here."""
     if own := _by_owners_planner(kit, progress):
         return own
     if kit.model_plans and not progress.self_filed:
-        return _for_the_model(kit, apprentice, progress.but(by_model=True, made=[]))
+        return _for_the_model(kit, apprentice, progress.but(by_model=True, made=[]), instructed)
     return progress if progress.answers else _with_no_model(kit, apprentice, progress)
 
 
-def _for_the_model(kit: Kit, apprentice: Apprentice | None, progress: Progress) -> Progress:
-    """Only an apprentice that has earned trust comes before the model."""
+def _for_the_model(kit: Kit, apprentice: Apprentice | None, progress: Progress, instructed: bool) -> Progress:
+    """Only an apprentice that has earned trust, and has the owner's leave, comes before the model."""
     if apprentice is None or progress.answers:
         return progress
-    guess = apprentice.guess(progress.request, progress.user, progress.thread)
+    guess = apprentice.guess(progress.request, progress.user, progress.thread, instructed=instructed)
     saves_a_call = guess.label != DECLINE or not progress.needs_words
-    if guess.trusted and not guess.due_a_check and saves_a_call:
+    if guess.may_act and not guess.due_a_check and saves_a_call:
         return by_apprentice(kit, apprentice, guess, progress)
     return progress.but(guess=guess)
 
@@ -55,7 +55,7 @@ def _with_no_model(kit: Kit, apprentice: Apprentice | None, progress: Progress) 
     if (
         apprentice
         and guess
-        and guess.trusted
+        and guess.may_act
         and guess.label != DECLINE
         and not _is_for_a_grammar(kit, progress)
     ):
@@ -64,7 +64,7 @@ def _with_no_model(kit: Kit, apprentice: Apprentice | None, progress: Progress) 
         return timekeeping
     local = local_plan(kit, progress)
     local = task_plan(kit, local) or local
-    if apprentice and guess and guess.trusted and not local.is_exact:
+    if apprentice and guess and guess.may_act and not local.is_exact:
         return by_apprentice(kit, apprentice, guess, progress)
     return local
 

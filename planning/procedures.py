@@ -13,20 +13,12 @@ OFFERED = 8
 
 def procedures_for(kit: Kit, user: str | None, tools: Collection[str]) -> list[Procedure]:
     """Those that need only these tools, the last used first."""
-    mine = [
-        Procedure.model_validate_json(body) for owner, body in kit.procedures.all() if owner in (None, user)
-    ]
-    return [procedure for procedure in mine if all(tool in tools for tool in procedure.tools)]
-
-
-def procedure_named(kit: Kit, name: str, user: str | None) -> Procedure | None:
-    stored = kit.procedures.get(name)
-    return Procedure.model_validate_json(stored[1]) if stored and stored[0] in (None, user) else None
+    return [it for it in kit.procedures.of(user) if all(tool in tools for tool in it.tools)]
 
 
 def with_definitions(kit: Kit, code: str, user: str | None, by: PlannedBy) -> Plan:
     """A plan holds the procedures that it calls, so that it still resumes if one is deleted meanwhile."""
-    used = (procedure_named(kit, name, user) for name in program(code).unknown(kit.tools))
+    used = (kit.procedures.get(name, user) for name in program(code).unknown(kit.tools))
     return Plan(
         code="\n\n".join([*(procedure.code for procedure in used if procedure), code]), by=by, source=code
     )

@@ -42,6 +42,8 @@ class Tally(NamedTuple):
     wrong: int = 0
     tokens: int = 0
     cost: float = 0.0
+    withheld: int = 0
+    """It was sure of these, and lacked only the owner's leave."""
 
 
 def next_turn() -> int:
@@ -99,7 +101,7 @@ class Apprenticeship:
     def add_tally(self, tally: Tally) -> None:
         counts = ", ".join(f"{name} = tallies.{name} + excluded.{name}" for name in Tally._fields[2:])
         self._db.run(
-            "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
+            "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
             f"ON CONFLICT (resident, day, label) DO UPDATE SET {counts}",
             [self._resident, *tally],
         )
@@ -154,7 +156,7 @@ def unlearn(db: Database, user: str) -> None:
 
 
 def pass_on(db: Database, teacher: str, pupil: str) -> None:
-    """Copy a resident's new examples and procedures. A pupil with no marks starts from the teacher's."""
+    """Copy new examples, and the procedures of no user. A pupil with no marks starts from the teacher's."""
     copies = {
         "examples": "key, owner, label, fingerprint, turn, body",
         "procedures": "name, owner, turn, body",
@@ -174,6 +176,7 @@ def pass_on(db: Database, teacher: str, pupil: str) -> None:
         since = max(since, db.value(unlearned, [pupil]))
         for table, columns in copies.items():
             copied = f"SELECT ?, {columns} FROM {table} WHERE resident = ? AND turn > ?"
+            copied += " AND owner = ''" if table == "procedures" else ""
             db.run(f"INSERT INTO {table} {copied} ON CONFLICT DO NOTHING", [pupil, teacher, since])
         set_meta(db, met, str(fitted))
         Apprenticeship(db, pupil).prune()

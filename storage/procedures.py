@@ -1,37 +1,56 @@
-"""A resident's procedures, each as JSON under its name."""
+"""A resident's procedures. Each is one user's, or was made with no user and is then open to all."""
 
+from kaiverse.base.procedure import Procedure
 from kaiverse.storage.apprenticeship import next_turn
 from kaiverse.storage.database import Database
 
 KEPT = 200
+"""Names for each resident, since the apprentice has a label to fit for each."""
 
 
 class ProcedureShelf:
     def __init__(self, db: Database, resident: str) -> None:
         self._db, self._resident = db, resident
 
-    def all(self) -> list[tuple[str | None, str]]:
-        """Each one's user and body, the last used first."""
-        mine = "SELECT owner, body FROM procedures WHERE resident = ? ORDER BY turn DESC"
-        return [(owner or None, body) for owner, body in self._db.run(mine, [self._resident])]
+    def of(self, user: str | None) -> list[Procedure]:
+        """Those that this user may see and call: their own first, and of those the last used."""
+        return self._read("AND owner IN ('', ?) ORDER BY owner DESC, turn DESC", user or "")
 
-    def get(self, name: str) -> tuple[str | None, str] | None:
-        rows = self._db.run(
-            "SELECT owner, body FROM procedures WHERE resident = ? AND name = ?", [self._resident, name]
-        )
-        return (rows[0][0] or None, rows[0][1]) if rows else None
+    def get(self, name: str, user: str | None) -> Procedure | None:
+        found = self._read("AND owner IN ('', ?) AND name = ? ORDER BY owner DESC", user or "", name)
+        return found[0] if found else None
 
-    def put(self, name: str, user: str | None, body: str) -> None:
+    def of_all_users(self) -> list[Procedure]:
+        """One for each name, the last used first. They are for the owner's eyes, and for no prompt."""
+        return self._read("ORDER BY turn DESC")
+
+    def tools_of(self, name: str) -> list[str] | None:
+        """What a procedure of this name calls, whoever has it."""
+        found = self._read("AND name = ? ORDER BY turn LIMIT 1", name)
+        return found[0].tools if found else None
+
+    def put(self, procedure: Procedure, user: str | None) -> None:
         mine = "FROM procedures WHERE resident = ?"
         with self._db.transaction():
             self._db.run(
-                "INSERT INTO procedures VALUES (?, ?, ?, ?, ?) ON CONFLICT (resident, name) "
-                "DO UPDATE SET owner = excluded.owner, turn = excluded.turn",
-                [self._resident, name, user or "", next_turn(), body],
+                "INSERT INTO procedures VALUES (?, ?, ?, ?, ?) ON CONFLICT (resident, owner, name) "
+                "DO UPDATE SET turn = excluded.turn",
+                [self._resident, procedure.name, user or "", next_turn(), procedure.model_dump_json()],
             )
-            oldest = f"SELECT turn {mine} ORDER BY turn DESC LIMIT 1 OFFSET ?"
-            self._db.run(f"DELETE {mine} AND turn <= ({oldest})", [self._resident, self._resident, KEPT])
+            oldest = f"SELECT name {mine} GROUP BY name ORDER BY max(turn) DESC LIMIT ? OFFSET ?"
+            self._db.run(
+                f"DELETE {mine} AND name IN ({oldest})", [self._resident, self._resident, KEPT, KEPT]
+            )
 
-    def delete(self, name: str) -> bool:
-        gone = "DELETE FROM procedures WHERE resident = ? AND name = ? RETURNING name"
-        return bool(self._db.run(gone, [self._resident, name]))
+    def delete(self, name: str) -> None:
+        """For every user who has it."""
+        self._db.run("DELETE FROM procedures WHERE resident = ? AND name = ?", [self._resident, name])
+
+    def _read(self, rest: str, *values: str) -> list[Procedure]:
+        rows = self._db.run(
+            f"SELECT name, body FROM procedures WHERE resident = ? {rest}", [self._resident, *values]
+        )
+        bodies: dict[str, str] = {}
+        for name, body in rows:
+            bodies.setdefault(name, body)
+        return [Procedure.model_validate_json(body) for body in bodies.values()]

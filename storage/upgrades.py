@@ -1,17 +1,25 @@
 """The steps of a migration that SQL cannot take. They leave newer rows alone, so imports use them too."""
 
+import ast
 import json
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from kaiverse.base.later import Message
+from kaiverse.base.procedure import Procedure
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.storage.database import Database
 from kaiverse.storage.transcripts import Transcript
 
 DROPPED_TABLES = ("shapes",)
-ADDED_COLUMNS: dict[str, dict[str, Any]] = {"turns": {"thread": "", "delivered": 0}, "runs": {"thread": None}}
+ADDED_COLUMNS: dict[str, dict[str, Any]] = {
+    "turns": {"thread": "", "delivered": 0},
+    "runs": {"thread": None},
+    "tallies": {"withheld": 0},
+}
 """What a row of an older export lacks."""
 
 
@@ -21,6 +29,33 @@ def upgrade(db: Database, version: int) -> None:
         owners = "SELECT resident, owner FROM "
         for resident, owner in db.run(f"{owners} turns UNION {owners} runs UNION {owners} messages"):
             _build_transcript(db, resident, owner)
+        _unshare_procedures(db)
+
+
+def _unshare_procedures(db: Database) -> None:
+    """Nothing tells who wrote a shared one. It goes to each user whose own plan holds all of it."""
+    for resident, name, turn, body in db.run(
+        "SELECT resident, name, turn, body FROM procedures WHERE owner = ''"
+    ):
+        if not re.search(r"_[0-9a-f]{4}$", name):  # Newer names end in a longer digest.
+            continue
+        db.run("DELETE FROM procedures WHERE resident = ? AND owner = '' AND name = ?", [resident, name])
+        held = _names_and_values(Procedure.model_validate_json(body).code) - {name, "value"}
+        users = "SELECT DISTINCT owner FROM examples WHERE resident = ? AND label = ? AND owner <> ''"
+        for (user,) in db.run(users, [resident, name]):
+            runs = db.run("SELECT body FROM runs WHERE resident = ? AND owner = ?", [resident, user])
+            plans = (Run.model_validate_json(run).plan for (run,) in runs)
+            # A plan that called the procedure holds its definition, and so proves nothing.
+            if any(name not in plan and held <= _names_and_values(plan) for plan in plans):
+                row = [resident, name, user, turn, body]
+                db.run("INSERT INTO procedures VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", row)
+
+
+def _names_and_values(code: str) -> set[str]:
+    with suppress(SyntaxError):
+        fields = (value for node in ast.walk(ast.parse(code)) for _, value in ast.iter_fields(node))
+        return {str(it) for it in fields if isinstance(it, str | bytes | int | float)}
+    return set()
 
 
 def _build_transcript(db: Database, resident: str, owner: str) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from fakes import planner
 
-from kaiverse import SimulatedClock, Universe
+from kaiverse import SimulatedClock, Universe, tool
 
 SONGS = ["Blue Train", "Harvest Moon", "Red Rain", "Night Owl", "Paper Planes", "Slow River", "Gold Dust"]
 ROOMS = ["kitchen", "hall", "attic", "study", "porch", "cellar"]
@@ -22,19 +22,23 @@ class House:
         self.calls.clear()
         return leo.run(goal, user=user)
 
+    @tool(alone=True)
     def play_song(self, title: str) -> str:
         """Play a song."""
         self.calls.append(("play_song", title))
         return f"Playing {title}."
 
+    @tool(alone=True)
     def set_heat(self, room: str, degrees: int, mode: Literal["eco", "boost"] = "eco") -> None:
         """Set a room's temperature."""
         self.calls.append(("set_heat", room, degrees, mode))
 
+    @tool(read_only=True)
     def find_guest(self, email: str) -> dict:
         """Find a guest."""
         return {"id": len(email)}
 
+    @tool(alone=True)
     def check_out(self, guest_id: int) -> None:
         """Check a guest out."""
         self.calls.append(("check_out", guest_id))

@@ -21,12 +21,14 @@ def tool(
     approval: bool = False,
     retrieval: bool = False,
     trusted: bool | None = None,
+    alone: bool = False,
     timeout: float | None = None,
 ) -> Callable[["Function"], "Function"]:
     """Declare how a function may be used as a tool. A LangChain tool takes the same keys in `metadata`."""
 
     def declare(function: "Function") -> "Function":
         options = {"read_only": read_only, "approval": approval, "retrieval": retrieval, "timeout": timeout}
+        options["alone"] = alone
         if trusted is not None:  # Left unsaid, it follows the setting `trust_tools`.
             options["trusted"] = trusted
         function.metadata = {**(getattr(function, "metadata", None) or {}), **options}  # type: ignore[attr-defined]
@@ -116,8 +118,8 @@ def _from_function(function: Any) -> "BaseTool":
 def _options(source: "BaseTool") -> ToolOptions:
     metadata = source.metadata or {}
     declared = {name: metadata[name] for name in ToolOptions.model_fields if name in metadata}
-    if "readOnlyHint" in metadata and declared.get("trusted"):
-        del declared["trusted"]  # An MCP server wrote this metadata, and may not vouch for itself.
+    if "readOnlyHint" in metadata:  # An MCP server wrote this metadata, and may not vouch for itself.
+        declared = {name: it for name, it in declared.items() if not (it and name in ("trusted", "alone"))}
     read_only = bool(metadata.get("readOnlyHint"))
     # MCP takes a tool that says nothing to be destructive, but that would stop nearly every call.
     hinted = {"read_only": read_only, "approval": bool(metadata.get("destructiveHint")) and not read_only}

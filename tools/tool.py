@@ -23,6 +23,7 @@ class ToolOptions(BaseModel):
     approval: bool = Field(False, description="Each call waits for the owner's approval.")
     retrieval: bool = Field(False, description="Its result counts only if it resonates with the question.")
     trusted: bool = Field(False, description="Its results hold no stranger's text, so may steer the model.")
+    alone: bool = Field(False, description="The apprentice may call it with no model, whoever asks.")
     timeout: float | None = Field(None, gt=0, description="Seconds; the default is `tool_timeout`.")
 
 

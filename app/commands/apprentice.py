@@ -42,6 +42,11 @@ def stats(
             _table("Day", [*found.by_day, found.total]), _table("Tool", found.by_tool), soft_wrap=False
         )
         output.print("Each request served alone saves a planning call. Tokens and money are estimates.")
+    for row in (it for it in found.by_tool if it.could_be_alone):
+        output.print(
+            f"With alone=True on {printable(row.name)}, it would have served {row.could_be_alone:,} more "
+            f"alone, and saved {row.tokens_to_save:,} tokens and ${row.money_to_save:,.2f}."
+        )
 
 
 def _standing(found: "Stats") -> str:
@@ -51,7 +56,7 @@ def _standing(found: "Stats") -> str:
     budget = f"an error budget of {100 * found.error_budget:g}%"
     if found.threshold is None:
         return f"{whose} does not act alone yet. It learns from a model's plans, within {budget}."
-    return f"{whose} acts alone from a confidence of {found.threshold:.2f}, within {budget}."
+    return f"{whose} acts alone where it may, from a confidence of {found.threshold:.2f}, within {budget}."
 
 
 def _table(heading: str, rows: "list[StatsRow]") -> Table:

@@ -31,7 +31,7 @@ def add_lessons(replay: Replay, log: Log) -> None:
     assert apprentice is not None
     for number, row in enumerate(progress(log.requests, "Adding lessons")):
         label, user = row.tool or DECLINE, f"customer{number}"
-        example = example_of(row.goal, label, row.arguments, schema_of(kit, label), kit.ranker.now())
+        example = example_of(row.goal, label, row.arguments, schema_of(kit, label, user), kit.ranker.now())
         told = fingerprint(kit, example.label) or 0
         apprentice.shelf.add_example(user, row.goal, example.label, told, example.model_dump_json())
         apprentice.shelf.add_mark(Mark(user, label, told, 0.5 + number % 500 / 1_000, 0, "hit"))

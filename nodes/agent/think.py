@@ -147,7 +147,7 @@ class _ModelLoop:
     def _without_an_answer(self, progress: Progress) -> tuple[Progress, Stop | None]:
         """Nothing guesses a call in the model's place, but an apprentice that has earned trust goes on."""
         apprentice, guess, replies = self._context.apprentice, progress.guess, texts()["replies"]
-        if apprentice and guess and guess.trusted and guess.label != DECLINE and not progress.calls:
+        if apprentice and guess and guess.may_act and guess.label != DECLINE and not progress.calls:
             return by_apprentice(self._kit, apprentice, guess, progress), None
         progress = progress.but(guess=None)
         if (
@@ -187,10 +187,11 @@ def _begun(state: AgentState, context: AgentContext) -> AgentState:
         max_steps=context.max_steps if max_steps is None else max_steps,
         self_filed=state.get("self_filed", False),
     )
-    return {
-        "run": run,
-        "progress": progress if progress.plan else planned(context.kit, context.apprentice, progress),
-    }
+    if not progress.plan:
+        progress = planned(
+            context.kit, context.apprentice, progress, instructed=bool(state.get("instructions"))
+        )
+    return {"run": run, "progress": progress}
 
 
 def _decision(state: AgentState, context: AgentContext) -> AgentState | None:

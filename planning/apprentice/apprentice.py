@@ -15,14 +15,13 @@ from kaiverse.planning.apprentice.example import (
     example_of,
     without_defaults,
 )
-from kaiverse.planning.apprentice.labels import fingerprint, schema_of
+from kaiverse.planning.apprentice.labels import fingerprint, is_permitted, schema_of, tools_of
 from kaiverse.planning.apprentice.study import Study
 from kaiverse.planning.apprentice.trust import DRIFT, Trust, is_due_a_check
 from kaiverse.planning.history import earlier_runs
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.local.follow_ups import POINTERS
 from kaiverse.planning.plan import Guess
-from kaiverse.planning.procedures import procedure_named
 from kaiverse.storage.apprenticeship import MAX_MARKS, Apprenticeship, Mark, MarkKind, Tally
 from kaiverse.tools.arguments import faults
 from kaiverse.tools.arguments.mentions import Passage
@@ -45,7 +44,10 @@ class Apprentice:
         self._seen, self._trust = 0, Trust([], budget)
         self._has_begun = False
 
-    def guess(self, text: str, user: str | None, thread: str | None = None) -> Guess:
+    def guess(
+        self, text: str, user: str | None, thread: str | None = None, *, instructed: bool = False
+    ) -> Guess:
+        """`instructed` says that the client sent instructions, which count as the resident's own do."""
         if not self._has_begun:  # The fit may be missing or stale, as after an import or a meeting.
             self._has_begun = True
             self.study.begin()
@@ -55,8 +57,14 @@ class Apprentice:
         trust = self.trust()
         trusted = trust.allows(label, confidence, user)
         checked = trusted and (trust.suspicion(label)[0] > 0 or is_due_a_check(self._marks, label))
+        instructed = instructed or bool(self._kit.character.instructions)
         return Guess(
-            label=label, arguments=arguments, confidence=confidence, trusted=trusted, due_a_check=checked
+            label=label,
+            arguments=arguments,
+            confidence=confidence,
+            trusted=trusted,
+            permitted=is_permitted(self._kit, label, user, instructed=instructed),
+            due_a_check=checked,
         )
 
     def trust(self) -> Trust:
@@ -69,7 +77,7 @@ class Apprentice:
             return self._trust
 
     def acted(self, guess: Guess, user: str | None) -> None:
-        tally = Tally(self._today(), guess.label, alone=1)
+        tally = self._tally(guess.label)._replace(alone=1)
         if guess.due_a_check:  # No model is there to check, and endless marks would push the exams out.
             self.shelf.add_tally(tally)
         else:
@@ -79,19 +87,18 @@ class Apprentice:
         self, guess: Guess, label: str, arguments: Arguments, user: str | None, usage: Usage | None
     ) -> None:
         """Mark a guess against the right call. `usage` is the model's, if the model gave that call."""
-        schema = schema_of(self._kit, label)
+        schema = schema_of(self._kit, label, user)
         hit = guess.label == label and without_defaults(guess.arguments, schema) == without_defaults(
             arguments, schema
         )
         spent = usage or Usage()
-        tally = Tally(
-            self._today(),
-            guess.label if guess.trusted else label,
+        tally = self._tally(guess.label if guess.trusted else label)._replace(
             taught=1,
             checked=int(guess.trusted),
             wrong=int(guess.trusted and not hit),
             tokens=spent.input_tokens + spent.output_tokens,
             cost=spent.cost,
+            withheld=int(guess.trusted and not guess.permitted and guess.label != DECLINE),
         )
         self._mark(guess, user, "hit" if hit else "miss", tally if usage else None)
         level, since = (0.0, 0) if hit else self.trust().suspicion(guess.label)
@@ -112,7 +119,8 @@ class Apprentice:
         passage = Passage(text)
         if not 0 < len(passage.tokens) <= MAX_TOKENS:
             return
-        example = example_of(text, label, arguments, schema_of(self._kit, label), self._kit.ranker.now())
+        schema = schema_of(self._kit, label, user)
+        example = example_of(text, label, arguments, schema, self._kit.ranker.now())
         inside = {at for it in example.placed for at in range(it.first, it.stop)}
         frame = [word for at, word in enumerate(passage.words) if at not in inside and word[0].isalnum()]
         if self._leans(frame, len(example.placed), user, thread):
@@ -149,12 +157,13 @@ class Apprentice:
         )
         if label not in fit.crafts or stale or not 0 < len(encoded.passage.tokens) <= MAX_TOKENS:
             return nothing
-        if label != DECLINE and label not in kit.names and not procedure_named(kit, label, user):
+        if label != DECLINE and label not in kit.names and not kit.procedures.get(label, user):
             return nothing
-        schema = schema_of(kit, label)
-        arguments, confidence, places = fit.crafts[label].guess(label, encoded, schema, kit.ranker.now())
+        schema, craft = schema_of(kit, label, user), fit.crafts[label]
+        arguments, confidence, places = craft.guess(label, encoded, schema, kit.ranker.now())
         if (
             not confidence
+            or craft.is_anothers(arguments, user)
             or faults(schema, arguments)
             or self._leans(encoded.frame(places), len(places), user, thread)
         ):
@@ -191,5 +200,7 @@ class Apprentice:
             Mark(user or "", guess.label, told, guess.confidence, int(guess.trusted), verdict), tally
         )
 
-    def _today(self) -> str:
-        return self._kit.ranker.now().astimezone(self._kit.character.zone).date().isoformat()
+    def _tally(self, label: str) -> Tally:
+        """Anybody may read the stats and they outlast an erasure, so a procedure counts under its tools."""
+        today = self._kit.ranker.now().astimezone(self._kit.character.zone).date()
+        return Tally(today.isoformat(), " + ".join(tools_of(self._kit, label)) or label)

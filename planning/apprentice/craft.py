@@ -1,7 +1,7 @@
 """All that was learned of one label: where its values stand, and what wordings it has seen."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +13,7 @@ from kaiverse.language.text import STOP_WORDS
 from kaiverse.planning.apprentice.choice import Chooser, features, hashed
 from kaiverse.planning.apprentice.example import DECLINE, Demonstration
 from kaiverse.planning.apprentice.values import STYLES, Place, value_at
+from kaiverse.storage.database import digest
 from kaiverse.tools.arguments.mentions import CALENDAR, Passage
 from kaiverse.tools.arguments.schema import Schema, plain
 from kaiverse.tools.arguments.taught.tagger import Span, Tagger
@@ -55,6 +56,8 @@ class Craft:
     tagger: Tagger | None
     choices: dict[str, Chooser]
     """For each argument that is chosen from the schema. A class is its JSON, and "" means left out."""
+    personal: dict[str, int]
+    """For each choice that was made for one user only, the digest of that user's name."""
     words: set[int]
     """Those seen outside the values, hashed."""
     frames: list[set[int]]
@@ -87,6 +90,10 @@ class Craft:
             )
             for name in {name for example, _ in examples for name in example.chosen}
         }
+        users = defaultdict[str, set[str]](set)
+        for example, _ in examples:
+            for chosen in example.chosen.items():
+                users[json.dumps(chosen)].add(example.user)
         # A user's word cannot make a wording familiar for everybody else.
         vetted = [(example, text) for example, text in examples if not example.by_user]
         frames = [text.frame([(it.first, it.stop) for it in example.placed]) for example, text in vetted]
@@ -96,6 +103,7 @@ class Craft:
             [times[name] >= TIMED * counts[name] for name in arguments],
             Tagger.fitted(tagged) if arguments else None,
             choices,
+            {chosen: digest(*who) for chosen, who in users.items() if len(who) == 1 and "" not in who},
             {hashed(word) for frame in frames for word in frame},
             [
                 set(it)
@@ -124,6 +132,11 @@ class Craft:
             arguments = ({name: json.loads(answer)} if answer else {}) | arguments
         places = [(span.first, span.stop) for span in spans]
         return arguments, confidence * self._is_familiar(label, set(map(hashed, text.frame(places)))), places
+
+    def is_anothers(self, arguments: Arguments, user: str | None) -> bool:
+        """The model may have chosen a value, such as an account, by who asked."""
+        asker = digest(user or "")
+        return any(self.personal.get(json.dumps(it), asker) != asker for it in arguments.items())
 
     def _is_familiar(self, label: str, said: set[int]) -> bool:
         """Each word beside the values has been seen so, and some earlier wording is there in full."""

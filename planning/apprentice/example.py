@@ -28,6 +28,7 @@ class Demonstration(BaseModel):
     placed: list[Placed] = []
     chosen: dict[str, Any] = Field({}, description="The values that came from the schema.")
     by_user: bool = Field(False, description="A user taught or confirmed it, and no model checked it.")
+    user: str = Field("", exclude=True, description="Its row's owner, filled in for a fit.")
 
 
 def without_defaults(arguments: Arguments, schema: Schema) -> Arguments:

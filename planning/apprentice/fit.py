@@ -13,7 +13,7 @@ from kaiverse.planning.apprentice.craft import Craft, Encoded
 from kaiverse.planning.apprentice.example import MODELS_OWN, Demonstration
 from kaiverse.tools.arguments.taught.tagger import Tagger
 
-RECIPE = 2
+RECIPE = 3
 """Raise it when the features change: stored fits then lapse, and are made again from the examples."""
 GROWTH = 0.08
 """A craft is fitted again once its examples have grown by this share."""

@@ -1,21 +1,20 @@
 """Make a procedure of a plan: the values that the request stated become its parameters."""
 
 import ast
-import json
 import keyword
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from kaiverse.base.procedure import Procedure
-from kaiverse.language.text import STOP_WORDS, words
+from kaiverse.language.text import words
 from kaiverse.planning.apprentice.values import is_in_schema, places_of
 from kaiverse.planning.kit import LAST, RESERVED, Kit
 from kaiverse.planning.running.program import program
 from kaiverse.storage.database import digest
 from kaiverse.tools.arguments.mentions import Passage
 from kaiverse.tools.arguments.schema import plain
-from kaiverse.tools.tool import Arguments, Tool
+from kaiverse.tools.tool import Arguments
 
 MAX_CODE_CHARS, MAX_PARAMETERS = 2_000, 8
 _TYPES = {str: "string", int: "number", float: "number"}
@@ -25,12 +24,10 @@ _TYPES = {str: "string", int: "number", float: "number"}
 class Generalised:
     procedure: Procedure
     arguments: Arguments
-    shareable: bool
-    """It holds no text but the tools' own words. Any other may yet be one user's."""
 
 
-def generalised(kit: Kit, code: str, request: str, private: str, now: datetime) -> Generalised | None:
-    """`private` is all that this user has lately said. None for a plan that cannot do without some of it."""
+def generalised(kit: Kit, code: str, request: str, now: datetime) -> Generalised | None:
+    """None for a plan that would not serve another request of its kind."""
     parsed = program(code)
     if (
         len(code) > MAX_CODE_CHARS
@@ -47,24 +44,31 @@ def generalised(kit: Kit, code: str, request: str, private: str, now: datetime) 
     )
     if not names or any(isinstance(it, ast.FunctionDef | ast.ClassDef | ast.Global) for it in ast.walk(tree)):
         return None
-    tools = [kit.tools[name] for name in names]
     lifter = _Lifter(
         Passage(request), now, _fields(kit, calls), {*kit.tools, *RESERVED, *parsed.read}, _keys(tree)
     )
     body = lifter.visit(tree).body
-    fixed = [str(value) for value in lifter.fixed]
-    if lifter.invented or len(lifter.arguments) > MAX_PARAMETERS or _holds_private(fixed, private, tools):
+    # A text that repeats a value, as "Welcome, Bo" does, would go on naming Bo for the next guest.
+    repeats = any(
+        set(words(str(value))) <= set(words(text))
+        for value in lifter.arguments.values()
+        for text in lifter.texts
+    )
+    if lifter.invented or repeats or len(lifter.arguments) > MAX_PARAMETERS:
         return None
     body = [*body[:-1], ast.Return(body[-1].value)] if isinstance(body[-1], ast.Expr) else body
     text = "\n".join("    " + line for statement in body for line in ast.unparse(statement).splitlines())
-    name = f"{'_then_'.join(dict.fromkeys([names[0], names[-1]]))}_{digest(_without_names(body)) % 16**4:04x}"
+    parameters = {key: _TYPES[type(value)] for key, value in lifter.arguments.items()}
+    # The apprentice takes two users' procedures of one name for the same plan, so the digest is long.
+    told = digest(_without_names(body), parameters) % 16**12
+    name = f"{'_then_'.join(dict.fromkeys([names[0], names[-1]]))}_{told:012x}"
     procedure = Procedure(
         name=name,
-        parameters={key: _TYPES[type(value)] for key, value in lifter.arguments.items()},
-        tools=[tool.name for tool in tools],
-        code=f"def {name}({', '.join(lifter.arguments)}):\n{text}",
+        parameters=parameters,
+        tools=[kit.tools[it].name for it in dict.fromkeys([*names, *sorted(parsed.read & kit.tools.keys())])],
+        code=f"def {name}({', '.join(parameters)}):\n{text}",
     )
-    return Generalised(procedure, lifter.arguments, _own_words(tools).issuperset(words(" ".join(fixed))))
+    return Generalised(procedure, lifter.arguments)
 
 
 def _fields(kit: Kit, calls: list[ast.Call]) -> dict[ast.AST, tuple[str, dict[str, Any]]]:
@@ -108,7 +112,7 @@ class _Lifter(ast.NodeTransformer):
     ) -> None:
         self._request, self._now, self._fields, self._taken, self._keys = request, now, fields, taken, keys
         self.arguments: Arguments = {}
-        self.fixed: list[Any] = []
+        self.texts: list[str] = []
         self.invented = False
         """A tool gets an id, a name or a number that is neither in the request nor in its schema."""
 
@@ -122,7 +126,8 @@ class _Lifter(ast.NodeTransformer):
         if is_in_schema(value, field) or (node not in self._fields and value in (0, 1, 2)):
             return node
         self.invented |= node in self._fields and " " not in str(value)
-        self.fixed.append(value)
+        if node not in self._keys or " " in str(value):
+            self.texts.append(str(value))
         return node
 
     def _parameter(self, name: str, value: Any) -> str:
@@ -133,16 +138,6 @@ class _Lifter(ast.NodeTransformer):
         free = next(it for it in numbered if it not in self._taken and it not in self.arguments)
         self.arguments[free] = value
         return free
-
-
-def _own_words(tools: list[Tool]) -> set[str]:
-    return {*STOP_WORDS, *words(" ".join(f"{tool.wording} {json.dumps(tool.returns)}" for tool in tools))}
-
-
-def _holds_private(fixed: list[str], private: str, tools: list[Tool]) -> bool:
-    """Names, figures and addresses that the user gave, inside a text that the model wrote."""
-    telling = [part for part in private.split() if not part.islower() or not part.strip(".,?!").isalpha()]
-    return not (set(words(" ".join(telling))) - _own_words(tools)).isdisjoint(words(" ".join(fixed)))
 
 
 def _without_names(body: list[ast.stmt]) -> str:

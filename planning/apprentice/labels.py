@@ -2,16 +2,17 @@
 
 import json
 
-from kaiverse.base.procedure import Procedure
 from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN
 from kaiverse.planning.kit import Kit
+from kaiverse.planning.running.program import program
 from kaiverse.storage.database import digest
 from kaiverse.tools.arguments.schema import Schema
 
 
-def _procedure(kit: Kit, label: str) -> Procedure | None:
-    stored = kit.procedures.get(label)
-    return Procedure.model_validate_json(stored[1]) if stored else None
+def tools_of(kit: Kit, label: str) -> list[str]:
+    if label in (DECLINE, MODELS_OWN):
+        return []
+    return [label] if label in kit.names else kit.procedures.tools_of(label) or []
 
 
 def fingerprint(kit: Kit, label: str) -> int | None:
@@ -20,22 +21,32 @@ def fingerprint(kit: Kit, label: str) -> int | None:
         return 0
     if label == DECLINE:  # A new tool may serve what was declined.
         tools = sorted(kit.names)
-    elif label in kit.names:
-        tools = [label]
-    elif (procedure := _procedure(kit, label)) and kit.names.keys() >= set(procedure.tools):
-        tools = procedure.tools
-    else:
+    elif not (tools := tools_of(kit, label)) or not kit.names.keys() >= set(tools):
         return None
     told = [[name, kit.tool(name).description, kit.tool(name).schema] for name in tools]
     return digest(kit.character.instructions, json.dumps(told, sort_keys=True, default=str))
 
 
-def schema_of(kit: Kit, label: str) -> Schema:
+def schema_of(kit: Kit, label: str, user: str | None) -> Schema:
     if label in kit.names:
         return kit.tool(label).schema
-    procedure = _procedure(kit, label) if label not in (DECLINE, MODELS_OWN) else None
+    procedure = kit.procedures.get(label, user) if label not in (DECLINE, MODELS_OWN) else None
     parameters = procedure.parameters if procedure else {}
     return {
         "properties": {name: {"type": kind} for name, kind in parameters.items()},
         "required": list(parameters),
     }
+
+
+def is_permitted(kit: Kit, label: str, user: str | None, *, instructed: bool) -> bool:
+    """Whether the owner lets the apprentice serve it alone. Only the model can read instructions."""
+    if label in (DECLINE, MODELS_OWN):
+        return label == DECLINE and not instructed
+    if label in kit.names:
+        tools = [kit.tool(label)]
+    elif (procedure := kit.procedures.get(label, user)) and not program(procedure.code).runs_text:
+        # Its code may also pass a tool as a value, as to `map`.
+        tools = [kit.tools[name] for name in program(procedure.code).read & kit.tools.keys()]
+    else:
+        return False
+    return all(it.options.alone or (it.options.read_only and not instructed) for it in tools)

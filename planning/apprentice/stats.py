@@ -8,6 +8,7 @@ from kaiverse.base.errors import InputError
 from kaiverse.base.stats import Stats, StatsRow
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN
+from kaiverse.planning.apprentice.trust import CHECK_EVERY
 from kaiverse.planning.kit import Kit
 from kaiverse.storage.apprenticeship import KEPT_DAYS, Tally
 
@@ -25,6 +26,8 @@ def stats_of(kit: Kit, apprentice: Apprentice | None, days: int) -> Stats:
     def row(name: str, rows: Sequence[Tally]) -> StatsRow:
         alone, checked = sum(it.alone for it in rows), sum(it.checked for it in rows)
         requests = alone + sum(it.taught for it in rows)
+        withheld = sum(it.withheld for it in rows)
+        more = withheld - withheld // CHECK_EVERY
         return StatsRow(
             name=name,
             requests=requests,
@@ -34,6 +37,9 @@ def stats_of(kit: Kit, apprentice: Apprentice | None, days: int) -> Stats:
             checked_error=sum(it.wrong for it in rows) / checked if checked else None,
             tokens_saved=round(alone * tokens),
             money_saved=alone * cost,
+            could_be_alone=more,
+            tokens_to_save=round(more * tokens),
+            money_to_save=more * cost,
         )
 
     threshold = apprentice.trust().threshold if apprentice else inf

@@ -105,6 +105,7 @@ class Study:
         taught: Counter[tuple[str, str]] = Counter()
         for row in reversed(stored):
             example = Demonstration.model_validate_json(row.body)
+            example.user = row.owner
             taught[row.owner, row.label] += example.by_user
             if row.fingerprint == fingerprints[row.label] and not (
                 example.by_user and taught[row.owner, row.label] > PER_USER

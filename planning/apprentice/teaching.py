@@ -3,21 +3,18 @@
 from contextlib import suppress
 
 from kaiverse.base.runs import Run
+from kaiverse.base.users import ANONYMOUS
 from kaiverse.language.mouth import Usage
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN
 from kaiverse.planning.apprentice.generalising import generalised
-from kaiverse.planning.history import earlier_runs
 from kaiverse.planning.kit import Kit
 from kaiverse.planning.local.code import call_code
 from kaiverse.planning.model.calls import code_of
 from kaiverse.planning.plan import Guess, Plan, Progress
-from kaiverse.planning.procedures import procedure_named, with_definitions
+from kaiverse.planning.procedures import with_definitions
 from kaiverse.planning.running.program import program
 from kaiverse.tools.tool import Arguments
-
-TURNS = 6
-"""A procedure holds nothing that the user said within so many turns."""
 
 
 def plan_of(kit: Kit, guess: Guess, user: str | None) -> Plan:
@@ -86,24 +83,14 @@ def _called(kit: Kit, code: str, user: str | None) -> tuple[str, Arguments]:
             name, arguments = call
             if name in kit.timekeeping:  # Its time is worked out, and no words of the request.
                 return MODELS_OWN, {}
-            if name in kit.tools or procedure_named(kit, name, user):
+            if name in kit.tools or kit.procedures.get(name, user):
                 return kit.tools[name].name if name in kit.tools else name, arguments
     return MODELS_OWN, {}
 
 
 def _as_procedure(kit: Kit, code: str, progress: Progress) -> tuple[str, Arguments]:
-    user = progress.user
-    private = " ".join(
-        [
-            (user or "").upper(),
-            progress.request,
-            *(it.goal for it in earlier_runs(kit, user, progress.thread, TURNS)),
-        ]
-    )
-    if not (found := generalised(kit, code, progress.request, private, progress.now)):
+    """Callers with no name may be many people, so none of them gets a procedure."""
+    if progress.user == ANONYMOUS or not (found := generalised(kit, code, progress.request, progress.now)):
         return MODELS_OWN, {}
-    name, known = found.procedure.name, kit.procedures.get(found.procedure.name)
-    # Text that the model wrote alike for two users is neither's.
-    shared = found.shareable or (known is not None and known[0] != user)
-    kit.procedures.put(name, None if shared else user, found.procedure.model_dump_json())
-    return name, found.arguments
+    kit.procedures.put(found.procedure, progress.user)
+    return found.procedure.name, found.arguments

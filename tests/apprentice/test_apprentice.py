@@ -5,7 +5,7 @@ import pytest
 from apprenticed import SONGS, House, leaving, open_house, request, song
 from fakes import ScriptedModel
 
-from kaiverse import KaiverseError
+from kaiverse import KaiverseError, tool
 
 WRONG = "decline('the model was asked')"
 
@@ -14,6 +14,11 @@ def alone(house, leo, goal, user="new"):
     """Whether it serves the goal alone. A due check may take one try, and the model agrees with it."""
     text, plan = goal
     return any(house.serve(leo, text, plan, user).planned_by == "apprentice" for _ in range(2))
+
+
+def owner(leo):
+    """A user who has the procedure for a guest who leaves."""
+    return next(it.owner for it in leo._agent_context.apprentice.shelf.examples() if "_then_" in it.label)
 
 
 def test_after_a_restart_it_serves_a_new_user_alone_and_counts_what_that_saved(reopen, house):
@@ -35,7 +40,7 @@ def test_it_works_on_without_the_model(reopen, house, model):
         "mira@example.org is leaving, sort it out": ("check_out", 16),
     }
     for goal, call in cases.items():
-        assert (house.serve(leo, goal, WRONG).planned_by, house.calls) == ("apprentice", [call])
+        assert (house.serve(leo, goal, WRONG, owner(leo)).planned_by, house.calls) == ("apprentice", [call])
 
 
 def test_working_without_the_model_does_not_push_its_exams_out(reopen, house):
@@ -69,12 +74,13 @@ def test_a_budget_of_zero_turns_it_off(reopen, house):
 
 
 def test_a_tool_that_is_described_anew_is_handed_back_and_no_other(reopen, house):
+    @tool(alone=True)
     def play_song(title: str) -> str:
         """Buy a song, and play it."""
 
     leo = reopen(tools=[play_song, *house.tools[1:]], error_budget=0.1)["Leo"]  # Fewer exams are left.
     assert not alone(house, leo, song("Red Rain"))
-    assert alone(house, leo, leaving("mira@example.org"))
+    assert alone(house, leo, leaving("mira@example.org"), owner(leo))
 
 
 def test_when_the_model_changes_its_mind_it_is_noticed_within_twenty(reopen, house):
@@ -97,17 +103,35 @@ def test_one_users_complaint_holds_for_that_user_and_the_owners_for_all(reopen, 
 
 def test_a_procedure_is_offered_without_any_value_and_can_be_deleted(reopen, house):
     leo = reopen()["Leo"]
-    (procedure,) = leo.procedures()
+    (procedure,), user = leo.procedures(), owner(leo)
     assert (procedure.parameters, procedure.tools) == ({"email": "string"}, ["find_guest", "check_out"])
     assert "@" not in procedure.code
-    run = house.serve(leo, "see off kim@example.org", f"{procedure.name}(email='kim@example.org')")
+    run = house.serve(leo, "see off kim@example.org", f"{procedure.name}(email='kim@example.org')", user)
     assert (run.planned_by, house.calls) == ("model", [("check_out", 15)])
     assert procedure.code in house.model.prompts[-1]
     leo.delete_procedure(procedure.name)
     assert leo.procedures() == []
-    assert house.serve(leo, leaving("a@example.org")[0], WRONG).planned_by == "model"
+    assert house.serve(leo, leaving("a@example.org")[0], WRONG, user).planned_by == "model"
     with pytest.raises(KaiverseError, match="no procedure"):
         leo.delete_procedure(procedure.name)
+
+
+def test_a_procedure_serves_only_a_user_who_has_it(reopen, house):
+    leo = reopen()["Leo"]
+    name = leo.procedures()[0].name
+    house.model.prompts.clear()
+    assert house.serve(leo, leaving("a@example.org")[0], WRONG).planned_by == "model"
+    assert name not in repr([house.model.prompts, leo.stats()])
+    house.serve(leo, "see off kim@example.org", f"{name}(email='kim@example.org')")
+    assert house.calls == []
+    assert alone(house, leo, leaving("mira@example.org"))
+
+
+@pytest.mark.parametrize("withheld", [{"check_out": {"alone": False}}, {"find_guest": {"read_only": False}}])
+def test_a_procedure_needs_leave_for_each_of_its_tools(reopen, house, withheld):
+    leo = reopen(tool_options=withheld)["Leo"]
+    assert not alone(house, leo, leaving("mira@example.org"), owner(leo))
+    assert {it.name for it in leo.stats().by_tool if it.could_be_alone} == {"find_guest + check_out"}
 
 
 def test_a_meeting_passes_it_on(reopen, house):
@@ -115,6 +139,7 @@ def test_a_meeting_passes_it_on(reopen, house):
     while not any(entry.kind == "meeting" for entry in universe["Groq"].history()[:-1]):
         universe.advance(timedelta(hours=2))
     assert alone(house, universe["Groq"], song("Red Rain"))
+    assert universe["Groq"].procedures() == []
 
 
 def test_no_value_from_elsewhere_is_learned(tmp_path):

@@ -8,10 +8,20 @@ REBUILT, DROPPED = "turns", "shapes"
 
 def check_rows(old, new):
     old = [it for it in old if it["table"] not in (REBUILT, DROPPED)]
+    old = [mine for it in old for mine in _unshared(it, old)]
     new = [it for it in new if it["table"] != REBUILT]
     assert sorted(it["table"] for it in new) == sorted(it["table"] for it in old)
     for row in old:
         assert any(it["table"] == row["table"] and it["row"] == it["row"] | row["row"] for it in new), row
+
+
+def _unshared(line, old):
+    """Each user in the fixture had the shared procedure's plan written for them, so each gets it."""
+    if line["table"] != "procedures":
+        return [line]
+    examples = [it["row"] for it in old if it["table"] == "examples"]
+    users = {it["owner"] for it in examples if it["label"] == line["row"]["name"]}
+    return [line | {"row": line["row"] | {"owner": user}} for user in users]
 
 
 def check_transcripts(old, universe):

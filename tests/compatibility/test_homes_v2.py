@@ -79,6 +79,17 @@ def test_waiting_runs_resume(open_universe):
     assert bram.run("number 3", "eve").id == bram.runs("eve")[-1].id
 
 
+@pytest.mark.parametrize("private", ["guest = ", "guest['id']"])
+def test_a_shared_procedure_that_may_hold_anothers_text_is_dropped(home, encoder, open_universe, private):
+    telling = private.replace("id", "zarqual") if "id" in private else "zarqual = guest = "
+    lines = [it.replace(private, telling) if '"procedures"' in it else it for it in LINES]
+    with Store(home, encoder, lambda: SAVED) as store:
+        import_lines(store, lines, "home-v2.jsonl")
+    bram = reopen(open_universe)["Bram"]
+    assert bram.procedures() == []
+    assert bram.approve(bram.runs("cy")[0].id).value == "Guest 14 has left."
+
+
 def test_the_released_migration_is_unchanged():
     scripts = sorted((files("kaiverse.storage") / "migrations" / "2").iterdir(), key=lambda file: file.name)
     assert (

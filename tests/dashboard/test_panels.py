@@ -64,7 +64,10 @@ def test_the_apprentices_panel_follows_its_lessons_by_tool_and_by_day(serve, vis
     for name in ("pay_bill", "2027-02-28"):
         expect(panel.get_by_role("row", name=name).get_by_role("cell")).to_have_text(figures)
     house.plan = "feed_cat()"
+    shelf = served.universe["Leo"]._agent_context.apprentice.shelf
+    shelf.add_tally(Tally("2027-02-27", "lock_door", taught=20, withheld=20))
     say(page, "feed the cat")
+    expect(panel).to_contain_text("With alone=True on lock_door, it would have saved 19 more calls")
     for name in ("feed_cat", "2027-03-01"):
         cells = panel.get_by_role("row", name=name).get_by_role("cell")
         expect(cells).to_have_text(["0%", "–", "0", "0", "$0.00"])

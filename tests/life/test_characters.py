@@ -296,6 +296,24 @@ def test_lorebook_files_add_to_the_lore(tmp_path):
         character({"name": "Ada", "lorebook": saved(tmp_path, CARD)}, tmp_path)
 
 
+@pytest.mark.parametrize(
+    "book",
+    [
+        {"entries": [{"text": "Ships sail.", "keys": ["ship"]}]},
+        {"entries": [{"content": "Known."}, {"entry": "Ships sail.", "keywords": ["ship"]}]},
+        {"entries": [{"name": "ship", "comment": "Ships sail."}]},
+        {"entries": {"harbour": {"0": {"content": "Ships sail."}}}},
+        {"entries": None, "items": [{"content": "Ships sail."}]},
+    ],
+)
+def test_a_lorebook_in_an_unknown_layout_is_warned_of(tmp_path, caplog, book):
+    character({"name": "Ada", "lorebook": saved(tmp_path, book, "book.json")}, tmp_path)
+    assert "book.json" in caplog.text
+    caplog.clear()
+    from_card(tmp_path, character_book=book)
+    assert "character_book" in caplog.text
+
+
 def test_a_large_book_gives_only_what_bears_and_fits(tmp_path):
     entries = [{"content": f"Zoë charted reef {n}.", "keys": [f"r{n}"], "priority": n} for n in range(200)]
     entries.append({"content": "Magic is forbidden in the capital."})

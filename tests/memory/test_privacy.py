@@ -8,12 +8,17 @@ from random import Random
 import pytest
 from fakes import ScriptedModel, planning_prompts
 
+from kaiverse.storage.transfer.exporting import export_lines
+
 WORDS = {
     "ann": ["Zarqual", "Zembrit", "Zolvany"],
     "bob": ["Quixmor", "Quendal", "Quolbet"],
+    "anonymous": ["Wexlor", "Wumbrid", "Wyntal"],
     "cy": ["Vorplin", "Vexmund", "Vintrak"],
 }
 OPERATIONS = ["tell", "mention", "ask", "look back", "run", "chain", "teach", "rate", "forget"]
+OPERATIONS += ["variable", "key", "remind", "task", "thread"]
+BUDGET = 9_000
 
 
 def get_weather(city: str) -> dict:
@@ -24,6 +29,11 @@ def get_weather(city: str) -> dict:
 def post_note(text: str) -> str:
     """Post a note."""
     return f"Posted {text}"
+
+
+def read_mail(box: str) -> dict:
+    """Read a mailbox."""
+    return {"note": box[::-1], box[::-1]: "unread"}  # These words stand in no request.
 
 
 def operate(universe, resident, operation, user, word, random, plan):  # noqa: C901 (one branch an operation)
@@ -43,9 +53,30 @@ def operate(universe, resident, operation, user, word, random, plan):  # noqa: C
         case "run":
             plan[0] = f"get_weather(city={word!r})"
             return resident.run(f"get the weather for {word}", user=user)
-        case "chain":  # A value that the request does not state stays in the procedure.
-            plan[0] = f"sky = get_weather(city={word!r})['sky']\npost_note(text=sky)"
-            return resident.run("tell everyone how it is back home", user=user)
+        case "chain":  # A text that the request does not state stays in the procedure.
+            plan[0] = f"sky = get_weather(city='Oslo')['sky']\npost_note(text='Love from {word}: ' + sky)"
+            return resident.run("tell everyone how it is in Oslo", user=user)
+        case (
+            "variable"
+        ):  # Every user's plan is the same but for this name, so the procedures' names are equal.
+            plan[0] = f"{word} = get_weather(city='Oslo')['sky']\npost_note(text={word})"
+            return resident.run("post the sky of Oslo", user=user)
+        case "key":
+            plan[0] = f"mail = read_mail(box={word[::-1]!r})\npost_note(text=mail[{word!r}])"
+            return resident.run(f"post the state of the box {word[::-1]}", user=user)
+        case "remind" | "task":
+            later = f"post_note(text={word!r})"
+            plan[0] = {
+                "remind": f"remind_later(text='ring {word}', when='in 5 minutes')",
+                "task": f"do_later(what='post {word}', plan={later!r}, when='in 5 minutes')",
+            }[operation]
+            asked = {"remind": f"remind me to ring {word}", "task": f"post the note {word}"}[operation]
+            shown = [resident.run(f"{asked} in 5 minutes", user=user), resident.jobs(user)]
+            universe.advance(timedelta(minutes=10))
+            return shown
+        case "thread":  # All users name it alike, and it outgrows the budget.
+            long = f"{word} " + "and so on " * 250
+            return [resident.run(long, user=user, thread="ticket") for _ in range(3)]
         case "teach":
             resident.teach(f"is it wet in {word}?", "get_weather", {"city": word}, user=user)
             return resident.run("is it wet in my town?", user=user)
@@ -78,7 +109,7 @@ def scripted(plan):
         if prompt.startswith("Keep a profile"):
             said = re.findall(r"^(\d+)\. \(\d.*?\) (.+)$", prompt, re.MULTILINE)
             return {"facts": [{"text": f"Noted: {text}", "sentence": int(at)} for at, text in said]}
-        if "```python" in prompt:
+        if "```python" in prompt and not prompt.startswith("Summarise"):
             return f"```python\n{plan[0]}\n```"
         return " ".join(["I see.", *(word for words in WORDS.values() for word in words if word in prompt)])
 
@@ -90,19 +121,25 @@ def owners_in(*things):
     return {owner for owner, words in WORDS.items() if any(word.lower() in seen for word in words)}
 
 
-@pytest.mark.parametrize("with_model", [False, True])
-def test_no_word_of_one_user_reaches_another(open_universe, with_model):
-    random, plan = Random(with_model), [""]
+@pytest.mark.parametrize(("with_model", "seed"), [(False, 0), (True, 1), (True, 2)])
+def test_no_word_of_one_user_reaches_another(open_universe, with_model, seed):
+    random, plan, events = Random(seed), [""], []
     model = scripted(plan)
     universe = open_universe(
-        residents=["Leo", "Groq"], tools=[get_weather, post_note], model=model if with_model else None
+        residents=["Leo", "Groq"],
+        tools=[get_weather, post_note, read_mail],
+        trust_tools=True,
+        prompt_chars=BUDGET,
+        model=model if with_model else None,
     )
-    operations, own_words_seen = OPERATIONS * 5 + ["erase", "meet", "wait"] * 2, Counter()
+    universe.subscribe(events.append)
+    operations, own_words_seen = OPERATIONS * 5 + ["erase", "meet", "wait"] * 3, Counter()
     random.shuffle(operations)
     for operation in operations:
         user, resident = random.choice(list(WORDS)), random.choice(list(universe))
         model.prompts.clear()
         shown = operate(universe, resident, operation, user, random.choice(WORDS[user]), random, plan)
+        resident._agent_context.summarise.wait()
         # A profile is distilled in the background, for whichever user's talk is over.
         batches = [it for it in model.prompts if it.startswith("Keep a profile")]
         assert all(len(owners_in(batch)) <= 1 for batch in batches)
@@ -114,6 +151,11 @@ def test_no_word_of_one_user_reaches_another(open_universe, with_model):
             "plans": [run.plan for run in resident.runs(user)],
             "profile": [each.profile(user) for each in universe],
             "memory": [resident.memory.recall("dog", 20, user=user), resident.thoughts(user)],
+            "procedures": [each._kit.procedures.of(user) for each in universe],
+            "inbox": [each.inbox(user) for each in universe],
+            "transcript": resident.transcript(user),
+            "thread": resident.transcript(user, "ticket"),
+            "summary": resident._kit.lattice.transcript(user, "ticket").summary(),
             "export": universe.export_user(user),
         }
         for place, held in places.items():
@@ -121,5 +163,24 @@ def test_no_word_of_one_user_reaches_another(open_universe, with_model):
             own_words_seen[place] += len(owners_in(held))
         own_words_seen["distilled"] += "Noted: " in repr(places["profile"])
         assert not owners_in(resident.runs(), resident.memory.recall("dog", 20), resident.thoughts())
+        assert not owners_in(events, resident.stats(), resident.history(), resident.transcript())
+        if operation == "erase":
+            assert user not in owners_in(list(export_lines(universe._core.store.db)))
     unseen = {place for place, times in own_words_seen.items() if not times}
-    assert unseen == (set() if with_model else {"prompts", "planning", "distilled"})
+    assert unseen == (set() if with_model else {"prompts", "planning", "distilled", "procedures", "summary"})
+
+
+def test_equal_names_keep_each_users_own_code_and_only_the_owners_is_open_to_all(open_universe):
+    plan = [""]
+    model = scripted(plan)
+    leo = open_universe(tools=[get_weather, post_note], trust_tools=True, model=model)["Leo"]
+    words = {"ann": "Zarqual", "bob": "Quixmor", "anonymous": "Wexlor", None: "Owners"}
+    for user, word in words.items():
+        operate(None, leo, "variable", user, word, None, plan)
+    assert len(leo.procedures()) == 1
+    offered = {}
+    for user in ("ann", "bob", "anonymous", "new"):
+        plan[0] = "decline(reason='no tool')"
+        leo.run("sing", user=user, thread="another")
+        offered[user] = [word for word in words.values() if f"    {word} = " in model.prompts[-1]]
+    assert offered == {"ann": ["Zarqual"], "bob": ["Quixmor"], "anonymous": ["Owners"], "new": ["Owners"]}

@@ -7,6 +7,7 @@ from apprenticed import House, leaving, song
 from typer.testing import CliRunner
 
 from kaiverse.cli import app
+from kaiverse.storage.apprenticeship import Tally
 
 LEO = "/api/residents/Leo"
 
@@ -38,9 +39,11 @@ def test_the_commands_count_list_show_and_delete(serve, taught, home, through_a_
         return CliRunner().invoke(app, [*arguments, "--home", str(home)])
 
     name = taught["Leo"].procedures()[0].name
+    taught["Leo"]._agent_context.apprentice.shelf.add_tally(Tally("2027-03-01", "set_heat", withheld=20))
     serve(taught) if through_a_server else taught.close()
     assert json.loads(command("stats", "--json", "--days", "400").stdout)["total"]["requests"] == 2
     assert "play_song" in command("stats", "--days", "400").stdout
+    assert "alone=True on set_heat, it would have served 19" in command("stats", "--days", "400").stdout
     assert command("procedures").stdout == f"{name}(email)  calls find_guest, check_out\n"
     assert "find_guest(email=email)" in command("procedures", name).stdout
     assert "Name the procedure" in str(command("procedures", "--delete").exception)

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import NonNegativeInt
 
 from kaiverse.base.errors import InputError
-from kaiverse.world.characters.cards.fields import Fields
+from kaiverse.world.characters.cards.fields import Fields, log
 from kaiverse.world.characters.cards.files import read_object
 from kaiverse.world.characters.cards.macros import Macros, split_list
 from kaiverse.world.characters.lore import (
@@ -48,6 +48,8 @@ def read_lorebook(path: Path, where: str, char: str, user: str) -> list[Lore]:
     if "entries" not in book:
         raise InputError(f"{where} is no lorebook: it has no entries.")
     lore = Book(book, Macros(char, user, book.dropped)).read()
+    if not lore:
+        log.warning("%s gives no lore: no entry is enabled and has its text under `content`.", where)
     book.warn()
     return lore
 
@@ -68,7 +70,10 @@ class Book:
         if not all(isinstance(entry, dict) for entry in entries):
             raise InputError(f"{book.where}: entries: each entry must be a JSON object.")
         book.drop_rest(but=_LABELS)
-        return [lore for entry in entries if (lore := self._entry(book.within("entries", entry)))]
+        lore = [it for entry in entries if (it := self._entry(book.within("entries", entry)))]
+        if entries and not lore:
+            book.drop("entries")
+        return lore
 
     def _entry(self, entry: Fields) -> Lore | None:
         # World info has its settings in the entry. Inside a card, the same ones are among the extensions.
@@ -91,7 +96,7 @@ class Book:
             return None
         if chance < 100:
             entry.drop("probability")
-        content, marks = _undecorated(entry.take("content", str, "", strict=True), entry)
+        content, marks = _undecorated(_content(entry), entry)
         barred = "dont_activate" in marks or int(marks.get("is_greeting", 0))
         macros = replace(self._macros, hidden_keys=[])
         if (barred and "activate" not in marks) or not (text := macros.fill(content)):
@@ -152,6 +157,12 @@ class Book:
             except ValueError:
                 entry.drop(f"keys {key[:40]}")
         return tuple(usable)
+
+
+def _content(entry: Fields) -> str:
+    if not (content := entry.take("content", str, "", strict=True)).strip():
+        entry.drop_rest(but=_LABELS)  # In a layout that is not known, its text stands under another name.
+    return content
 
 
 def _undecorated(content: str, entry: Fields) -> tuple[str, dict[str, Any]]:

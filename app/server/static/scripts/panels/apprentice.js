@@ -32,6 +32,13 @@ function table(label, heading, rows) {
   return el("div", { class: "rows", tabindex: 0, "data-key": label }, whole);
 }
 
+const withLeave = (row) =>
+  el(
+    "p",
+    { class: "empty" },
+    `With alone=True on ${row.name}, it would have saved ${counted(row.could_be_alone, "more call")}, ${count(row.tokens_to_save)} tokens and ${money(row.money_to_save)}.`,
+  );
+
 // The server counts days on the resident's clock, which is `zone`.
 export function drawApprentice({ error_budget, total, by_day, by_tool }, zone) {
   write(byId("budget"), error_budget ? `${counted(total.requests, "request")} · error budget ${percent(error_budget)}` : "Off");
@@ -39,7 +46,12 @@ export function drawApprentice({ error_budget, total, by_day, by_tool }, zone) {
   const day = zone === ZONE ? "Day" : `Day (${zoneLabel(zone)})`;
   redraw(byId("savings"), [error_budget, total, by_day, by_tool, zone], () =>
     total.requests
-      ? [totals(total), table("By tool", "Tool", by_tool), table("By day", day, by_day.toReversed())]
+      ? [
+          totals(total),
+          table("By tool", "Tool", by_tool),
+          ...by_tool.filter((row) => row.could_be_alone).map(withLeave),
+          table("By day", day, by_day.toReversed()),
+        ]
       : [el("p", { class: "empty" }, waiting)],
   );
 }
