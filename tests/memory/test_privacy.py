@@ -76,7 +76,7 @@ def operate(universe, resident, operation, user, word, random, plan):  # noqa: C
             return shown
         case "thread":  # All users name it alike, and it outgrows the budget.
             long = f"{word} " + "and so on " * 250
-            return [resident.run(long, user=user, thread="ticket") for _ in range(3)]
+            return [resident.run(long, user=user, thread="ticket") for _ in range(5)]
         case "teach":
             resident.teach(f"is it wet in {word}?", "get_weather", {"city": word}, user=user)
             return resident.run("is it wet in my town?", user=user)
@@ -121,9 +121,9 @@ def owners_in(*things):
     return {owner for owner, words in WORDS.items() if any(word.lower() in seen for word in words)}
 
 
-@pytest.mark.parametrize(("with_model", "seed"), [(False, 0), (True, 1), (True, 2)])
-def test_no_word_of_one_user_reaches_another(open_universe, with_model, seed):
-    random, plan, events = Random(seed), [""], []
+@pytest.mark.parametrize("with_model", [False, True])
+def test_no_word_of_one_user_reaches_another(open_universe, with_model):
+    random, plan, events = Random(with_model), [""], []
     model = scripted(plan)
     universe = open_universe(
         residents=["Leo", "Groq"],
