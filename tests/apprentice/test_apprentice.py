@@ -135,7 +135,7 @@ def test_a_procedure_needs_leave_for_each_of_its_tools(reopen, house, withheld):
 
 
 def test_a_meeting_passes_it_on(reopen, house):
-    universe = reopen()
+    universe = reopen(error_budget=0.1)  # The exams on users' procedures do not count for a colleague.
     while not any(entry.kind == "meeting" for entry in universe["Groq"].history()[:-1]):
         universe.advance(timedelta(hours=2))
     assert alone(house, universe["Groq"], song("Red Rain"))
