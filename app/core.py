@@ -81,6 +81,8 @@ class Core:
         before_call: Policy | None,
         extensions: Extensions,
         planner: Planner | None,
+        *,
+        reindex: bool,
     ) -> None:
         self.extensions = extensions
         if before_call is not None and not callable(before_call):
@@ -101,7 +103,8 @@ class Core:
         self.mouth(Character(name="anyone"))  # A wrong model is reported now, not at the first message.
         examples = read_examples(settings.routing_examples) if settings.routing_examples else []
         with ExitStack() as opened:
-            self.store = opened.enter_context(open_store(home, settings, clock, self._objects.get("encoder")))
+            encoder = self._objects.get("encoder")
+            self.store = opened.enter_context(open_store(home, settings, clock, encoder, reindex=reindex))
             self.equipment = equip(home, settings, self.store, cast, tools, personal, opened)
             opened.callback(self.sandbox.close)
             self.router = Router(self.store.encoder, [(row.text, row.label) for row in examples])

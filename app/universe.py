@@ -57,6 +57,7 @@ class Universe:
         router: OwnRouter | None = None,
         nodes: Mapping[str, OwnNode] | None = None,
         planner: Planner | None = None,
+        reindex: bool = False,
         **settings: Any,
     ) -> None:
         extensions = Extensions(router, {} if nodes is None else nodes)
@@ -70,6 +71,7 @@ class Universe:
             before_call,
             extensions,
             planner,
+            reindex=reindex,
         )
         timekeeper = Timekeeper(self._core, lambda job: self[job.resident]._carry_out(job))
         self._ticker = Ticker(self._core, lambda name, goal: self[name]._pursue(goal), timekeeper)

@@ -165,7 +165,8 @@ class Store:
         if any_stored(self.db):
             raise KaiverseError(
                 f"This home's memories were encoded with {recorded}, not {self.encoder.name}. Open it with "
-                f"{recorded}, or set the new encoder and run `kaiverse memory reindex --home {home}`."
+                f"{recorded}, or set the new encoder and run `kaiverse memory reindex --home {home}`. "
+                "From Python, pass reindex=True."
             )
         delete_meta(self.db, "dimensions")
         set_meta(self.db, "encoder", self.encoder.name)

@@ -1,4 +1,4 @@
-"""A released import path. The clocks are in `kaiverse.base.clock`."""
+"""The manuals of earlier releases import the clocks from here. They are in `kaiverse.base.clock`."""
 
 from kaiverse.base.clock import Clock, SimulatedClock, WallClock
 

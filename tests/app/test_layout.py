@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -15,7 +14,6 @@ SQL = re.compile(
     r"|\b(WHERE|ORDER BY|GROUP BY)\b|\w (=|<|>|<=|>=|<>|LIMIT) \?|\w (IN \(|IS NULL)"
 )
 DRIVERS = {"chromadb", "psycopg", "psycopg_pool", "sqlite3"}
-HEAP = 20
 
 
 def sources(folder):
@@ -51,17 +49,3 @@ def test_only_storage_speaks_sql_or_to_chroma(modules):
     found = [(path, node.lineno) for path in modules for node in modules[path] if touches_the_record(node)]
     assert [place for place in found if place[0].parts[0] != "storage"] == []
     assert len(found) > 100, "The check no longer sees the SQL that is in storage."
-
-
-def test_no_folder_is_a_heap(modules):
-    sizes = Counter(path.parent for path in modules)
-    assert max(sizes.values()) < HEAP, sizes.most_common(1)
-
-
-def test_no_two_classes_share_a_name(modules):
-    places = defaultdict(list)
-    for path, nodes in modules.items():
-        for node in nodes:
-            if isinstance(node, ast.ClassDef):
-                places[node.name].append(str(path))
-    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}

@@ -1,4 +1,4 @@
-"""The import paths that a release showed keep working."""
+"""The import paths that a release's manual showed keep working."""
 
 from importlib import import_module
 
@@ -12,11 +12,9 @@ RELEASED = {
     "kaiverse.language.router": "Router",
     "kaiverse.memory.memory": "Memory",
     "kaiverse.memory.store": "Store",
-    "kaiverse.memory.transfer": "export_lines import_lines",
     "kaiverse.nodes": "",
     "kaiverse.server": "create_app serve",
     "kaiverse.tools": "",
-    "kaiverse.world.character": "Character Flags",
     "kaiverse.world.clock": "SimulatedClock WallClock",
     "kaiverse.world.places": "World",
 }

@@ -65,6 +65,15 @@ def test_a_langchain_encoder_is_recorded_with_its_size(open_home):
         open_home(Sized(8)).lattice("Leo").recall("oars")
 
 
+def test_a_universe_takes_up_a_new_encoder_when_told_to_reindex(open_universe):
+    with open_universe() as universe:
+        cell_id = universe["Leo"].memory.remember("the oars are wet")
+    with pytest.raises(KaiverseError, match="reindex=True"):
+        open_universe(encoder=Sized(16))
+    open_universe(encoder=Sized(16), reindex=True).close()
+    assert open_universe(encoder=Sized(16))["Leo"].memory.recall("oars")[0].id == cell_id
+
+
 def test_a_litellm_model_is_called_and_its_faults_are_named(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "test")
     with HTTPServer(("127.0.0.1", 0), Provider) as server:
