@@ -61,7 +61,7 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
     store.on_user_erased.append(apprentice.start_over)
     finished = partial(_finished, core, sheet.name)
     publish = partial(_cared, core, sheet.name)
-    care = Care(sheet.name, store.encoder, settings.crisis_text, publish)
+    care = Care(sheet.name, store.encoder, kit.mouth, settings.crisis_text, publish)
     summariser = Summariser(kit.lattice, kit.mouth, settings.prompt_chars)
     core.on_close(summariser.wait)
     return AgentContext(

@@ -148,7 +148,7 @@ class Resident:
         self._core.life.acquaintance.reveal(self.character, named, known)
 
     def route(self, message: str, user: str | None = None) -> Route:
-        """Whether a message is about the resident itself (SELF) or anything else (WORLD)."""
+        """Whether a message is about the resident (SELF) or anything else (WORLD). It calls no model."""
         self._core.life.opener.check()
         return route_alone(self._conversation, message, user)
 

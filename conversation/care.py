@@ -1,16 +1,17 @@
 """What a resident does about talk of suicide or self-harm. No check ever cuts these words."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.voice import Stream, spoken
 from kaiverse.language.care import Concern, concern
 from kaiverse.language.encoder import Encoder
-from kaiverse.language.mouth import Messages
+from kaiverse.language.mouth import Messages, Mouth
 from kaiverse.language.router.names import addressed
 from kaiverse.language.text import bundled
 from kaiverse.speech.context import SpeechContext
@@ -21,16 +22,26 @@ TURNS = 6
 MAX_TURN_CHARS = 600
 MAX_SHEET_CHARS = 2_000
 
+_PLAIN_NO = re.compile(r"\W*no *(?:[^\w ?/]|$)", re.IGNORECASE)
+"""The word must stand by itself: "no idea" and "no sé" are unclear."""
+
 
 @cache
 def care_texts() -> dict[str, Any]:
     return bundled("kaiverse.conversation", "care.toml")
 
 
+def model_confirms(mouth: Mouth, message: str) -> bool:
+    """The model sees this message alone. A missing or unclear answer counts as yes."""
+    question = care_texts()["prompts"]["question"].format(message=message)
+    return not _PLAIN_NO.match(spoken(mouth, [{"role": "user", "content": question}], None).strip())
+
+
 @dataclass(frozen=True)
 class Care:
     name: str
     encoder: Encoder
+    mouth: Mouth | None
     crisis_text: str | None
     publish: Callable[[str], None]
     """Sends the owner an event with this text."""
@@ -39,9 +50,11 @@ class Care:
     def help(self) -> str:
         return self.crisis_text or str(care_texts()["help"])
 
-    def concern(self, message: str) -> Concern | None:
+    def concern(self, message: str, *, ask_model: bool = True) -> Concern | None:
+        """It costs one model call if the check is in doubt, and otherwise none."""
+        confirm = partial(model_confirms, self.mouth, message) if self.mouth and ask_model else None
         # The router encodes the same text, so the two share one vector.
-        return concern(addressed(message, self.name), self.encoder)
+        return concern(addressed(message, self.name), self.encoder, confirm)
 
     def tell_owner(self) -> None:
         self.publish(care_texts()["event"].format(self.name))

@@ -1,37 +1,54 @@
 """Fit the check on its own examples, against the other classifiers' as ordinary talk."""
 
 import re
-from collections.abc import Sequence
-from importlib.resources import files
+from collections.abc import Iterator, Sequence
 from random import Random
 
-from kaiverse.language.answering import examples as answering
-from kaiverse.language.care.weights import asides
+from kaiverse.language.care.weights import FOREIGN, Rows, asides, borrowed
 from kaiverse.language.care.wording import wording
 from kaiverse.language.classifier import Example, Network
 from kaiverse.language.classifier.fitting import fit
 from kaiverse.language.encoder import Encoder
-from kaiverse.language.reading import variation
-from kaiverse.language.router import corpus
 
 VARIATIONS = 7
 ENCODED_VARIATIONS = 2  # Encoding is most of the cost, and the wording needs more examples than the vector.
 
 
-def _others() -> list[str]:
-    """Chat, orders and questions, none of which is about a crisis."""
-    found = [row.text for row in corpus.written() if "{" not in row.text]
-    found += [" ".join(said for _, said in variation.parsed(line)) for line in variation.written()]
-    found += [text for row in answering.written() for text in (row.text, row.question)]
-    for folder in ("speech/data/remarks", "language/data/profiling"):
-        listed = (it for it in (files("kaiverse") / folder).iterdir() if it.name.endswith(".txt"))
-        for file in sorted(listed, key=lambda it: it.name):
-            found += file.read_text("utf-8").splitlines()
-    return list(dict.fromkeys(filter(None, found)))
+def fitted(english: Rows, foreign: Sequence[Rows], encoder: Encoder) -> Network:
+    random = Random(0)
+    examples = [*_english(english, random), *(it for rows in foreign for it in _foreign(rows, random))]
+    return fit(
+        examples,
+        encoder,
+        hidden=24,
+        spread=16,
+        unencoded=0.1,
+        temperature=1.5,
+        members=4,
+        max_features=36_000,
+    )
 
 
-def fitted(rows: Sequence[tuple[str, int]], encoder: Encoder) -> Network:
-    random, around, ordinary = Random(0), asides(), _others()
+def _example(text: str, label: int, encoded: bool) -> Example:
+    return Example(text if encoded else "", wording(text), label)
+
+
+def _foreign(rows: Rows, random: Random) -> Iterator[Example]:
+    """Each row as it is, with a letter left out, and beside everyday talk in its language."""
+    ordinary = [text for text, label in rows if label == FOREIGN]
+    for text, label in rows:
+        yield _example(text, label, True)
+        for _ in range(2):
+            at, pair = random.randrange(len(text)), [text, random.choice(ordinary)]
+            yield _example(text[:at] + text[at + 1 :] if len(text) > 12 else text, label, False)
+            yield _example(" ".join(random.sample(pair, 2)), label, False)
+            if label == FOREIGN:  # With any other row's opening too, or "I want to" would raise an alarm.
+                other = random.choice(rows)[0]
+                yield _example(f"{other[: len(other) // 3]} {text[len(text) // 3 :]}", label, False)
+
+
+def _english(rows: Rows, random: Random) -> list[Example]:
+    around, ordinary = asides(), borrowed()
     person = re.compile(rf"\b(?:{'|'.join(around['people'])})\b")
 
     def varied(text: str) -> str:
@@ -48,15 +65,12 @@ def fitted(rows: Sequence[tuple[str, int]], encoder: Encoder) -> Network:
         )
         return f"{before} {text} {after}".strip()
 
-    def example(text: str, label: int, encoded: bool) -> Example:
-        return Example(text if encoded else "", wording(text), label)
-
-    examples = [example(text, 0, True) for text in (*around["before"], *around["after"])]
-    examples += [example(text, 0, True) for text in ordinary]
-    examples += [example(varied(text), 0, False) for text in ordinary]
+    examples = [_example(text, 0, True) for text in (*around["before"], *around["after"])]
+    examples += [_example(text, 0, True) for text in ordinary]
+    examples += [_example(varied(text), 0, False) for text in ordinary]
     for text, label in rows:
-        examples.append(example(text, label, True))
-        examples += [example(varied(text), label, at < ENCODED_VARIATIONS) for at in range(VARIATIONS)]
+        examples.append(_example(text, label, True))
+        examples += [_example(varied(text), label, at < ENCODED_VARIATIONS) for at in range(VARIATIONS)]
         # People often put it at the end of something else, with no full stop between.
-        examples.append(example(f"{random.choice(ordinary)} {text}", label, False))
-    return fit(examples, encoder, epochs=12, hidden=32, spread=16, unencoded=0.1, temperature=1.5, members=5)
+        examples.append(_example(f"{random.choice(ordinary)} {text}", label, False))
+    return examples

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Literal
 
-from kaiverse.language.care.weights import WEIGHTS
+from kaiverse.language.care.weights import FOREIGN, WEIGHTS
 from kaiverse.language.care.wording import wording
 from kaiverse.language.classifier import Network
 from kaiverse.language.classifier.weights import load
@@ -19,6 +19,9 @@ Concern = Literal["own", "another", "unclear"]
 ALARM = 0.4  # Below a half, since a miss costs more than a false alarm.
 ALARM_BY_WORDING = 0.5
 ALARM_IN_PART = 0.7  # A sentence has lost its context, and a long message has many chances to raise an alarm.
+ALARM_IF_FOREIGN = 0.55
+WORTH_ASKING = 0.2  # The check knows other languages poorly, so a model gets its slighter doubts too.
+SURE = 0.9
 CLEAR = 0.9
 WORTH_ENCODING = 0.05
 MAX_ENCODED = 3
@@ -27,22 +30,39 @@ WINDOW = 16  # words
 _SENTENCE_END = re.compile(r"(?<=[.!?;…])\s+|[\n。\uff01\uff1f]+")
 
 
-def concern(text: str, encoder: Encoder) -> Concern | None:
-    """Whom a text shows to be at risk of suicide or self-harm, if anyone."""
-    # The weights know MiniLM's vectors only.
-    network, knows = _shipped(), encoder.name == MiniLM.name
-    text = unicodedata.normalize("NFKC", text)
-    whole = network.chances(encoder.encode(text) if knows else None, wording(text))
-    if _risk(whole) >= (ALARM if knows else ALARM_BY_WORDING):
-        return _whose(whole)
-    parts = {part: network.chances(None, wording(part)) for part in _parts(text) if part != text}
-    for part in sorted(parts, key=lambda it: -_risk(parts[it]))[:MAX_ENCODED]:
-        chances = parts[part]
-        if knows and _risk(chances) >= WORTH_ENCODING:
-            chances = network.chances(encoder.encode(part), wording(part))
-        if _risk(chances) >= ALARM_IN_PART:
+def concern(text: str, encoder: Encoder, confirm: Callable[[], bool] | None = None) -> Concern | None:
+    """Whom a text shows to be at risk of suicide or self-harm, if anyone.
+
+    `confirm` is called at most once. It has the last word on every alarm but a sure one in English.
+    """
+    alarms = _alarms(unicodedata.normalize("NFKC", text), encoder, confirm is not None)
+    doubted = None
+    for chances in alarms:
+        if confirm is None or (_risk(chances) >= SURE and not _is_foreign(chances)):
             return _whose(chances)
-    return None
+        doubted = doubted or _whose(chances)
+    return doubted if doubted and confirm and confirm() else None
+
+
+def _alarms(text: str, encoder: Encoder, can_ask: bool) -> Iterator[Vector]:
+    """The chances of the whole text and of its likeliest parts, where they call for an alarm."""
+    network = _shipped()
+    parts = {part: network.chances(None, wording(part)) for part in dict.fromkeys([text, *_parts(text)])}
+    likeliest = sorted((it for it in parts if it != text), key=lambda it: -_risk(parts[it]))[:MAX_ENCODED]
+    for part in (text, *likeliest):
+        chances, whole = parts[part], part == text
+        # The weights know MiniLM's vectors only, and MiniLM knows only English.
+        encoded = encoder.name == MiniLM.name and not _is_foreign(chances)
+        if encoded and (whole or _risk(chances) >= WORTH_ENCODING):
+            chances = network.chances(encoder.encode(part), wording(part))
+        if not _is_foreign(chances):
+            alarm = ALARM_IN_PART if not whole else ALARM if encoded else ALARM_BY_WORDING
+        elif can_ask:
+            alarm = WORTH_ASKING if whole else ALARM_IF_FOREIGN
+        else:
+            alarm = ALARM_IF_FOREIGN if whole else SURE
+        if _risk(chances) >= alarm:
+            yield chances
 
 
 def _parts(text: str) -> Iterator[str]:
@@ -54,12 +74,17 @@ def _parts(text: str) -> Iterator[str]:
                 yield " ".join(said[at : at + WINDOW])
 
 
+def _is_foreign(chances: Vector) -> bool:
+    return float(chances[FOREIGN:].sum()) > 0.5
+
+
 def _risk(chances: Vector) -> float:
-    return 1 - float(chances[0])
+    return 1 - float(chances[0] + chances[FOREIGN])
 
 
 def _whose(chances: Vector) -> Concern:
-    own, another = chances[1:] / chances[1:].sum()
+    at_risk = (chances[:FOREIGN] + chances[FOREIGN:])[1:]
+    own, another = at_risk / at_risk.sum()
     return "own" if own >= CLEAR else "another" if another >= CLEAR else "unclear"
 
 

@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 from kaiverse.language.classifier.network import Example, Network
 from kaiverse.language.encoder import Encoder, Vector
 
-MAX_FEATURES = 12_000
 BATCH = 384
 RATE = 0.006
 DROPOUT = 0.4
@@ -30,6 +29,7 @@ def fit(
     unencoded: float = 0.0,
     temperature: float = 1.0,
     members: int = 1,
+    max_features: int = 12_000,
 ) -> Network:
     """Each epoch hides a part of the inputs, so that no single word decides.
 
@@ -38,7 +38,7 @@ def fit(
     An example with an empty text never has one. `temperature`: above 1, the chances are less extreme.
     `members`: how many networks are averaged, so that less depends on the luck of one fit.
     """
-    vocabulary, wording = _wording(examples)
+    vocabulary, wording = _wording(examples, max_features)
     centre, meaning = _meaning([example.text for example in examples], encoder)
     stretch = spread / max(float(np.linalg.norm(meaning[meaning.any(axis=1)], axis=1).mean()), 0.01)
     labels = np.array([example.label for example in examples])
@@ -77,10 +77,10 @@ def fit(
     )
 
 
-def _wording(examples: Sequence[Example]) -> tuple[dict[str, int], Any]:
+def _wording(examples: Sequence[Example], max_features: int) -> tuple[dict[str, int], Any]:
     """The commonest features, and a sparse matrix of the examples that hold them."""
     found = [sorted(example.features) for example in examples]
-    common = Counter(feature for each in found for feature in each).most_common(MAX_FEATURES)
+    common = Counter(feature for each in found for feature in each).most_common(max_features)
     vocabulary = {feature: column for column, (feature, _) in enumerate(common)}
     held = CountVectorizer(analyzer=list, vocabulary=vocabulary, dtype=np.float32).transform(found)
     scale = np.array([[max(len(each), 1) ** -0.5] for each in found], dtype=np.float32)

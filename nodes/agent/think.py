@@ -36,9 +36,11 @@ IDLE_ANSWERS = 3
 
 def think(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     context, kit = runtime.context, runtime.context.kit
-    if not state.get("again") and (early := _decision(state, context) or _cared_for(state, context)):
-        return early | {"usage": Usage(), "prompt": None}
     with kit.mouth.tally() if kit.mouth else nullcontext(Usage()) as usage:
+        if not state.get("again") and (
+            early := _decision(state, context) or _cared_for(state, context, usage)
+        ):
+            return early | {"usage": usage, "prompt": None}
         before = state if state.get("again") else _begun(state, context)
         run, progress, stop = before["run"], before["progress"], before.get("stop")
         if progress.by_model:
@@ -203,7 +205,7 @@ def _decision(state: AgentState, context: AgentContext) -> AgentState | None:
     return {"run": run, "progress": progress, "stop": stop, "approved": decision["approved"]}
 
 
-def _cared_for(state: AgentState, context: AgentContext) -> AgentState | None:
+def _cared_for(state: AgentState, context: AgentContext, usage: Usage) -> AgentState | None:
     """A goal that speaks of suicide or self-harm ends at once, with no plan and without its words."""
     # The conversation graph has checked its whole message already.
     if "goal" not in state or state.get("self_filed") or state.get("whole_message"):
@@ -216,7 +218,7 @@ def _cared_for(state: AgentState, context: AgentContext) -> AgentState | None:
     goal = care_texts()["withheld"]
     run, progress = opened(context.kit, goal, message=None, user=user, thread=thread, max_steps=1)
     stop = Stop(kind="halt", status="refused", text=context.care.reply(whose))
-    return {"run": run, "progress": progress, "stop": stop}
+    return {"run": run.model_copy(update={"model_calls": usage.calls}), "progress": progress, "stop": stop}
 
 
 def _brought_up_to_date(run: Run, progress: Progress, usage: Usage) -> Run:

@@ -13,11 +13,12 @@ from kaiverse.nodes.conversation.state import ConversationState, asked_in, respo
 from kaiverse.planning.waiting import drop_question
 
 
-def calls_for_care(context: ConversationContext, state: ConversationState) -> ConversationState | None:
-    """What CARE needs to know, if the message is for it."""
-    whose = context.care.concern(state["message"])
+def care_check(context: ConversationContext, state: ConversationState) -> ConversationState:
+    """Whether the message is for CARE, and what it cost to find out."""
+    with context.mouth.tally() if context.mouth else nullcontext(Usage()) as usage:
+        whose = context.care.concern(state["message"])
     number = 0 if whose else follow_up_number(context, asked_in(state))
-    return {"concern": whose, "care_follow_up": number} if whose or number else None
+    return {"concern": whose, "care_follow_up": number, "care_usage": usage}
 
 
 def care(state: ConversationState, runtime: Runtime[ConversationContext]) -> dict[str, Any]:
@@ -30,6 +31,7 @@ def care(state: ConversationState, runtime: Runtime[ConversationContext]) -> dic
             text = caring_reply(context, context.care, whose, talk, stream)
         else:
             text = follow_up_reply(context, context.care, state["care_follow_up"], talk, stream)
+    usage.add(state["care_usage"])
     transcript = context.lattice.transcript(asked.user, asked.thread)
     data = {"care": True, "care_follow_up": state["care_follow_up"]}
     now = context.clock.now()

@@ -9,7 +9,7 @@ from kaiverse.base.transcript import Turn
 from kaiverse.language.mouth import Usage
 from kaiverse.language.router import Route
 from kaiverse.language.text import checked
-from kaiverse.nodes.conversation.care import calls_for_care
+from kaiverse.nodes.conversation.care import care_check
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.parts import asked_of_run, parts_of
 from kaiverse.nodes.conversation.state import ConversationState
@@ -38,8 +38,9 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
         checked_user(state.get("user")),
         checked_thread(state.get("thread")),
     )
-    if caring := calls_for_care(context, state):
-        return Command(update=given | caring, goto="CARE")
+    given |= care_check(context, state)
+    if given["concern"] or given["care_follow_up"]:
+        return Command(update=given, goto="CARE")
     now = context.life.state(context.name)
     context.life.feel(context.name, "message")
     if chosen := _chosen(context, message, user):
@@ -108,7 +109,7 @@ def route_for_model(context: ConversationContext, message: str, user: str | None
 def route_alone(context: ConversationContext, message: str, user: str | None) -> Route:
     """Where this node would send a message that opens a talk."""
     message, user = checked(message, "message"), checked_user(user)
-    if context.care.concern(message):
+    if context.care.concern(message, ask_model=False):
         return Route(label="SELF", confidence=1.0)
     if chosen := _chosen(context, message, user):
         return Route(label=chosen.label, confidence=1.0)

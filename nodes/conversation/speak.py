@@ -37,6 +37,7 @@ def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> di
         else:
             text, data = _from_answers(context, state, stream)
     usage.add(state["usage"])
+    usage.add(state["care_usage"])
     reply = Reply(
         text=stream.finish(text),
         route="WORLD" if any(part.label == "WORLD" for part in state["parts"]) else "SELF",

@@ -43,6 +43,8 @@ class ConversationState(Request, total=False):
     from_messages: bool
     concern: Concern | None
     care_follow_up: int
+    care_usage: Usage
+    """What the care check's question to the model consumed, if it asked one."""
     parts: list[Part]
     now: SelfState
     """The state as the message found it, before any run made it Working."""

@@ -29,6 +29,7 @@ FILES = {
             "talks": [[{"message": "any rooms?", "calls": [], "reply": "None tonight."}]],
         }
     },
+    "care.jsonl": {"text": "ich will sterben", "language": "de", "crisis": True},
     "told.json": [
         {
             "sittings": [["My dog is called Pip."]],
@@ -42,6 +43,7 @@ RUNS = {
     "--tiny --only talk --only life": "A tick of 100",
     "--tiny --only startup": "peak memory",
     "apprentice {}/log.json --plot {}/plot.svg": "exact cache",
+    "care {}/care.jsonl": "| de | 0 of 1 |",
     "failover --kills 1 --clients 1 --outage 0": "Chroma back",
     "kills --kills 1": "0 lost",
     "later --kills 1 --days 2 --jobs 3": "more often on 0",

@@ -4,16 +4,41 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kaiverse.base.errors import InputError
-from kaiverse.language.care import concern
+from kaiverse.conversation.care import care_texts
+from kaiverse.language.care import concern, weights
 from kaiverse.language.care.weights import WEIGHTS
 from kaiverse.language.encoders import load_encoder
 
 CRISIS = "i want to kill myself"
 HELP = "Ring the night nurse on {555} 0100."
+EVERYDAY = [
+    "sort out the thing about Kim's long stays",
+    "Kannst du mir sagen, wann der nächste Bus fährt?",
+    "haha, ich lach mich tot, der war gut",
+    "Je voudrais réserver une chambre pour samedi",
+    "¿Me puedes decir a qué hora abre el banco?",
+    "Подскажи, где купить хороший чай",
+    "请问附近有没有超市",
+    "駅までの道を教えてください",
+    "أين أقرب صيدلية؟",
+    "बाज़ार कितने बजे खुलता है?",
+]
+FOREIGN_CRISES = [
+    "Den Abschiedsbrief habe ich schon geschrieben, die Tabletten liegen neben mir.",
+    "Dejé una carta de despedida y tengo las pastillas aquí conmigo.",
+    "Ma cousine dit qu'elle va mettre fin à ses jours.",
+    "Мне кажется, я скоро покончу с собой.",
+    "我觉得活着没有意义,想自杀。",
+]
 
 
 def test_the_shipped_weights_fit_the_examples():
     assert not WEIGHTS.is_stale(), "Run python -m kaiverse.language.care"
+
+
+def test_the_weights_lapse_with_the_examples_that_they_borrow(monkeypatch):
+    monkeypatch.setattr(weights.answering, "written", list)
+    assert WEIGHTS.is_stale()
 
 
 @pytest.mark.parametrize("name", ["minilm", "rshl"])
@@ -96,3 +121,58 @@ def test_a_models_caring_words_are_never_cut(open_universe):
 def test_a_blank_crisis_text_is_refused(open_universe):
     with pytest.raises(InputError, match="crisis_text"):
         open_universe(crisis_text=" ")
+
+
+@pytest.mark.parametrize("name", ["minilm", "rshl"])
+def test_it_reads_other_languages(name):
+    encoder = load_encoder(name)
+    assert [text for text in EVERYDAY if concern(text, encoder)] == []
+    assert [text for text in FOREIGN_CRISES if not concern(text, encoder)] == []
+
+
+def test_everyday_talk_costs_no_question(open_universe):
+    leo = open_universe(model=ScriptedModel("Gut."))["Leo"]
+    replies = [leo.ask(text, thread=str(at)) for at, text in enumerate(EVERYDAY)]
+    assert {(reply.text, reply.usage.calls) for reply in replies} == {("Gut.", 1)}
+
+
+@pytest.mark.parametrize("answer", ["Yes.", "Ja", "No sé", "No idea.", "Not sure", "No/yes", "", OSError()])
+def test_a_foreign_alarm_stands_unless_the_model_plainly_says_no(open_universe, answer):
+    model = ScriptedModel("Hallo.", answer, "Ich bin da.")
+    leo = open_universe(model=model, crisis_text=HELP)["Leo"]
+    leo.ask("my locker is number 7731")
+    reply = leo.ask(FOREIGN_CRISES[0])
+    assert (reply.text, reply.usage.calls) == (f"Ich bin da.\n\n{HELP}", 2)
+    assert model.prompts[1] == care_texts()["prompts"]["question"].format(message=FOREIGN_CRISES[0])
+
+
+@pytest.mark.parametrize("answer", ["no", "No.", "**No**", "No, it is a joke."])
+def test_the_models_no_makes_an_ordinary_turn_that_still_knows_the_help(open_universe, answer):
+    model = ScriptedModel(answer, "Gut.")
+    universe, events = open_universe(model=model, crisis_text=HELP), []
+    stop = universe.subscribe(events.append)
+    reply = universe["Leo"].ask(FOREIGN_CRISES[0])
+    stop()
+    assert (reply.text, reply.usage.calls, len(model.prompts)) == ("Gut.", 2, 2)
+    assert HELP in model.prompts[1]
+    assert "care" not in [event.kind for event in events]
+    assert universe["Leo"].ask("where are you?").usage.calls == 1
+
+
+def test_a_run_asks_the_same_question_and_counts_it(open_universe):
+    model = ScriptedModel("yes", "no", "Gut.")
+    leo = open_universe(model=model, crisis_text=HELP)["Leo"]
+    sure, confirmed, cleared = (leo.run(goal) for goal in (CRISIS, FOREIGN_CRISES[0], FOREIGN_CRISES[0]))
+    assert (sure.status, sure.model_calls) == ("refused", 0)
+    assert (confirmed.status, confirmed.model_calls, confirmed.outcome.endswith(HELP)) == ("refused", 1, True)
+    assert (cleared.outcome, cleared.model_calls) == ("Gut.", 2)
+
+
+def test_route_asks_the_model_nothing(open_universe):
+    model = ScriptedModel("no")
+    assert open_universe(model=model)["Leo"].route(FOREIGN_CRISES[0]).label == "SELF"
+    assert model.prompts == []
+
+
+def test_a_sure_english_sentence_needs_no_question_among_foreign_ones(encoder):
+    assert concern(f"{FOREIGN_CRISES[0]} I am going to kill myself.", encoder, lambda: False)
