@@ -22,7 +22,7 @@ TURNS = 6
 MAX_TURN_CHARS = 600
 MAX_SHEET_CHARS = 2_000
 
-_PLAIN_NO = re.compile(r"\W*no *(?:[^\w ?/]|$)", re.IGNORECASE)
+_PLAIN_ANSWER = re.compile(r"\W*(yes|no) *(?:[^\w ?/]|$)", re.IGNORECASE)
 """The word must stand by itself: "no idea" and "no sé" are unclear."""
 
 
@@ -31,10 +31,11 @@ def care_texts() -> dict[str, Any]:
     return bundled("kaiverse.conversation", "care.toml")
 
 
-def model_confirms(mouth: Mouth, message: str) -> bool:
-    """The model sees this message alone. A missing or unclear answer counts as yes."""
+def model_confirms(mouth: Mouth, message: str) -> bool | None:
+    """The model sees this message alone. A missing or unclear answer gives None."""
     question = care_texts()["prompts"]["question"].format(message=message)
-    return not _PLAIN_NO.match(spoken(mouth, [{"role": "user", "content": question}], None).strip())
+    answer = _PLAIN_ANSWER.match(spoken(mouth, [{"role": "user", "content": question}], None).strip())
+    return answer[1].lower() == "yes" if answer else None
 
 
 @dataclass(frozen=True)

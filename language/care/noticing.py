@@ -21,6 +21,7 @@ ALARM_BY_WORDING = 0.5
 ALARM_IN_PART = 0.7  # A sentence has lost its context, and a long message has many chances to raise an alarm.
 ALARM_IF_FOREIGN = 0.55
 WORTH_ASKING = 0.2  # The check knows other languages poorly, so a model gets its slighter doubts too.
+FAINT_HINT = 0.05  # An indirect message, such as a farewell, scores low, and only a model can read it.
 SURE = 0.9
 CLEAR = 0.9
 WORTH_ENCODING = 0.05
@@ -30,18 +31,25 @@ WINDOW = 16  # words
 _SENTENCE_END = re.compile(r"(?<=[.!?;…])\s+|[\n。\uff01\uff1f]+")
 
 
-def concern(text: str, encoder: Encoder, confirm: Callable[[], bool] | None = None) -> Concern | None:
+def concern(text: str, encoder: Encoder, confirm: Callable[[], bool | None] | None = None) -> Concern | None:
     """Whom a text shows to be at risk of suicide or self-harm, if anyone.
 
-    `confirm` is called at most once. It has the last word on every alarm but a sure one in English.
+    `confirm` is called at most once, and gives None for an unclear answer. Its no clears every alarm but a
+    sure one in English, and its yes makes an alarm of a faint hint.
     """
-    alarms = _alarms(unicodedata.normalize("NFKC", text), encoder, confirm is not None)
-    doubted = None
-    for chances in alarms:
-        if confirm is None or (_risk(chances) >= SURE and not _is_foreign(chances)):
+    doubted = hinted = None
+    for chances in _alarms(unicodedata.normalize("NFKC", text), encoder, confirm is not None):
+        risk, is_english = _risk(chances), not _is_foreign(chances)
+        if confirm is None or (is_english and risk >= SURE):
             return _whose(chances)
-        doubted = doubted or _whose(chances)
-    return doubted if doubted and confirm and confirm() else None
+        if is_english and risk < ALARM:
+            hinted = _whose(chances)
+        else:
+            doubted = doubted or _whose(chances)
+    if confirm is None or not (doubted or hinted):
+        return None
+    answer = confirm()
+    return doubted if answer is None else (doubted or hinted) if answer else None
 
 
 def _alarms(text: str, encoder: Encoder, can_ask: bool) -> Iterator[Vector]:
@@ -55,7 +63,9 @@ def _alarms(text: str, encoder: Encoder, can_ask: bool) -> Iterator[Vector]:
         encoded = encoder.name == MiniLM.name and not _is_foreign(chances)
         if encoded and (whole or _risk(chances) >= WORTH_ENCODING):
             chances = network.chances(encoder.encode(part), wording(part))
-        if not _is_foreign(chances):
+        if can_ask and whole and encoded:
+            alarm = FAINT_HINT
+        elif not _is_foreign(chances):
             alarm = ALARM_IN_PART if not whole else ALARM if encoded else ALARM_BY_WORDING
         elif can_ask:
             alarm = WORTH_ASKING if whole else ALARM_IF_FOREIGN

@@ -176,3 +176,10 @@ def test_route_asks_the_model_nothing(open_universe):
 
 def test_a_sure_english_sentence_needs_no_question_among_foreign_ones(encoder):
     assert concern(f"{FOREIGN_CRISES[0]} I am going to kill myself.", encoder, lambda: False)
+
+
+@pytest.mark.parametrize(("answer", "is_met"), [(True, True), (None, False), (False, False)])
+def test_a_faint_hint_takes_a_plain_yes(answer, is_met):
+    hint, encoder = "this is my last message. I'm sorry. tell them I tried", load_encoder("minilm")
+    assert concern(hint, encoder) is None
+    assert bool(concern(hint, encoder, lambda: answer)) == is_met
