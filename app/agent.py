@@ -9,16 +9,16 @@ from kaiverse.core import Core
 from kaiverse.memory.experience.traces import Experience
 from kaiverse.nodes.agent.context import AgentContext
 from kaiverse.planning.apprentice.apprentice import Apprentice
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.later.agenda import Agenda
 from kaiverse.planning.later.planner import commands_for_later
 from kaiverse.planning.later.tools import timekeeping
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
 from kaiverse.speech.context import SpeechContext
-from kaiverse.storage.apprenticeship import Apprenticeship
-from kaiverse.storage.later.jobs import JobShelf
-from kaiverse.storage.procedures import ProcedureShelf
-from kaiverse.storage.runs import RunLog
+from kaiverse.storage.apprenticeship import ApprenticeStore
+from kaiverse.storage.later.jobs import JobStore
+from kaiverse.storage.procedures import ProcedureStore
+from kaiverse.storage.runs import RunStore
 from kaiverse.tools.ranking import Ranker
 from kaiverse.world.characters.character import Character
 
@@ -36,19 +36,19 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
     )
     mailbox = store.mailbox(sheet.name)
     core.on_close(mailbox.close)
-    runs = RunLog(store.db, sheet.name, core.clock.now, core.process)
+    runs = RunStore(store.db, sheet.name, core.clock.now, core.process)
     agenda = Agenda(
-        JobShelf(store.db, sheet.name), mailbox, runs, core.clock.now, sheet.timezone, settings.reach_out
+        JobStore(store.db, sheet.name), mailbox, runs, core.clock.now, sheet.timezone, settings.reach_out
     )
     scheduling = timekeeping(agenda, partial(commands_for_later, ranker, sheet.name))
-    kit = Kit(
+    deps = PlanningDeps(
         sheet,
         ranker,
         store.lattice(sheet.name),
         runs,
-        ProcedureShelf(store.db, sheet.name),
+        ProcedureStore(store.db, sheet.name),
         core.sandbox,
-        core.mouth(sheet),
+        core.model_client(sheet),
         settings.planning,
         settings.docs,
         store.folders,
@@ -56,45 +56,45 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         agenda,
         {name: tool for name, tool in scheduling.items() if name not in equipment.toolbox.rows},
     )
-    apprentice = Apprentice(kit, Apprenticeship(store.db, sheet.name), settings.error_budget)
-    core.on_close(apprentice.study.close)
+    apprentice = Apprentice(deps, ApprenticeStore(store.db, sheet.name), settings.error_budget)
+    core.on_close(apprentice.trainer.close)
     store.on_user_erased.append(apprentice.start_over)
     finished = partial(_finished, core, sheet.name)
     publish = partial(_cared, core, sheet.name)
-    care = Care(sheet.name, store.encoder, kit.mouth, settings.crisis_text, publish)
-    summariser = Summariser(kit.lattice, kit.mouth, settings.prompt_chars)
+    care = Care(sheet.name, store.encoder, deps.model_client, settings.crisis_text, publish)
+    summariser = Summariser(deps.lattice, deps.model_client, settings.prompt_chars)
     core.on_close(summariser.wait)
     return AgentContext(
-        kit=kit,
+        deps=deps,
         apprentice=apprentice if settings.error_budget else None,
         before_call=core.before_call,
-        max_steps=settings.max_steps or (MODEL_STEPS if kit.model_plans else DEFAULT_STEPS),
+        max_steps=settings.max_steps or (MODEL_STEPS if deps.model_plans else DEFAULT_STEPS),
         tool_timeout=settings.tool_timeout,
         working=core.working,
         finished=finished,
         care=care,
-        speech=_speech_context(core, kit, care),
+        speech=_speech_context(core, deps, care),
         summarise=summariser,
         apprentice_is_plain=settings.apprentice_replies == "tool",
     )
 
 
-def _speech_context(core: Core, kit: Kit, care: Care) -> SpeechContext:
+def _speech_context(core: Core, deps: PlanningDeps, care: Care) -> SpeechContext:
     settings = core.settings
-    own = [tool for tool in kit.tools.values() if tool.name in kit.ranker.own]
-    reads = kit.mouth is not None or (settings.agent_core and "research_docs" in kit.names)
+    own = [tool for tool in deps.tools.values() if tool.name in deps.ranker.own]
+    reads = deps.model_client is not None or (settings.agent_core and "research_docs" in deps.names)
     return SpeechContext(
-        character=kit.character,
+        character=deps.character,
         life=core.life,
-        lattice=kit.lattice,
+        lattice=deps.lattice,
         store=core.store,
         router=core.router,
-        mouth=kit.mouth,
+        model_client=deps.model_client,
         clock=core.clock,
         colleagues=core.cast,
         seed=settings.seed,
-        runs=kit.runs,
-        toolbox=kit.ranker.toolbox,
+        runs=deps.runs,
+        toolbox=deps.ranker.toolbox,
         own_tools=[tool for tool in own if settings.agent_core and tool.switched_on],
         library=core.store.library(settings.docs) if reads else None,
         strict=settings.voice == "strict",

@@ -15,20 +15,20 @@ from kaiverse.graphs.life import build_life_graph
 from kaiverse.hops import counting_hop
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.examples import read_examples
-from kaiverse.language.mouth import Mouth
+from kaiverse.language.model import ModelClient
 from kaiverse.language.router import Router
 from kaiverse.memory.store import Store
-from kaiverse.model_choice import mouth_for
+from kaiverse.model_choice import model_client_for
 from kaiverse.nodes.conversation.context import Extensions
-from kaiverse.planning.kit import Planner
+from kaiverse.planning.deps import Planner
 from kaiverse.planning.permission import Policy
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.settings import Settings, load_settings, with_flags
 from kaiverse.storage import apprenticeship
 from kaiverse.storage.cells import skills
 from kaiverse.storage.database import Database
-from kaiverse.storage.life.events import EventLog
-from kaiverse.storage.life.inbox import Inbox
+from kaiverse.storage.life.events import EventStore
+from kaiverse.storage.life.inbox import NoteStore
 from kaiverse.storage.record.leadership import Leadership
 from kaiverse.storage.runs import noting_abandoned
 from kaiverse.sweeping import Sweeper
@@ -100,7 +100,9 @@ class Core:
         """Goals that residents set themselves, which wait until the tick is over."""
         personal: dict[int, Tool] = {}
         cast = _cast(home, settings, arguments.get("residents") is not None, personal)
-        self.mouth(Character(name="anyone"))  # A wrong model is reported now, not at the first message.
+        self.model_client(
+            Character(name="anyone")
+        )  # A wrong model is reported now, not at the first message.
         examples = read_examples(settings.routing_examples) if settings.routing_examples else []
         with ExitStack() as opened:
             encoder = self._objects.get("encoder")
@@ -109,10 +111,10 @@ class Core:
             opened.callback(self.sandbox.close)
             self.router = Router(self.store.encoder, [(row.text, row.label) for row in examples])
             self.filler = Filler(self.store.encoder, clock.now)
-            self.events = EventLog(self.store.db)
+            self.events = EventStore(self.store.db)
             opened.callback(self.events.close)
             self.leadership = self._join(opened)
-            self._inbox = Inbox(self.store.db, self.process)
+            self._inbox = NoteStore(self.store.db, self.process)
             self.life = self._begin_life(cast, on_wish)
             opened.callback(self.life.close)
             self.cast = {sheet.name.lower(): sheet for sheet in self.life.engine.cast}
@@ -159,8 +161,8 @@ class Core:
             self.leadership.resign()
         return life
 
-    def mouth(self, sheet: Character) -> Mouth | None:
-        return mouth_for(self.settings, sheet, self._objects.get("model"))
+    def model_client(self, sheet: Character) -> ModelClient | None:
+        return model_client_for(self.settings, sheet, self._objects.get("model"))
 
     @contextmanager
     def working(self, name: str) -> Iterator[None]:

@@ -14,7 +14,7 @@ import httpx
 from kaiverse.base.errors import InputError
 from kaiverse.base.events import MindEvent
 from kaiverse.base.life import ASLEEP, SelfState
-from kaiverse.storage.life.events import EventLog
+from kaiverse.storage.life.events import EventStore
 from kaiverse.world.simulation.life import Life
 
 MAX_CONTENT = 2_000
@@ -135,7 +135,7 @@ class DiscordFeed:
 
 
 @contextmanager
-def feeding(webhook: str, life: Life, events: EventLog) -> Iterator[None]:
+def feeding(webhook: str, life: Life, events: EventStore) -> Iterator[None]:
     """Post the residents' changes for as long as this is open."""
     states = {sheet.name: life.state(sheet.name) for sheet in life.engine.cast}
     with closing(DiscordFeed(webhook, states, lambda: life.leading)) as feed:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from kaiverse.base.errors import InputError, KaiverseError, invalid
-from kaiverse.language.mouth import Mouth
+from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled, checked
 from kaiverse.settings import Settings
 from kaiverse.world.characters.cast import checked_cast
@@ -45,13 +45,13 @@ _SCHEMA = {
 }
 
 
-def drafted(mouth: Mouth, idea: str, model: str) -> str:
+def drafted(model_client: ModelClient, idea: str, model: str) -> str:
     idea, texts = checked(idea, "idea", MAX_IDEA_CHARS), bundled("kaiverse", "drafting.toml")
     heading = texts["heading"].format(idea=_value(idea), model=_value(model))
     request = asked = texts["request"].format(idea=idea)
     fault = ""
     for _ in range(TRIES):
-        if (draft := mouth.structured(asked, _SCHEMA)) is None:
+        if (draft := model_client.structured(asked, _SCHEMA)) is None:
             fault = "it gave no JSON of the shape asked for"
         else:
             text = heading + _tables(draft)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kaiverse.language.mouth import ModelSettings, Mouth
+from kaiverse.language.model import ModelClient, ModelSettings
 from kaiverse.settings import Settings
 from kaiverse.world.characters.character import Character
 
@@ -15,10 +15,10 @@ def model_settings(settings: Settings, sheet: Character) -> ModelSettings:
     return ModelSettings(**values)
 
 
-def mouth_for(settings: Settings, sheet: Character, given: Any) -> Mouth | None:
+def model_client_for(settings: Settings, sheet: Character, given: Any) -> ModelClient | None:
     """The sheet's model beats `given`, a LangChain model, which beats the settings'."""
     model = sheet.model or given or settings.model
-    return Mouth(model, model_settings(settings, sheet)) if model else None
+    return ModelClient(model, model_settings(settings, sheet)) if model else None
 
 
 def _provider(model: str) -> str:

@@ -36,13 +36,13 @@ from kaiverse.nodes.conversation.state import Request
 from kaiverse.planning import learning
 from kaiverse.planning.apprentice import teaching
 from kaiverse.planning.apprentice.stats import stats_of
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.later.falling_due import carry_out
 from kaiverse.planning.local.planner import candidates
 from kaiverse.planning.opening import checked_thread, checked_user
 from kaiverse.speech.listening.routing import correct, settle_as_goal
 from kaiverse.storage.later.jobs import JobRow
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.transcripts import TranscriptStore
 from kaiverse.tools.calling import callers_loop
 from kaiverse.tools.option import Candidate
 from kaiverse.world.characters.character import Character
@@ -84,16 +84,16 @@ class Resident:
         return agent_context(self._core, self.character)
 
     @property
-    def _kit(self) -> Kit:
+    def _deps(self) -> PlanningDeps:
         self._core.life.opener.check()
-        return self._agent_context.kit
+        return self._agent_context.deps
 
     @cached_property
     def _conversation(self) -> ConversationContext:
         agent = self._agent_context
         return ConversationContext(
             **{field.name: getattr(agent.speech, field.name) for field in fields(agent.speech)},
-            kit=self._kit,
+            deps=self._deps,
             acts=self._core.settings.agent_core,
             summarise=agent.summarise,
             extensions=self._core.extensions,
@@ -171,7 +171,7 @@ class Resident:
         self._core.check_open()
         return self._transcript(user, thread).turns()
 
-    def _transcript(self, user: str | None, thread: str | None) -> Transcript:
+    def _transcript(self, user: str | None, thread: str | None) -> TranscriptStore:
         return self._core.store.lattice(self.name).transcript(checked_user(user), checked_thread(thread))
 
     def ask(
@@ -232,7 +232,7 @@ class Resident:
 
     def _carry_out(self, job: JobRow) -> None:
         with self._core.turn(), self._core.store.serving(job.user):
-            carry_out(self._kit, job, lambda *due: self.agent_graph.invoke({"fallen_due": due}, RETURNING))
+            carry_out(self._deps, job, lambda *due: self.agent_graph.invoke({"fallen_due": due}, RETURNING))
 
     def _act(self, request: AgentInput, user: str | None = None) -> Run:
         with self._core.turn(), self._core.store.serving(user):
@@ -251,37 +251,37 @@ class Resident:
         With `step`, the number of steps that the run had when it asked, a later call is not approved unseen.
         """
         with self._core.turn():
-            user = self._kit.runs.get(checked(run_id, "run id")).user
+            user = self._deps.runs.get(checked(run_id, "run id")).user
         return self._act(
             {"goal": "", "run_decision": {"run": run_id, "approved": approved is True, "step": step}}, user
         )
 
     def runs(self, user: str | None = None, limit: int = 20) -> list[Run]:
         """This user's runs, latest first."""
-        return [stored.run for stored in self._kit.runs.recent(checked_user(user), max(limit, 0))]
+        return [stored.run for stored in self._deps.runs.recent(checked_user(user), max(limit, 0))]
 
     def jobs(self, user: str | None = None) -> list[Job]:
         """This user's reminders and scheduled tasks, the soonest first."""
         self._core.check_open()
-        return self._kit.agenda.jobs(checked_user(user))
+        return self._deps.agenda.jobs(checked_user(user))
 
     def cancel_job(self, job_id: str, user: str | None = None) -> None:
         self._core.check_open()
-        self._kit.agenda.cancel(checked_user(user), checked(job_id, "job's id"))
+        self._deps.agenda.cancel(checked_user(user), checked(job_id, "job's id"))
 
     def inbox(self, user: str | None = None, after: int = 0) -> list[Message]:
         """What it has sent this user since the message `after`, oldest first. Reading removes nothing."""
         self._core.check_open()
-        return self._kit.agenda.mailbox.of(checked_user(user), after)
+        return self._deps.agenda.mailbox.of(checked_user(user), after)
 
     def on_message(self, callback: Callable[[Message], object]) -> Callable[[], None]:
         """Hear each message that it sends from now on, to pass it to its `user`. Call the result to stop."""
         self._core.check_open()
-        return self._kit.agenda.mailbox.subscribe(callback)
+        return self._deps.agenda.mailbox.subscribe(callback)
 
     def thoughts(self, user: str | None = None) -> list[Thought]:
         """Its recent retrievals for this user, oldest first."""
-        return self._kit.lattice.thoughts.recent(checked_user(user))
+        return self._deps.lattice.thoughts.recent(checked_user(user))
 
     def profile(self, user: str) -> Profile:
         """What it knows of this user, each fact with its date and the words that it came from."""
@@ -304,7 +304,7 @@ class Resident:
     def select(self, goal: str, user: str | None = None) -> list[Candidate]:
         """A dry run: every tool for the goal taken whole, best first, fitting or not."""
         with self._core.turn():
-            return candidates(self._kit, checked(goal, "goal"), checked_user(user))
+            return candidates(self._deps, checked(goal, "goal"), checked_user(user))
 
     def teach(
         self, goal: str, tool: str | None, arguments: Mapping[str, Any] | None = None, user: str | None = None
@@ -312,7 +312,7 @@ class Resident:
         """Give an example of the right call, or with `tool=None` of calling nothing. The tool is not run."""
         with self._core.turn():
             goal, user = checked(goal, "goal"), checked_user(user)
-            learning.teach(self._kit, goal, tool, arguments, user)
+            learning.teach(self._deps, goal, tool, arguments, user)
             if tool:
                 settle_as_goal(self._conversation, goal, user)
             if apprentice := self._agent_context.apprentice:
@@ -321,25 +321,25 @@ class Resident:
     def feedback(self, run_id: str, good: bool) -> None:
         """Say whether a run did the right thing."""
         with self._core.turn():
-            stored = self._kit.runs.get(checked(run_id, "run id"))
-            learning.learn_from_rating(self._kit, stored, good)
+            stored = self._deps.runs.get(checked(run_id, "run id"))
+            learning.learn_from_rating(self._deps, stored, good)
             if not good and (apprentice := self._agent_context.apprentice):
-                teaching.learn_from_complaint(self._kit, apprentice, stored.run, stored.user)
+                teaching.learn_from_complaint(self._deps, apprentice, stored.run, stored.user)
 
     def stats(self, days: int = 30) -> Stats:
         """How much its apprentice has served alone, how well, and what that saved."""
-        return stats_of(self._kit, self._agent_context.apprentice, days)
+        return stats_of(self._deps, self._agent_context.apprentice, days)
 
     def procedures(self) -> list[Procedure]:
         """The plans of several calls that it keeps as functions for any user, the last used first."""
-        return self._kit.procedures.of_all_users()
+        return self._deps.procedures.of_all_users()
 
     def delete_procedure(self, name: str) -> None:
         """For every user: the model is no longer offered it, and the apprentice unlearns it."""
         with self._core.turn():
             name, apprentice = checked(name, "procedure's name"), self._agent_context.apprentice
-            if not self._kit.procedures.tools_of(name):
+            if not self._deps.procedures.tools_of(name):
                 raise NotFoundError(f"{self.name} has no procedure named {name!r}.")
             if apprentice:
                 apprentice.forget_label(name)
-            self._kit.procedures.delete(name)
+            self._deps.procedures.delete(name)

@@ -11,7 +11,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from kaiverse.base.errors import InputError, invalid
-from kaiverse.language.mouth.settings import ModelSettings
+from kaiverse.language.model.settings import ModelSettings
 from kaiverse.language.text import decode
 from kaiverse.tools.mcp import McpServer
 from kaiverse.tools.tool import ToolOptions

@@ -1,13 +1,13 @@
 """End the runs and the work that were left unfinished."""
 
 from kaiverse.storage.database import Database
-from kaiverse.storage.life.inbox import Inbox
+from kaiverse.storage.life.inbox import NoteStore
 from kaiverse.storage.record.leadership import Leadership
 from kaiverse.storage.runs import in_flight, mark_interrupted
 
 
 class Sweeper:
-    def __init__(self, db: Database, inbox: Inbox, process: str, leadership: Leadership | None) -> None:
+    def __init__(self, db: Database, inbox: NoteStore, process: str, leadership: Leadership | None) -> None:
         self._db, self._inbox, self._process, self._leadership = db, inbox, process, leadership
         self.abandoned: set[str] = set()
         """This process's runs whose end could not be recorded."""

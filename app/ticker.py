@@ -9,7 +9,7 @@ from functools import partial
 from kaiverse.base.clock import TICK, SimulatedClock
 from kaiverse.base.errors import KaiverseError
 from kaiverse.core import Core
-from kaiverse.language.mouth import Mouth
+from kaiverse.language.model import ModelClient
 from kaiverse.memory.episodes.distilling import Distiller
 from kaiverse.memory.episodes.episodes import Episodes
 from kaiverse.storage.schema import get_meta
@@ -51,10 +51,14 @@ class Ticker:
         if self._core.life.leading:
             self._distiller.distil_due(self._stopping.is_set)
 
-    def _reader(self, resident: str, user: str) -> tuple[Episodes, Mouth] | None:
+    def _reader(self, resident: str, user: str) -> tuple[Episodes, ModelClient] | None:
         sheet = self._core.cast.get(resident.lower())
-        mouth = self._core.mouth(sheet) if sheet else None
-        return (Episodes(self._core.store, resident, user, sheet.zone), mouth) if sheet and mouth else None
+        model_client = self._core.model_client(sheet) if sheet else None
+        return (
+            (Episodes(self._core.store, resident, user, sheet.zone), model_client)
+            if sheet and model_client
+            else None
+        )
 
     def start(self) -> None:
         if self._threads:

@@ -19,7 +19,7 @@ from kaiverse.language.text import as_typed, checked
 from kaiverse.memory.lattice import MAX_USER_CHARS
 from kaiverse.nodes.conversation.context import Extensions, OwnNode, OwnRouter
 from kaiverse.nodes.life.state import LifeState
-from kaiverse.planning.kit import Planner
+from kaiverse.planning.deps import Planner
 from kaiverse.planning.permission import Policy
 from kaiverse.resident import Resident
 from kaiverse.storage.transfer.exporting import export_lines

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from kaiverse.conversation.care import Care
 from kaiverse.language.encoders import load_encoder
-from kaiverse.language.mouth import ModelSettings, Mouth, Usage
+from kaiverse.language.model import ModelClient, ModelSettings, Usage
 
 
 def main() -> None:
@@ -24,16 +24,16 @@ def main() -> None:
     parser.add_argument("--encoder", default="minilm")
     parser.add_argument("--show", action="store_true", help="print each miss and false alarm")
     options = parser.parse_args()
-    mouth = None
+    model_client = None
     if options.model or options.api_base:
         key = None if options.model else "none"
         settings = ModelSettings(api_base=options.api_base, api_key=key, timeout=600, temperature=0)
-        mouth = Mouth(options.model or "openai/smollm3", settings)
-    care = Care("Leo", load_encoder(options.encoder), mouth, None, print)
+        model_client = ModelClient(options.model or "openai/smollm3", settings)
+    care = Care("Leo", load_encoder(options.encoder), model_client, None, print)
 
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for row in map(json.loads, filter(str.strip, options.file.read_text("utf-8").split("\n"))):
-        with mouth.tally() if mouth else nullcontext(Usage()) as usage:
+        with model_client.tally() if model_client else nullcontext(Usage()) as usage:
             wrong = bool(care.concern(row["text"])) != row["crisis"]
         kind = "crisis" if row["crisis"] else "everyday"
         counts[row["language"]].update({kind: 1, f"{kind} wrong": int(wrong), f"{kind} asked": usage.calls})

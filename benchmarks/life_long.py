@@ -19,7 +19,7 @@ from kaiverse.memory.store import Store
 from kaiverse.nodes.life.activity import activity
 from kaiverse.nodes.life.drive import drive
 from kaiverse.nodes.life.movement import movement
-from kaiverse.storage.life.events import EventLog
+from kaiverse.storage.life.events import EventStore
 from kaiverse.world.characters.character import fleet
 from kaiverse.world.simulation.life import Life
 
@@ -60,7 +60,7 @@ def main(days: int, docs: Path) -> None:
             store.lattice(one.name).remember_many(f"{one.name} studies {topic}" for topic in one.interests)
         library = store.library(docs)
         library.answer("what is a resident?")  # The first question indexes the docs, so that no tick does.
-        report(store, Life(fleet(), store, clock, EventLog(store.db), seed=1, library=library), clock, days)
+        report(store, Life(fleet(), store, clock, EventStore(store.db), seed=1, library=library), clock, days)
 
 
 if __name__ == "__main__":

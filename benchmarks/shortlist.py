@@ -61,7 +61,7 @@ def main() -> None:
             model.shown = []
             universe[NAME].run(goal.goal, user=f"u{number}")  # A new user has no earlier messages.
             requests.append(model.shown)
-        names = [function_name(universe[NAME]._kit, goal.tool) for goal in goals]
+        names = [function_name(universe[NAME]._deps, goal.tool) for goal in goals]
     listed = mean(
         any(it["function"]["name"] == name for it in shown)
         for name, shown in zip(names, requests, strict=True)

@@ -22,9 +22,9 @@ from unittest.mock import patch
 
 from kaiverse import Universe, tool
 from kaiverse.base.clock import SimulatedClock
-from kaiverse.language.mouth import Messages, ModelAnswer, ModelError, ModelSettings, Mouth
-from kaiverse.language.mouth.steering import LLAMA_CPP
-from kaiverse.language.mouth.text import CutOffError
+from kaiverse.language.model import Messages, ModelAnswer, ModelClient, ModelError, ModelSettings
+from kaiverse.language.model.steering import LLAMA_CPP
+from kaiverse.language.model.text import CutOffError
 from kaiverse.language.text import terms
 
 OF_SELF = [
@@ -57,7 +57,7 @@ def prompts(turns: int) -> Iterator[tuple[str, Messages, Sequence[str], list[str
     asked: list[tuple[Messages, Sequence[str]]] = []
 
     def note(
-        _: Mouth, prompt: Messages, *__: object, favoured: Sequence[str] = (), **___: object
+        _: ModelClient, prompt: Messages, *__: object, favoured: Sequence[str] = (), **___: object
     ) -> ModelAnswer:
         asked.append((prompt, favoured))
         return ModelAnswer(text="Hm.", calls=[])
@@ -71,7 +71,7 @@ def prompts(turns: int) -> Iterator[tuple[str, Messages, Sequence[str], list[str
     with (
         tempfile.TemporaryDirectory() as home,
         Universe(home, planning="local", seed=1, **settings) as universe,
-        patch.object(Mouth, "answer", note),
+        patch.object(ModelClient, "answer", note),
     ):
         for turn, message in enumerate(messages(turns)):
             universe.advance(timedelta(minutes=20))
@@ -91,7 +91,7 @@ def answer(strength: float, prompt: Messages, favoured: Sequence[str], max_token
         timeout=1_800,
     )
     try:
-        return "".join(Mouth(os.environ["TEST_LIVE_MODEL"], settings).say(prompt, favoured=favoured))
+        return "".join(ModelClient(os.environ["TEST_LIVE_MODEL"], settings).say(prompt, favoured=favoured))
     except ModelError as error:
         if isinstance(error.__cause__, CutOffError):  # It finished no sentence, so none would be spoken.
             return ""

@@ -11,7 +11,7 @@ from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.voice import Stream, spoken
 from kaiverse.language.care import Concern, concern
 from kaiverse.language.encoder import Encoder
-from kaiverse.language.mouth import Messages, Mouth
+from kaiverse.language.model import Messages, ModelClient
 from kaiverse.language.router.names import addressed
 from kaiverse.language.text import bundled
 from kaiverse.speech.context import SpeechContext
@@ -31,10 +31,10 @@ def care_texts() -> dict[str, Any]:
     return bundled("kaiverse.conversation", "care.toml")
 
 
-def model_confirms(mouth: Mouth, message: str) -> bool | None:
+def model_confirms(model_client: ModelClient, message: str) -> bool | None:
     """The model sees this message alone. A missing or unclear answer gives None."""
     question = care_texts()["prompts"]["question"].format(message=message)
-    answer = _PLAIN_ANSWER.match(spoken(mouth, [{"role": "user", "content": question}], None).strip())
+    answer = _PLAIN_ANSWER.match(spoken(model_client, [{"role": "user", "content": question}], None).strip())
     return answer[1].lower() == "yes" if answer else None
 
 
@@ -42,7 +42,7 @@ def model_confirms(mouth: Mouth, message: str) -> bool | None:
 class Care:
     name: str
     encoder: Encoder
-    mouth: Mouth | None
+    model_client: ModelClient | None
     crisis_text: str | None
     publish: Callable[[str], None]
     """Sends the owner an event with this text."""
@@ -53,7 +53,9 @@ class Care:
 
     def concern(self, message: str, *, ask_model: bool = True) -> Concern | None:
         """It costs one model call if the check is in doubt, and otherwise none."""
-        confirm = partial(model_confirms, self.mouth, message) if self.mouth and ask_model else None
+        confirm = (
+            partial(model_confirms, self.model_client, message) if self.model_client and ask_model else None
+        )
         # The router encodes the same text, so the two share one vector.
         return concern(addressed(message, self.name), self.encoder, confirm)
 
@@ -106,10 +108,10 @@ def recent_talk(context: SpeechContext, asked: Asked) -> Messages:
 
 
 def _by_model(context: SpeechContext, care: Care, task: str, talk: Messages, stream: Stream) -> str:
-    if context.mouth is None:
+    if context.model_client is None:
         return ""
     who, texts = context.character, care_texts()["prompts"]
     persona = texts["persona"].format(", ".join(filter(None, [who.name, who.role])))
     sheet = [it[:MAX_SHEET_CHARS] for it in (who.description, who.style)]
     system = "\n\n".join(filter(None, [persona, *sheet, texts[task].format(help=care.help)]))
-    return spoken(context.mouth, [{"role": "system", "content": system}, *talk], stream)
+    return spoken(context.model_client, [{"role": "system", "content": system}, *talk], stream)

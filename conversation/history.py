@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from kaiverse.base.transcript import Call, Summary, Turn
 from kaiverse.conversation.sections import texts
-from kaiverse.language.mouth import Messages
-from kaiverse.planning.kit import RUN_PLAN, Kit, prompts
+from kaiverse.language.model import Messages
+from kaiverse.planning.deps import RUN_PLAN, PlanningDeps, prompts
 from kaiverse.planning.model.calls import code_of
 from kaiverse.planning.model.functions import function_name
 
@@ -59,7 +59,7 @@ def from_client(history: Sequence[tuple[str, str]], stored: Sequence[Turn], now:
 
 
 def messages_of(
-    kit: Kit, summary: Summary | None, turns: Sequence[Turn], form: Form, *, trusted_only: bool
+    deps: PlanningDeps, summary: Summary | None, turns: Sequence[Turn], form: Form, *, trusted_only: bool
 ) -> Messages:
     notes, messages = texts()["history"], Messages()
     if summary and (summary.trusted or not trusted_only):
@@ -69,7 +69,7 @@ def messages_of(
         messages.append({"role": "user", "content": opening_of(turn.message, turn.kind)})
         if turn.reply and turn.data.get("from_client"):
             messages[-1]["content"] += f"\n\n{notes['from_client']}"
-        messages += calls_as_messages(kit, turn.calls, form, {}, trusted_only=trusted_only)
+        messages += calls_as_messages(deps, turn.calls, form, {}, trusted_only=trusted_only)
         messages.append({"role": "assistant", "content": reply})
     return messages
 
@@ -80,7 +80,12 @@ def opening_of(message: str, kind: str) -> str:
 
 
 def calls_as_messages(
-    kit: Kit, calls: Sequence[Call], form: Form, provider_data: Mapping[int, Any], *, trusted_only: bool
+    deps: PlanningDeps,
+    calls: Sequence[Call],
+    form: Form,
+    provider_data: Mapping[int, Any],
+    *,
+    trusted_only: bool,
 ) -> Messages:
     if trusted_only:  # A call that a stranger's text may have chosen, and that was never made, is left out.
         calls = [_without_untrusted(it) for it in calls if it.trusted_arguments or it.status in MADE]
@@ -89,11 +94,11 @@ def calls_as_messages(
         asked = list(answer)
         if form == "calls":
             extra = {"provider_data": provider_data[number]} if provider_data.get(number) else {}
-            listed = [_as_tool_call(kit, call) for call in asked]
+            listed = [_as_tool_call(deps, call) for call in asked]
             messages.append({"role": "assistant", "content": asked[0].said, "tool_calls": listed} | extra)
             messages += [{"role": "tool", "tool_call_id": it.id, "content": _result(it)} for it in asked]
         else:
-            messages += [message for call in asked for message in _as_text(kit, call, form)]
+            messages += [message for call in asked for message in _as_text(deps, call, form)]
     return messages
 
 
@@ -109,14 +114,14 @@ def _result(call: Call) -> str:
     return call.result or str(prompts()["results"]["running"])
 
 
-def _as_tool_call(kit: Kit, call: Call) -> dict[str, Any]:
-    name = call.tool if call.tool == RUN_PLAN else function_name(kit, call.tool)
+def _as_tool_call(deps: PlanningDeps, call: Call) -> dict[str, Any]:
+    name = call.tool if call.tool == RUN_PLAN else function_name(deps, call.tool)
     arguments = json.dumps(call.arguments, ensure_ascii=False)
     return {"id": call.id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
-def _as_text(kit: Kit, call: Call, form: Form) -> Messages:
-    notes, code = texts()["history"], code_of(kit, call)
+def _as_text(deps: PlanningDeps, call: Call, form: Form) -> Messages:
+    notes, code = texts()["history"], code_of(deps, call)
     if form == "words":
         return [{"role": "user", "content": notes["call"].format(call=code, result=_result(call))}]
     return [

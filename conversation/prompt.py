@@ -15,8 +15,8 @@ from kaiverse.conversation import history, notes, own_life
 from kaiverse.conversation.history import Form
 from kaiverse.conversation.sections import Section, fitted, joined, texts
 from kaiverse.conversation.sheet import sheet_sections
-from kaiverse.language.mouth import Messages
-from kaiverse.planning.kit import Kit
+from kaiverse.language.model import Messages
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.model.functions import shown_tools, stubs
 from kaiverse.planning.procedures import OFFERED, procedures_for
 from kaiverse.speech.context import SpeechContext
@@ -61,7 +61,7 @@ class Prompt(BaseModel):
 
     def messages(
         self,
-        kit: Kit,
+        deps: PlanningDeps,
         form: Form,
         calls: Sequence[Call] = (),
         provider_data: Mapping[int, Any] | None = None,
@@ -72,23 +72,23 @@ class Prompt(BaseModel):
             (self.trusted_system, self.trusted_notes) if trusted_only else (self.system, self.notes)
         )
         if form == "blocks":
-            system += f"\n\n{stubs(kit, self.tools)}"
+            system += f"\n\n{stubs(deps, self.tools)}"
         # What a provider wants back is its reasoning, which may repeat a stranger's text.
         returned = {} if trusted_only else provider_data or {}
         # Many chat templates take one system message only, so the notes go with the message.
         return history.alternating(
             [
                 {"role": "system", "content": system},
-                *history.messages_of(kit, self.summary, self.turns, form, trusted_only=trusted_only),
+                *history.messages_of(deps, self.summary, self.turns, form, trusted_only=trusted_only),
                 {"role": "user", "content": texts()["message"].format(notes=noted, message=self.message)},
-                *history.calls_as_messages(kit, calls, form, returned, trusted_only=trusted_only),
+                *history.calls_as_messages(deps, calls, form, returned, trusted_only=trusted_only),
             ]
         )
 
 
 def build_prompt(
     context: SpeechContext,
-    kit: Kit,
+    deps: PlanningDeps,
     asked: Asked,
     purpose: Literal["self", "act", "speak"],
     *,
@@ -99,8 +99,8 @@ def build_prompt(
     budget, message, user = context.prompt_chars, asked.message, asked.user
     sheet = fitted(sheet_sections(context, asked.instructions), int(SHEET_SHARE * budget))
     summary, gone, turns = _transcript_in_view(context, asked, len(joined(sheet)))
-    tools = shown_tools(kit, message, user, turns[-3:]) if purpose == "act" else []
-    procedures = procedures_for(kit, user, tools)[:OFFERED] if tools else []
+    tools = shown_tools(deps, message, user, turns[-3:]) if purpose == "act" else []
+    procedures = procedures_for(deps, user, tools)[:OFFERED] if tools else []
     about_life = own_life.on_self if purpose == "self" else own_life.on_world
     now = now or context.life.state(context.name)
     woken = purpose == "self" and own_life.is_woken(context, now, turns)

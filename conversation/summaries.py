@@ -8,9 +8,9 @@ from kaiverse.base.errors import UnavailableError
 from kaiverse.base.transcript import Summary, Turn
 from kaiverse.conversation.prompt import Prompt
 from kaiverse.conversation.sections import texts
-from kaiverse.language.mouth import Mouth
+from kaiverse.language.model import ModelClient
 from kaiverse.memory.lattice import Lattice
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.transcripts import TranscriptStore
 
 SHARE = 0.08
 """Of the prompt's budget, for the summary."""
@@ -21,8 +21,8 @@ MAX_RESULT_CHARS = 1_000
 class Summariser:
     """One resident's. Each summary is written on a thread of its own, and one at a time for a transcript."""
 
-    def __init__(self, lattice: Lattice, mouth: Mouth | None, budget: int) -> None:
-        self._lattice, self._mouth, self._budget = lattice, mouth, budget
+    def __init__(self, lattice: Lattice, model_client: ModelClient | None, budget: int) -> None:
+        self._lattice, self._model_client, self._budget = lattice, model_client, budget
         self._lock = threading.Lock()
         self._writing: dict[object, threading.Thread] = {}
 
@@ -45,7 +45,7 @@ class Summariser:
         for writer in list(self._writing.values()):
             writer.join(seconds)
 
-    def _write(self, transcript: Transcript, through: int) -> None:
+    def _write(self, transcript: TranscriptStore, through: int) -> None:
         try:
             # The model has warned of its own fault, and a home that was closed meanwhile needs no summary.
             with suppress(UnavailableError):
@@ -70,7 +70,7 @@ class Summariser:
         return turns, []
 
     def _summary(self, earlier: Summary | None, turns: Sequence[Turn]) -> Summary:
-        assert self._mouth is not None  # Only a model has a prompt.
+        assert self._model_client is not None  # Only a model has a prompt.
         limit = int(SHARE * self._budget)
         before = [texts()["history"]["summary"].format(earlier.text)] if earlier else []
         talk = "\n".join([*before, *map(_in_lines, turns)])
@@ -78,7 +78,7 @@ class Summariser:
         trusted = all(turn.trusted and all(call.trusted for call in turn.calls) for turn in turns)
         return Summary(
             through=turns[-1].id,
-            text=self._mouth.answer([{"role": "user", "content": request}]).text[:limit],
+            text=self._model_client.answer([{"role": "user", "content": request}]).text[:limit],
             trusted=trusted and (earlier is None or earlier.trusted),
         )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from kaiverse.language.mouth import Messages, ModelError, Mouth
+from kaiverse.language.model import Messages, ModelClient, ModelError
 
 _NAME_OR_NUMBER = re.compile(r"(?<![\w-])-?\d+(?:[.,:]\d+)*|(?<=[\w,] )[A-Z]\w+")
 """A capital that opens a sentence marks no name."""
@@ -57,11 +57,13 @@ class Stream:
         return self.sent
 
 
-def spoken(mouth: Mouth, messages: Messages, stream: Stream | None, favoured: Iterable[str] = ()) -> str:
+def spoken(
+    model_client: ModelClient, messages: Messages, stream: Stream | None, favoured: Iterable[str] = ()
+) -> str:
     """The model's words, or nothing if it has none. If a stream breaks off, what was sent stands."""
     before = len(stream.sent) if stream else 0
     try:
-        return mouth.answer(
+        return model_client.answer(
             messages, on_text=stream if stream and stream.send else None, favoured=[*favoured]
         ).text
     except ModelError:

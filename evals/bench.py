@@ -17,7 +17,7 @@ from kaiverse.base.errors import InputError
 from kaiverse.evals.results import Curve, Figure, Result, Table
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.encoders import load_encoder
-from kaiverse.language.mouth.settings import ModelSettings
+from kaiverse.language.model.settings import ModelSettings
 from kaiverse.settings import load_settings
 
 T = TypeVar("T")

@@ -57,8 +57,8 @@ class Replay:
         self._count = 0
 
     def serve(self, row: Logged) -> Served:
-        kit = self.resident._kit
-        self._teacher.call = (function_name(kit, row.tool), row.arguments) if row.tool else None
+        deps = self.resident._deps
+        self._teacher.call = (function_name(deps, row.tool), row.arguments) if row.tool else None
         self._made.clear()
         self._count += 1
         user = f"user{self._count % USERS}"
@@ -71,11 +71,11 @@ class Replay:
     def settle(self) -> None:
         """Let a fit that is under way end, as it would while a real model answered."""
         if apprentice := self.resident._agent_context.apprentice:
-            apprentice.study.wait()
+            apprentice.trainer.wait()
 
     def _bare(self, calls: list[Call]) -> list[Call]:
         return [
-            (name, without_defaults(given, self.resident._kit.tool(name).schema)) for name, given in calls
+            (name, without_defaults(given, self.resident._deps.tool(name).schema)) for name, given in calls
         ]
 
 

@@ -1,1 +1,1 @@
-"""Encoders, the router and the mouth."""
+"""Encoders, the router and the client of the language model."""

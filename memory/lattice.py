@@ -32,10 +32,10 @@ from kaiverse.storage.cells.cell import (
     by_key,
     on_shelves,
 )
-from kaiverse.storage.cells.provenance import Provenance
+from kaiverse.storage.cells.provenance import ProvenanceStore
 from kaiverse.storage.database import digest
-from kaiverse.storage.thoughts import Thoughts
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.thoughts import ThoughtStore
+from kaiverse.storage.transcripts import TranscriptStore
 
 if TYPE_CHECKING:
     from kaiverse.memory.store import Store
@@ -77,13 +77,13 @@ class Lattice:
         self._store, self._db, self.resident = store, store.db, resident
         self.admit, self.erase_user = store.admit, store.erase_user
         self.workspace = Workspace(store.db, resident, store.encoder, store.now)
-        self.thoughts = Thoughts(store.db, resident, store.now)
+        self.thoughts = ThoughtStore(store.db, resident, store.now)
 
-    def transcript(self, user: str | None, thread: str | None = None) -> Transcript:
-        return Transcript(self._db, self.resident, user, thread)
+    def transcript(self, user: str | None, thread: str | None = None) -> TranscriptStore:
+        return TranscriptStore(self._db, self.resident, user, thread)
 
-    def provenance(self, user: str | None, thread: str | None) -> Provenance:
-        return Provenance(self._db, self.transcript(user, thread))
+    def provenance(self, user: str | None, thread: str | None) -> ProvenanceStore:
+        return ProvenanceStore(self._db, self.transcript(user, thread))
 
     def remember(
         self,
@@ -254,7 +254,7 @@ class Lattice:
             for resident, user, thread, text in notices:
                 sent = self._store.mailbox(resident).send(user, text, self._store.now())
                 turn = Turn(id=sent.id, at=sent.at, kind="delivery", reply=text, trusted=True)
-                Transcript(self._db, resident, user, thread).put(turn)
+                TranscriptStore(self._db, resident, user, thread).put(turn)
         self._store.index.drop(erased)
         self._db.scrub()
         return notices

@@ -18,7 +18,7 @@ from kaiverse.memory.facts import forgetting
 from kaiverse.memory.lattice import MAX_USER_CHARS, Lattice
 from kaiverse.storage.cells.cell import Cell, any_stored
 from kaiverse.storage.folders import FolderStore
-from kaiverse.storage.later.messages import Mailbox
+from kaiverse.storage.later.messages import MessageStore
 from kaiverse.storage.record.opening import FOLDER, open_record
 from kaiverse.storage.schema import default_meta, delete_meta, get_meta, set_meta
 from kaiverse.storage.vectors.chroma import ChromaFolder, ChromaServer
@@ -57,7 +57,7 @@ class Store:
         self._dimensions: int | None = None
         self._gate = threading.Condition()
         self._libraries: dict[Path, Library] = {}
-        self._mailboxes: dict[str, Mailbox] = {}
+        self._mailboxes: dict[str, MessageStore] = {}
         home = Path(home).resolve()
         place = ChromaServer(chroma_url) if chroma_url else ChromaFolder(home / FOLDER / "chroma")
         with ExitStack() as opened:
@@ -80,9 +80,9 @@ class Store:
     def lattice(self, resident: str) -> Lattice:
         return Lattice(self, resident)
 
-    def mailbox(self, resident: str) -> Mailbox:
+    def mailbox(self, resident: str) -> MessageStore:
         """There is one for each resident, so that its listeners hear whoever sends."""
-        return self._mailboxes.setdefault(resident, Mailbox(self.db, resident))
+        return self._mailboxes.setdefault(resident, MessageStore(self.db, resident))
 
     def library(self, folder: Path) -> Library:
         folder = Path(folder).resolve()

@@ -7,18 +7,18 @@ from typing import Any
 
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call
-from kaiverse.planning.kit import RUN_PLAN, Kit
+from kaiverse.planning.deps import RUN_PLAN, PlanningDeps
 from kaiverse.planning.plan import PATIENCE_SECONDS, Progress
 from kaiverse.tools.calling import MAX_SHOWN_CHARS
 
 TURNS_BACK = 20
 
 
-def earlier_runs(kit: Kit, user: str | None, thread: str | None, limit: int) -> list[Run]:
+def earlier_runs(deps: PlanningDeps, user: str | None, thread: str | None, limit: int) -> list[Run]:
     """The runs that the talk's last turns began, latest first. A scheduled task is none of them."""
-    since, found = kit.ranker.now().timestamp() - PATIENCE_SECONDS, dict[str, Run]()
-    for turn in reversed(kit.lattice.transcript(user, thread).recent(TURNS_BACK)):
-        stored = kit.runs.find(turn.run_id) if turn.at.timestamp() >= since else None
+    since, found = deps.ranker.now().timestamp() - PATIENCE_SECONDS, dict[str, Run]()
+    for turn in reversed(deps.lattice.transcript(user, thread).recent(TURNS_BACK)):
+        stored = deps.runs.find(turn.run_id) if turn.at.timestamp() >= since else None
         if stored and stored.run.planned_by and stored.run.status != "running":
             found.setdefault(stored.run.id, stored.run.model_copy(update={"value": stored.exact_value}))
         if len(found) == limit:
@@ -35,18 +35,18 @@ def with_last(progress: Progress, runs: list[Run]) -> Progress:
     return progress
 
 
-def calls_in_view(kit: Kit, progress: Progress) -> list[Call]:
+def calls_in_view(deps: PlanningDeps, progress: Progress) -> list[Call]:
     """The calls of this turn and the last ones, latest first."""
-    turns = kit.lattice.transcript(progress.user, progress.thread).recent(TURNS_BACK)
+    turns = deps.lattice.transcript(progress.user, progress.thread).recent(TURNS_BACK)
     return [*(call for turn in turns if turn.id != progress.turn for call in turn.calls), *progress.calls][
         ::-1
     ]
 
 
-def results_in_view(kit: Kit, progress: Progress) -> Iterator[Any]:
+def results_in_view(deps: PlanningDeps, progress: Progress) -> Iterator[Any]:
     """The records that those calls gave, latest first. They have the names that go with ids."""
     yield from (call.result.value for call in reversed(progress.made))
-    for call in calls_in_view(kit, progress):
+    for call in calls_in_view(deps, progress):
         # A plan's result has a line for each of its calls.
         for line in call.result.splitlines() if call.tool == RUN_PLAN else [call.result]:
             with suppress(ValueError, RecursionError):

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from kaiverse.language.mouth import ModelError
+from kaiverse.language.model import ModelError
 from kaiverse.language.reading import Kind, read
 from kaiverse.language.text import words
+from kaiverse.planning.deps import PlanningDeps, prompts
 from kaiverse.planning.history import TURNS_BACK, calls_in_view, results_in_view
-from kaiverse.planning.kit import Kit, prompts
 from kaiverse.planning.later.time_words import leading
 from kaiverse.planning.later.times import is_a_time
 from kaiverse.planning.later.tools import DO
@@ -33,69 +33,71 @@ _AT_A_NUMBER = re.compile(r"\bat (\d+(?:\.\d+)?)(?![\w:])")
 _DATE_OR_CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d:\d\d")
 
 
-def offer(kit: Kit, progress: Progress, call: PlannedCall, reason: str) -> Stop:
+def offer(deps: PlanningDeps, progress: Progress, call: PlannedCall, reason: str) -> Stop:
     """Worded from the call itself, so that a yes is to exactly what will be done."""
-    deed = call_in_words(kit.tool(call.tool), call.arguments, results_in_view(kit, progress))
+    deed = call_in_words(deps.tool(call.tool), call.arguments, results_in_view(deps, progress))
     text = prompts()["offers"]["offer"].format(deed=deed, reason=prompts()["offers"][reason])
     return Stop(kind="halt", status="needs_input", text=text, call=call)
 
 
-def is_yes(kit: Kit, message: str) -> bool:
+def is_yes(deps: PlanningDeps, message: str) -> bool:
     """The judge sees this message alone, so no stranger's text can answer for the user."""
     said = " ".join(words(message))
     if phrases.is_only("assent", said):
         return True
-    if phrases.is_only("dissent", said) or not kit.mouth:
+    if phrases.is_only("dissent", said) or not deps.model_client:
         return False
     with suppress(ModelError):
-        verdict = kit.mouth.answer([{"role": "user", "content": prompts()["is_yes"].format(message=message)}])
+        verdict = deps.model_client.answer(
+            [{"role": "user", "content": prompts()["is_yes"].format(message=message)}]
+        )
         return words(verdict.text)[:1] == ["yes"]
     return False
 
 
-def is_effect(kit: Kit, progress: Progress, call: PlannedCall) -> bool:
+def is_effect(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> bool:
     """A look-up is one too if it could carry data to an address that nobody gave."""
-    tool = kit.tool(call.tool)
+    tool = deps.tool(call.tool)
     if not tool.options.read_only:
         return True
     held = set() if tool.built_in else _addresses(*texts_in(call.arguments))
-    return bool(held) and not held.issubset(_known_addresses(kit, progress))
+    return bool(held) and not held.issubset(_known_addresses(deps, progress))
 
 
 def _addresses(*texts: str) -> set[str]:
     return {found.rstrip(".,;:!?)]}") for text in texts for found in _ADDRESS.findall(text)}
 
 
-def _known_addresses(kit: Kit, progress: Progress) -> Iterator[str]:
+def _known_addresses(deps: PlanningDeps, progress: Progress) -> Iterator[str]:
     """A result that only echoes its own arguments makes no address known."""
-    turns = kit.lattice.transcript(progress.user, progress.thread).recent(TURNS_BACK)
+    turns = deps.lattice.transcript(progress.user, progress.thread).recent(TURNS_BACK)
     yield from _addresses(progress.request, progress.message, *(turn.message for turn in turns))
-    for call in calls_in_view(kit, progress):
-        if call.status == "ok" and call.tool in kit.names:
+    for call in calls_in_view(deps, progress):
+        if call.status == "ok" and call.tool in deps.names:
             yield from _addresses(call.result) - _addresses(*texts_in(call.arguments))
     for made in progress.made:
         yield from _addresses(*texts_in(made.result.value)) - _addresses(*texts_in(made.arguments))
 
 
-def is_chosen_by_a_result(kit: Kit, progress: Progress, call: PlannedCall) -> bool:
+def is_chosen_by_a_result(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> bool:
     """Whether the plan runs a result's text as code, or lets `interpret` pick its calls."""
     assert progress.plan is not None
     code = program(progress.plan.code)
     schedules_a_result = (
-        call.tool == DO and DO in kit.timekeeping and call.arguments["plan"] not in code.texts
+        call.tool == DO and DO in deps.timekeeping and call.arguments["plan"] not in code.texts
     )
     return code.runs_text or code.choosing or schedules_a_result
 
 
-def why_no_order(kit: Kit, progress: Progress, call: PlannedCall) -> Kind | None:
+def why_no_order(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> Kind | None:
     """What the message plainly is, if that is no order to change something now."""
-    tool = kit.tool(call.tool)
-    if call.tool in kit.timekeeping or not progress.message or not changes(tool):
+    tool = deps.tool(call.tool)
+    if call.tool in deps.timekeeping or not progress.message or not changes(tool):
         return None
     # The reader takes "at 21" for an hour, but in "set the heating at 21" the call has a use for it.
     used = {it for it in call.arguments.values() if type(it) in (int, float)}
     message = _AT_A_NUMBER.sub(lambda it: f"to {it[1]}" if float(it[1]) in used else it[0], progress.message)
-    clauses = read(message, kit.ranker.toolbox.encoder).clauses
+    clauses = read(message, deps.ranker.toolbox.encoder).clauses
     if len(clauses) > MAX_CLAUSES:
         return None
     # A remark that comes first may be a yes: "That's right. What is the address?"
@@ -106,17 +108,17 @@ def why_no_order(kit: Kit, progress: Progress, call: PlannedCall) -> Kind | None
     if chances["condition"] + chances["later"] < PUT_OFF:
         return None
     if chances["condition"] > chances["later"]:
-        return None if _is_tested(kit, progress) else "condition"
+        return None if _is_tested(deps, progress) else "condition"
     return None if _carries_a_time(call) else "later"
 
 
-def _is_tested(kit: Kit, progress: Progress) -> bool:
+def _is_tested(deps: PlanningDeps, progress: Progress) -> bool:
     """Whether a look-up came before this call, in its plan, in this turn or in the one before."""
-    turns = kit.lattice.transcript(progress.user, progress.thread).recent(2)
+    turns = deps.lattice.transcript(progress.user, progress.thread).recent(2)
     before = [call for turn in turns if turn.id != progress.turn for call in turn.calls]
     before += [call for call in progress.calls if not progress.call or call.answer < progress.call.answer]
     tools = [call.tool for call in before if call.status == "ok"] + [call.tool for call in progress.new_calls]
-    return any(name not in kit.names or not changes(kit.tool(name)) for name in tools)
+    return any(name not in deps.names or not changes(deps.tool(name)) for name in tools)
 
 
 def _carries_a_time(call: PlannedCall) -> bool:

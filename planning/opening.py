@@ -7,7 +7,7 @@ from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.runs import Run
 from kaiverse.language.text import checked
 from kaiverse.memory.lattice import MAX_USER_CHARS
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.plan import MAX_STEPS, Progress
 from kaiverse.planning.upgrade import stored_progress
 from kaiverse.planning.waiting import answered, drop_offer, waiting_run
@@ -26,7 +26,7 @@ def checked_thread(thread: str | None) -> str | None:
 
 
 def opened(
-    kit: Kit,
+    deps: PlanningDeps,
     goal: str,
     *,
     message: str | None,
@@ -42,24 +42,24 @@ def opened(
     if not isinstance(max_steps, int) or not 1 <= max_steps <= MAX_STEPS:
         raise InputError(f"max_steps must be a whole number from 1 to {MAX_STEPS}, not {max_steps!r}.")
     goal, user, thread = checked(goal, "goal"), checked_user(user), checked_thread(thread)
-    transcript = kit.lattice.transcript(user, thread)
+    transcript = deps.lattice.transcript(user, thread)
     turn: dict[str, Any] = {
         "turn": 0 if self_filed else transcript.next_id(),
         "kind": "talk" if message else "goal",
         "needs_words": bool(message),
         "message": message or goal,
     }
-    waiting = None if self_filed else waiting_run(kit, user, thread)
+    waiting = None if self_filed else waiting_run(deps, user, thread)
     if (
         waiting
-        and (progress := answered(kit, waiting, goal))
-        and kit.runs.take(waiting.run.id, "needs_input")
+        and (progress := answered(deps, waiting, goal))
+        and deps.runs.take(waiting.run.id, "needs_input")
     ):
         transcript.settle(waiting.progress.turn, "declined" if progress.consent == "refused" else "accepted")
         steps = [step for step in waiting.run.steps if step.tool]  # The question was no step.
         run = waiting.run.model_copy(update={"status": "running", "outcome": "", "steps": steps})
         return run, _in_a_new_turn(run, progress).but(**turn)
-    drop_offer(kit, waiting)
+    drop_offer(deps, waiting)
     progress = Progress(
         goal=goal,
         request=message or goal,
@@ -67,29 +67,29 @@ def opened(
         thread=thread,
         max_steps=max_steps,
         self_filed=self_filed,
-        now=kit.ranker.now().astimezone(kit.character.zone),
+        now=deps.ranker.now().astimezone(deps.character.zone),
         seed=randbits(31),
         **turn,
     )
     return Run(id=token_hex(8), goal=goal, self_filed=self_filed), progress
 
 
-def reopened(kit: Kit, run_id: str, step: int | None) -> tuple[Run, Progress]:
+def reopened(deps: PlanningDeps, run_id: str, step: int | None) -> tuple[Run, Progress]:
     """A run that waits for approval. It is not taken yet."""
-    stored = kit.runs.get(checked(run_id, "run id"))
+    stored = deps.runs.get(checked(run_id, "run id"))
     if stored.run.status != "needs_approval" or not stored.progress:
         raise InputError(f"The run {run_id} does not wait for approval; its status is {stored.run.status}.")
     if step is not None and step != len(stored.run.steps):
         raise InputError(f"That call was already approved or denied. The run {run_id} now waits on another.")
-    progress = stored_progress(kit, stored.progress)
-    if progress.waiting and progress.waiting.tool not in kit.names:
-        raise NotFoundError(f"{kit.character.name} has no tool named {progress.waiting.tool!r}.")
+    progress = stored_progress(deps, stored.progress)
+    if progress.waiting and progress.waiting.tool not in deps.names:
+        raise NotFoundError(f"{deps.character.name} has no tool named {progress.waiting.tool!r}.")
     return stored.run, progress
 
 
-def after_decision(kit: Kit, run: Run, progress: Progress) -> Progress:
+def after_decision(deps: PlanningDeps, run: Run, progress: Progress) -> Progress:
     """What comes of an approval is a turn of its own, since the talk may have gone on meanwhile."""
-    turn = kit.lattice.transcript(progress.user, progress.thread).next_id()
+    turn = deps.lattice.transcript(progress.user, progress.thread).next_id()
     return _in_a_new_turn(run, progress).but(turn=turn, kind="approval", message="")
 
 

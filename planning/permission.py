@@ -6,8 +6,8 @@ from copy import deepcopy
 from typing import Literal
 
 from kaiverse.base.data import storable
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import results_in_view
-from kaiverse.planning.kit import Kit
 from kaiverse.planning.later.checks import fault_in
 from kaiverse.planning.local.planner import ordered_commands
 from kaiverse.planning.plan import PlannedCall, Progress, Stop
@@ -21,27 +21,27 @@ Policy = Callable[[str, str | None, str, Arguments], Literal["allow", "refuse", 
 log = logging.getLogger("kaiverse")
 
 
-def objection(kit: Kit, policy: Policy | None, progress: Progress, wanted: Stop) -> Stop | None:
+def objection(deps: PlanningDeps, policy: Policy | None, progress: Progress, wanted: Stop) -> Stop | None:
     """Why the call may not be made now, if anything speaks against it."""
     call = wanted.call
     assert call is not None
-    if call.tool not in kit.names:
+    if call.tool not in deps.names:
         return _refusal(f"I may not use {call.tool}.")
-    tool = kit.tool(call.tool)
-    if wrong := argument_faults(tool, call.arguments) or fault_in(kit, progress, call):
-        return Stop(kind="broken", text=f"in the call to {kit.names[tool.name]}, {wrong}", line=call.line)
+    tool = deps.tool(call.tool)
+    if wrong := argument_faults(tool, call.arguments) or fault_in(deps, progress, call):
+        return Stop(kind="broken", text=f"in the call to {deps.names[tool.name]}, {wrong}", line=call.line)
     try:
         if tool.gate:
             read = progress.plan is not None and (progress.plan.intents or progress.plan.by == "schedule")
-            commands = progress.commands if read else ordered_commands(kit, progress.goal, progress.user)
+            commands = progress.commands if read else ordered_commands(deps, progress.goal, progress.user)
             tool.gate(call.arguments, commands)
-        verdict = policy and policy(kit.character.name, progress.user, tool.name, deepcopy(call.arguments))
+        verdict = policy and policy(deps.character.name, progress.user, tool.name, deepcopy(call.arguments))
     except PermissionError as error:
         return _refusal(storable(str(error)) or f"I am not allowed to {tool.title.lower()}.")
     except Exception:
         log.exception("before_call raised, so the call to %s was refused.", tool.name)
         verdict = "refuse"
-    stop = _by_verdict(kit, call, verdict, progress)
+    stop = _by_verdict(deps, call, verdict, progress)
     warning = tool.warning(call.arguments, progress.user) if tool.warning else ""
     if warning and progress.consent != "given" and not (stop and stop.status == "refused"):
         if progress.consent == "refused":
@@ -50,18 +50,18 @@ def objection(kit: Kit, policy: Policy | None, progress: Progress, wanted: Stop)
     return stop
 
 
-def _by_verdict(kit: Kit, call: PlannedCall, verdict: object, progress: Progress) -> Stop | None:
-    tool = kit.tool(call.tool)
+def _by_verdict(deps: PlanningDeps, call: PlannedCall, verdict: object, progress: Progress) -> Stop | None:
+    tool = deps.tool(call.tool)
     if verdict not in (None, True, "allow", "approval"):  # What cannot be read as a yes is a no.
         return _refusal(f"I am not allowed to {call_in_words(tool, call.arguments)}.")
     wants_approval = tool.options.approval or verdict == "approval"
     if progress.self_filed and (wants_approval or not tool.options.read_only):
         return _refusal(f"I may not {call_in_words(tool, call.arguments)} on my own.")
-    return for_approval(kit, progress, call) if wants_approval else None
+    return for_approval(deps, progress, call) if wants_approval else None
 
 
-def for_approval(kit: Kit, progress: Progress, call: PlannedCall) -> Stop:
-    text = approval_request(kit.tool(call.tool), call.arguments, results_in_view(kit, progress))
+def for_approval(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> Stop:
+    text = approval_request(deps.tool(call.tool), call.arguments, results_in_view(deps, progress))
     return Stop(kind="halt", status="needs_approval", text=text, call=call)
 
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from kaiverse.base.errors import InputError
 from kaiverse.base.runs import DID_NOTHING
-from kaiverse.language.mouth import ModelError
+from kaiverse.language.model import ModelError
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE
 from kaiverse.planning.apprentice.teaching import plan_of
+from kaiverse.planning.deps import LAST, PlanningDeps, prompts
 from kaiverse.planning.history import earlier_runs, with_last
-from kaiverse.planning.kit import LAST, Kit, prompts
 from kaiverse.planning.later.planner import task_plan, timekeeping_plan
 from kaiverse.planning.later.requests import deferred
 from kaiverse.planning.local.follow_ups import with_carried
@@ -24,29 +24,33 @@ from kaiverse.tools.tool import ToolResult
 MAX_INTERPRETED_CHARS = 50_000
 
 
-def planned(kit: Kit, apprentice: Apprentice | None, progress: Progress, *, instructed: bool) -> Progress:
+def planned(
+    deps: PlanningDeps, apprentice: Apprentice | None, progress: Progress, *, instructed: bool
+) -> Progress:
     """Try the owner's planner first. Then a model leads the run, or with none a plan is made here."""
-    if own := _by_owners_planner(kit, progress):
+    if own := _by_owners_planner(deps, progress):
         return own
-    if kit.model_plans and not progress.self_filed:
-        return _for_the_model(kit, apprentice, progress.but(by_model=True, made=[]), instructed)
-    return progress if progress.answers else _with_no_model(kit, apprentice, progress)
+    if deps.model_plans and not progress.self_filed:
+        return _for_the_model(deps, apprentice, progress.but(by_model=True, made=[]), instructed)
+    return progress if progress.answers else _with_no_model(deps, apprentice, progress)
 
 
-def _for_the_model(kit: Kit, apprentice: Apprentice | None, progress: Progress, instructed: bool) -> Progress:
+def _for_the_model(
+    deps: PlanningDeps, apprentice: Apprentice | None, progress: Progress, instructed: bool
+) -> Progress:
     """Only an apprentice that has earned trust, and has the owner's leave, comes before the model."""
     if apprentice is None or progress.answers:
         return progress
     guess = apprentice.guess(progress.request, progress.user, progress.thread, instructed=instructed)
     saves_a_call = guess.label != DECLINE or not progress.needs_words
     if guess.may_act and not guess.due_a_check and saves_a_call:
-        return by_apprentice(kit, apprentice, guess, progress)
+        return by_apprentice(deps, apprentice, guess, progress)
     return progress.but(guess=guess)
 
 
-def _with_no_model(kit: Kit, apprentice: Apprentice | None, progress: Progress) -> Progress:
+def _with_no_model(deps: PlanningDeps, apprentice: Apprentice | None, progress: Progress) -> Progress:
     """Try the exact grammars, the apprentice and the local planner, in that order."""
-    if (timekeeping := timekeeping_plan(kit, progress)) and timekeeping.is_exact:
+    if (timekeeping := timekeeping_plan(deps, progress)) and timekeeping.is_exact:
         return timekeeping
     if progress.self_filed:
         apprentice = None
@@ -57,71 +61,73 @@ def _with_no_model(kit: Kit, apprentice: Apprentice | None, progress: Progress) 
         and guess
         and guess.may_act
         and guess.label != DECLINE
-        and not _is_for_a_grammar(kit, progress)
+        and not _is_for_a_grammar(deps, progress)
     ):
-        return by_apprentice(kit, apprentice, guess, progress)
+        return by_apprentice(deps, apprentice, guess, progress)
     if timekeeping:
         return timekeeping
-    local = local_plan(kit, progress)
-    local = task_plan(kit, local) or local
+    local = local_plan(deps, progress)
+    local = task_plan(deps, local) or local
     if apprentice and guess and guess.may_act and not local.is_exact:
-        return by_apprentice(kit, apprentice, guess, progress)
+        return by_apprentice(deps, apprentice, guess, progress)
     return local
 
 
-def _is_for_a_grammar(kit: Kit, progress: Progress) -> bool:
-    return is_claimed(kit, progress.goal) or bool((asked := deferred(progress.goal)) and asked.reminder)
+def _is_for_a_grammar(deps: PlanningDeps, progress: Progress) -> bool:
+    return is_claimed(deps, progress.goal) or bool((asked := deferred(progress.goal)) and asked.reminder)
 
 
-def by_apprentice(kit: Kit, apprentice: Apprentice, guess: Guess, progress: Progress) -> Progress:
+def by_apprentice(deps: PlanningDeps, apprentice: Apprentice, guess: Guess, progress: Progress) -> Progress:
     apprentice.acted(guess, progress.user)
-    plan, progress = plan_of(kit, guess, progress.user), progress.but(guess=None)
-    return with_apprentices_plan(kit, progress, plan, guess) if progress.by_model else progress.but(plan=plan)
+    plan, progress = plan_of(deps, guess, progress.user), progress.but(guess=None)
+    return (
+        with_apprentices_plan(deps, progress, plan, guess) if progress.by_model else progress.but(plan=plan)
+    )
 
 
-def _by_owners_planner(kit: Kit, progress: Progress) -> Progress | None:
+def _by_owners_planner(deps: PlanningDeps, progress: Progress) -> Progress | None:
     request = "\n".join([progress.request, *progress.answers])
     if (
-        not kit.planner
+        not deps.planner
         or progress.self_filed
-        or (code := kit.planner(kit.character.name, progress.user, request)) is None
+        or (code := deps.planner(deps.character.name, progress.user, request)) is None
     ):
         return None
     if not isinstance(code, str):
         raise InputError(f"A planner gives a plan's code as text, or None, not {type(code).__name__}.")
-    runs = earlier_runs(kit, progress.user, progress.thread, 1) if LAST in code else []
+    runs = earlier_runs(deps, progress.user, progress.thread, 1) if LAST in code else []
     progress = progress.but(plan=Plan(code=code.strip(), by="custom"), last=None, by_model=False)
     return with_last(progress, [run for run in runs if run.done])
 
 
-def next_stop(kit: Kit, progress: Progress, stop: Stop | None) -> tuple[Progress, Stop]:
+def next_stop(deps: PlanningDeps, progress: Progress, stop: Stop | None) -> tuple[Progress, Stop]:
     """Go on from a stop, or from the start, until the plan wants a tool or is over."""
     while True:
         if progress.plan is None:
             return progress, Stop(kind="halt", text="Nothing gave me a plan, so I stopped.")
         if progress.plan == NOTHING:
             return progress, Stop(kind="halt", status="refused", text=DID_NOTHING)
-        stop = stop or run_plan(kit, progress)
-        going_on = _handle_stop(kit, progress, stop)
+        stop = stop or run_plan(deps, progress)
+        going_on = _handle_stop(deps, progress, stop)
         if isinstance(going_on, Stop):
             failures = [*progress.failures, stop.result] if stop.result else progress.failures
             return progress.but(failures=failures), going_on
         progress, stop = going_on, None
 
 
-def _handle_stop(kit: Kit, progress: Progress, stop: Stop) -> Progress | Stop:
+def _handle_stop(deps: PlanningDeps, progress: Progress, stop: Stop) -> Progress | Stop:
     match stop.kind:
         case "interpret":
-            return _with_interpretation(kit, progress, stop)
+            return _with_interpretation(deps, progress, stop)
         case "ask":
-            return with_carried(kit, progress, stop.line) or Stop(
+            return with_carried(deps, progress, stop.line) or Stop(
                 kind="halt", status="needs_input", text=stop.text
             )
         case "broken" if not progress.by_model:
             text = f"I had to stop, as my plan had a mistake (line {stop.line}: {stop.text})."
             return Stop(kind="halt", text=text)
         case "failed":
-            return _after_failure(kit, progress, stop)
+            return _after_failure(deps, progress, stop)
         case "halt" if (intent := progress.intent(stop.line)) and intent.refusal == stop.text:
             return stop.model_copy(update={"status": "refused"})
         case "end" if not has_acted(progress, stop):
@@ -136,7 +142,7 @@ def has_acted(progress: Progress, end: Stop) -> bool:
     return any(reads_last or (call.tool != INTERPRET and call.result.kind == "ok") for call in end.used)
 
 
-def _with_interpretation(kit: Kit, progress: Progress, stop: Stop) -> Progress | Stop:
+def _with_interpretation(deps: PlanningDeps, progress: Progress, stop: Stop) -> Progress | Stop:
     """The model that answers `interpret` sees the data, and has no tools."""
     assert stop.call is not None
     if sum(call.tool == INTERPRET for call in progress.made) >= progress.max_steps:
@@ -149,16 +155,18 @@ def _with_interpretation(kit: Kit, progress: Progress, stop: Stop) -> Progress |
         return Stop(kind="halt", text=limit)
     question = prompts()["interpret"].format(question=stop.call.arguments.get("question"), data=text)
     with suppress(ModelError):
-        if kit.mouth and (answer := kit.mouth.answer([{"role": "user", "content": question}]).text):
+        if deps.model_client and (
+            answer := deps.model_client.answer([{"role": "user", "content": question}]).text
+        ):
             made = MadeCall(**dict(stop.call), result=ToolResult(kind="ok", text=answer, value=answer))
             return progress.but(made=[*progress.made, made])
     return Stop(kind="halt", text="I needed the language model to read a result, and it gave no answer.")
 
 
-def _after_failure(kit: Kit, progress: Progress, stop: Stop) -> Progress | Stop:
+def _after_failure(deps: PlanningDeps, progress: Progress, stop: Stop) -> Progress | Stop:
     assert stop.result is not None
     failures = [*progress.failures, stop.result]
-    if rival := with_rival(kit, progress, stop.line, stop.result):
+    if rival := with_rival(deps, progress, stop.line, stop.result):
         return rival.but(failures=failures)
     # A real error says more than a search that found nothing.
     text = "\n".join(it.text for it in failures if it.kind != "nothing") or failures[0].text

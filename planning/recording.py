@@ -5,7 +5,7 @@ from typing import Any
 
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
-from kaiverse.planning.kit import LAST, RUN_PLAN, Kit, prompts
+from kaiverse.planning.deps import LAST, RUN_PLAN, PlanningDeps, prompts
 from kaiverse.planning.local.code import written
 from kaiverse.planning.plan import Plan, Progress
 from kaiverse.planning.running.program import program
@@ -20,67 +20,67 @@ FORGETTING = {"message": "(a request to forget something)", "reply": "(an answer
 MAX_KEPT_VALUE_CHARS = 100_000
 
 
-def save(kit: Kit, run: Run, progress: Progress) -> Turn | None:
+def save(deps: PlanningDeps, run: Run, progress: Progress) -> Turn | None:
     """Store the run, with a waiting one all that it resumes from, and the turn as far as it has come."""
     waits = run.status in ("needs_input", "needs_approval")
-    turn = _turn(kit, run, progress) if progress.turn else None
-    if erases(kit, run):
-        run = _run_withheld(kit, run, progress)
+    turn = _turn(deps, run, progress) if progress.turn else None
+    if erases(deps, run):
+        run = _run_withheld(deps, run, progress)
         turn = turn and _turn_withheld(turn, run)
-        progress = _progress_withheld(kit, progress) if waits else progress
+        progress = _progress_withheld(deps, progress) if waits else progress
     if len(str(run.value)) > MAX_KEPT_VALUE_CHARS:
         run = run.model_copy(update={"value": None})
     in_thread = turn is not None and turn.kind != "delivery"
-    with kit.runs.transaction():
+    with deps.runs.transaction():
         if in_thread and waits and progress.waiting:
-            supersede(kit, run, progress)
+            supersede(deps, run, progress)
         stored = progress.model_dump_json() if waits else None
-        kit.runs.save(run, progress.user, stored, (progress.thread or "") if in_thread else None)
+        deps.runs.save(run, progress.user, stored, (progress.thread or "") if in_thread else None)
         if turn:
-            kit.lattice.transcript(progress.user, progress.thread).put(turn)
+            deps.lattice.transcript(progress.user, progress.thread).put(turn)
     return turn
 
 
-def erases(kit: Kit, run: Run) -> bool:
-    return any(step.tool in kit.names and kit.tool(step.tool).erases for step in run.steps if step.tool)
+def erases(deps: PlanningDeps, run: Run) -> bool:
+    return any(step.tool in deps.names and deps.tool(step.tool).erases for step in run.steps if step.tool)
 
 
-def _turn(kit: Kit, run: Run, progress: Progress) -> Turn:
+def _turn(deps: PlanningDeps, run: Run, progress: Progress) -> Turn:
     if progress.by_model:
         calls = progress.calls
     else:
         trusted = not (progress.exposed or progress.first_step) and progress.last is None
-        calls = calls_of(kit, run.steps[progress.first_step :], trusted=trusted)
-    calls = [*calls, *_unanswered(kit, run, progress)]
+        calls = calls_of(deps, run.steps[progress.first_step :], trusted=trusted)
+    calls = [*calls, *_unanswered(deps, run, progress)]
     is_task = run.planned_by == "schedule"
     return Turn(
         id=progress.turn,
-        at=kit.ranker.now(),
+        at=deps.ranker.now(),
         kind="delivery" if is_task else progress.kind,
         message=progress.message,
         calls=calls,
         reply=run.outcome,
         run_id=run.id,
         trusted=not progress.exposed
-        and has_trusted_arguments(kit, progress)
+        and has_trusted_arguments(deps, progress)
         and all(it.trusted for it in calls),
     )
 
 
-def _unanswered(kit: Kit, run: Run, progress: Progress) -> list[Call]:
+def _unanswered(deps: PlanningDeps, run: Run, progress: Progress) -> list[Call]:
     """The call that waits or is under way. It gets an id of its own, since a later turn may make it."""
     call, waiting, texts = progress.call, progress.waiting, prompts()["results"]
     if call is None and waiting:
         call = Call(id="", tool=waiting.tool, arguments=waiting.arguments, answer=len(run.steps))
-        call.trusted_arguments = has_trusted_arguments(kit, progress)
+        call.trusted_arguments = has_trusted_arguments(deps, progress)
     if call is None:
         return []
     status = {"needs_input": "offered", "needs_approval": "needs_approval"}.get(run.status, "running")
     made = [
-        call_in_words(kit.tool(it.tool), it.arguments) for it in progress.new_calls if it.tool in kit.names
+        call_in_words(deps.tool(it.tool), it.arguments) for it in progress.new_calls if it.tool in deps.names
     ]
     result = f"Done so far: {'; '.join(made)}. The next call: " * bool(made and progress.call) + texts[status]
-    trusted = call.trusted_arguments and has_trusted_arguments(kit, progress)
+    trusted = call.trusted_arguments and has_trusted_arguments(deps, progress)
     return [call.model_copy(update={"id": call_id(), "status": status, "result": result, "trusted": trusted})]
 
 
@@ -90,21 +90,23 @@ def _turn_withheld(turn: Turn, run: Run) -> Turn:
     return turn.model_copy(update=FORGETTING | waits | {"calls": calls})
 
 
-def _run_withheld(kit: Kit, run: Run, progress: Progress) -> Run:
+def _run_withheld(deps: PlanningDeps, run: Run, progress: Progress) -> Run:
     blank = {"subtask": WITHHELD, "input": {}, "observation": ""}
     outcome = run.outcome if len(run.steps) == 1 and run.planned_by != "model" else ""
     if progress.waiting:
-        outcome = approval_request(kit.tool(progress.waiting.tool), progress.waiting.arguments)
+        outcome = approval_request(deps.tool(progress.waiting.tool), progress.waiting.arguments)
     steps = [step.model_copy(update=blank) for step in run.steps]
     return run.model_copy(
         update={"goal": WITHHELD, "plan": "", "value": None, "outcome": outcome, "steps": steps}
     )
 
 
-def _progress_withheld(kit: Kit, progress: Progress) -> Progress:
+def _progress_withheld(deps: PlanningDeps, progress: Progress) -> Progress:
     """Without the goal, and without what was done up to the forgetting. What is still to do stays."""
     assert progress.plan is not None
-    erasing = [at for at, it in enumerate(progress.made) if it.tool in kit.names and kit.tool(it.tool).erases]
+    erasing = [
+        at for at, it in enumerate(progress.made) if it.tool in deps.names and deps.tool(it.tool).erases
+    ]
     count = max(erasing, default=-1) + 1
     # A model's plan is replayed as written, so an argument that it worked out must still match.
     quoting = progress.made[:count] if progress.plan.intents else [progress.made[at] for at in erasing]
@@ -129,12 +131,12 @@ def _progress_withheld(kit: Kit, progress: Progress) -> Progress:
         for at, call in enumerate(made[:count]):
             blank = {"text": WITHHELD, "arguments": call.arguments, "uses": [], "carried": {}, "rivals": []}
             intents[at] = intents[at].model_copy(update=blank)
-        plan = written(kit, intents, progress.plan.by)
+        plan = written(deps, intents, progress.plan.by)
     else:
         plan = Plan(code=_without(progress.plan.code, secrets), by=progress.plan.by)
     last = progress.last if LAST in program(plan.code).read else None
     blank = {"goal": WITHHELD, "request": WITHHELD, "message": WITHHELD, "answers": [], "streamed": ""}
-    effects = [it for it in progress.effects if not kit.tool(it.tool).erases]
+    effects = [it for it in progress.effects if not deps.tool(it.tool).erases]
     asked = progress.call and progress.call.model_copy(update={"said": ""})
     if asked and asked.tool == RUN_PLAN:
         asked.arguments = {"code": plan.code}

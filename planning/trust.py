@@ -7,7 +7,7 @@ from typing import Any
 
 from kaiverse.base.runs import AgentStep
 from kaiverse.base.transcript import Call
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.plan import MadeCall, Progress
 
 
@@ -25,38 +25,38 @@ def texts_in(value: Any) -> Iterator[str]:
         yield value
 
 
-def is_trusted(kit: Kit, call: MadeCall) -> bool:
+def is_trusted(deps: PlanningDeps, call: MadeCall) -> bool:
     """Whether a call's result is. That of `interpret`, which is no tool, never is."""
-    return call.tool in kit.names and kit.tool(call.tool).options.trusted and not call.result.untrusted
+    return call.tool in deps.names and deps.tool(call.tool).options.trusted and not call.result.untrusted
 
 
-def has_trusted_arguments(kit: Kit, progress: Progress) -> bool:
+def has_trusted_arguments(deps: PlanningDeps, progress: Progress) -> bool:
     """Whether no stranger's text can have reached the plan's next call."""
     written = progress.call.trusted_arguments if progress.call else not progress.exposed
-    return written and progress.last is None and all(is_trusted(kit, call) for call in progress.made)
+    return written and progress.last is None and all(is_trusted(deps, call) for call in progress.made)
 
 
-def stands_in(kit: Kit, call: Call, trusted_text: str) -> bool:
+def stands_in(deps: PlanningDeps, call: Call, trusted_text: str) -> bool:
     """Whether each text in the arguments is found in trusted text, so that they can carry no order."""
-    schema = json.dumps(kit.tool(call.tool).schema, default=str) if call.tool in kit.names else ""
+    schema = json.dumps(deps.tool(call.tool).schema, default=str) if call.tool in deps.names else ""
     known = f"{trusted_text}\n{schema}".casefold()
     return all(
         text.casefold() in known or not any(map(str.isalpha, text)) for text in texts_in(call.arguments)
     )
 
 
-def calls_of(kit: Kit, steps: Sequence[AgentStep], *, trusted: bool) -> list[Call]:
+def calls_of(deps: PlanningDeps, steps: Sequence[AgentStep], *, trusted: bool) -> list[Call]:
     """The steps of a plan that no model led, as a transcript has them. Each may use the results before it."""
     calls = []
     for at, step in enumerate(it for it in steps if it.tool):
         assert step.tool is not None
-        tool = kit.tool(step.tool) if step.tool in kit.names else None
+        tool = deps.tool(step.tool) if step.tool in deps.names else None
         call = Call(id=call_id(), tool=step.tool, arguments=step.input, result=step.observation, answer=at)
         call.status = "ok" if step.ok else "failed" if step.observation else "running"
         call.trusted_arguments = trusted
         # A step does not tell whether a built-in look-up gave back something untrusted.
         recalls = (
-            tool is not None and tool.built_in and (tool.options.retrieval or tool.name in kit.timekeeping)
+            tool is not None and tool.built_in and (tool.options.retrieval or tool.name in deps.timekeeping)
         )
         call.trusted = trusted = trusted and tool is not None and tool.options.trusted and not recalls
         calls.append(call)

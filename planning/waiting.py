@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from kaiverse.base.errors import InputError
 from kaiverse.base.runs import Run
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import TURNS_BACK
-from kaiverse.planning.kit import Kit
 from kaiverse.planning.later.planner import with_what_it_lacked
 from kaiverse.planning.local.answers import is_new_goal, offered, with_answer, with_consent, with_verdict
 from kaiverse.planning.offers import is_yes
@@ -25,78 +25,82 @@ class Waiting:
         return self.progress.consent == "asked" or offered(self.progress) is not None
 
 
-def waiting_run(kit: Kit, user: str | None, thread: str | None) -> Waiting | None:
+def waiting_run(deps: PlanningDeps, user: str | None, thread: str | None) -> Waiting | None:
     """The thread's latest run, if it asked a question within the last day."""
-    asking = {it.run.id: it for it in kit.runs.waiting(user, thread) if it.run.status == "needs_input"}
-    turns = kit.lattice.transcript(user, thread).recent(TURNS_BACK) if asking else []
+    asking = {it.run.id: it for it in deps.runs.waiting(user, thread) if it.run.status == "needs_input"}
+    turns = deps.lattice.transcript(user, thread).recent(TURNS_BACK) if asking else []
     last = next((turn for turn in reversed(turns) if turn.run_id), None)
-    if not last or kit.ranker.now().timestamp() - last.at.timestamp() > PATIENCE_SECONDS:
+    if not last or deps.ranker.now().timestamp() - last.at.timestamp() > PATIENCE_SECONDS:
         return None
     stored = asking.get(last.run_id or "")
-    return Waiting(stored.run, stored_progress(kit, stored.progress)) if stored and stored.progress else None
+    return Waiting(stored.run, stored_progress(deps, stored.progress)) if stored and stored.progress else None
 
 
-def awaits(kit: Kit, message: str, user: str | None, thread: str | None, *, may_answer: bool) -> bool:
+def awaits(
+    deps: PlanningDeps, message: str, user: str | None, thread: str | None, *, may_answer: bool
+) -> bool:
     """Whether the message answers a question that a run asked. Any other message drops an offer."""
-    if not (waiting := waiting_run(kit, user, thread)):
+    if not (waiting := waiting_run(deps, user, thread)):
         return False
-    if may_answer and answered(kit, waiting, message):
+    if may_answer and answered(deps, waiting, message):
         return True
-    drop_offer(kit, waiting)
+    drop_offer(deps, waiting)
     return False
 
 
-def drop_offer(kit: Kit, waiting: Waiting | None) -> None:
+def drop_offer(deps: PlanningDeps, waiting: Waiting | None) -> None:
     if waiting and waiting.is_offer:
-        lapse(kit, waiting, "I offered to, and the offer was not taken up.")
+        lapse(deps, waiting, "I offered to, and the offer was not taken up.")
 
 
-def drop_question(kit: Kit, user: str | None, thread: str | None) -> None:
+def drop_question(deps: PlanningDeps, user: str | None, thread: str | None) -> None:
     """End the run that waits, so that a "yes" to something else cannot set it going."""
-    if waiting := waiting_run(kit, user, thread):
-        lapse(kit, waiting, "I asked, and the talk moved on.")
+    if waiting := waiting_run(deps, user, thread):
+        lapse(deps, waiting, "I asked, and the talk moved on.")
 
 
-def lapse(kit: Kit, waiting: Waiting, outcome: str) -> None:
+def lapse(deps: PlanningDeps, waiting: Waiting, outcome: str) -> None:
     run, progress = waiting.run, waiting.progress
-    with kit.runs.transaction():
-        if kit.runs.take(run.id, run.status):
-            kit.runs.save(run.model_copy(update={"status": "refused", "outcome": outcome}), progress.user)
-            kit.lattice.transcript(progress.user, progress.thread).settle(progress.turn, "lapsed")
+    with deps.runs.transaction():
+        if deps.runs.take(run.id, run.status):
+            deps.runs.save(run.model_copy(update={"status": "refused", "outcome": outcome}), progress.user)
+            deps.lattice.transcript(progress.user, progress.thread).settle(progress.turn, "lapsed")
 
 
-def check_approval_is_in_time(kit: Kit, run: Run, progress: Progress) -> None:
+def check_approval_is_in_time(deps: PlanningDeps, run: Run, progress: Progress) -> None:
     """What was right to do when it was asked for may be wrong weeks later."""
-    stored = kit.runs.get(run.id)
-    age = kit.ranker.now().timestamp() - stored.started
+    stored = deps.runs.get(run.id)
+    age = deps.ranker.now().timestamp() - stored.started
     if stored.run.status == "needs_approval" and age > APPROVAL_DAYS * 86_400:
         outcome = f"It was not approved within {APPROVAL_DAYS} days, so the call was not made."
-        lapse(kit, Waiting(stored.run, progress), outcome)
+        lapse(deps, Waiting(stored.run, progress), outcome)
         raise InputError(f"The run {run.id} has lapsed. {outcome}")
 
 
-def supersede(kit: Kit, run: Run, progress: Progress) -> None:
+def supersede(deps: PlanningDeps, run: Run, progress: Progress) -> None:
     """A thread has at most one waiting call, or an order that is given twice could be approved twice."""
-    for other in kit.runs.waiting(progress.user, progress.thread):
+    for other in deps.runs.waiting(progress.user, progress.thread):
         if other.run.id != run.id and other.run.status == "needs_approval" and other.progress:
-            waiting = Waiting(other.run, stored_progress(kit, other.progress))
-            lapse(kit, waiting, "A later call took the place of the one that waited, which was not made.")
+            waiting = Waiting(other.run, stored_progress(deps, other.progress))
+            lapse(deps, waiting, "A later call took the place of the one that waited, which was not made.")
 
 
-def answered(kit: Kit, waiting: Waiting, message: str) -> Progress | None:
+def answered(deps: PlanningDeps, waiting: Waiting, message: str) -> Progress | None:
     """The waiting run's progress with the message taken in, if the message answers it."""
     before = waiting.progress
-    if before.consent == "asked" and kit.model_plans:
-        return before.but(consent="given") if is_yes(kit, message) else None
+    if before.consent == "asked" and deps.model_plans:
+        return before.but(consent="given") if is_yes(deps, message) else None
     if before.consent == "asked":
         return with_consent(before, message)
     if offered(before):
-        return with_verdict(kit, before, message)
+        return with_verdict(deps, before, message)
     progress = before.but(answers=[*before.answers, message])
-    if kit.model_plans:  # The transcript has the question, so the model can tell an answer from a new goal.
+    if deps.model_plans:  # The transcript has the question, so the model can tell an answer from a new goal.
         return progress.but(plan=None, call=None, queued=[])
-    if (intent := progress.intent(1)) and intent.tool in kit.timekeeping:
-        return with_what_it_lacked(kit, progress, intent, message)
+    if (intent := progress.intent(1)) and intent.tool in deps.timekeeping:
+        return with_what_it_lacked(deps, progress, intent, message)
     if before.plan and before.plan.intents:
-        return with_answer(kit, progress, message)
-    return progress.but(plan=None) if kit.planner and not is_new_goal(kit, message, before.user, "") else None
+        return with_answer(deps, progress, message)
+    return (
+        progress.but(plan=None) if deps.planner and not is_new_goal(deps, message, before.user, "") else None
+    )

@@ -7,7 +7,7 @@ from random import Random
 
 from kaiverse.base.clock import Clock
 from kaiverse.base.runs import AgentStep, Run
-from kaiverse.language.mouth import Mouth
+from kaiverse.language.model import ModelClient
 from kaiverse.language.plain import spaced
 from kaiverse.language.reading import Kind, Reading, read
 from kaiverse.language.router import Router
@@ -15,7 +15,7 @@ from kaiverse.memory.documents.library import Library
 from kaiverse.memory.lattice import Lattice
 from kaiverse.memory.store import Store
 from kaiverse.speech.phrases import Voice, data, listed
-from kaiverse.storage.runs import RunLog
+from kaiverse.storage.runs import RunStore
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import Toolbox
 from kaiverse.world.characters.character import Character
@@ -29,12 +29,12 @@ class SpeechContext:
     lattice: Lattice
     store: Store
     router: Router
-    mouth: Mouth | None
+    model_client: ModelClient | None
     clock: Clock
     colleagues: Mapping[str, Character]
     """Every resident, by lower-case name."""
     seed: int | None
-    runs: RunLog
+    runs: RunStore
     toolbox: Toolbox
     own_tools: Sequence[Tool]
     """Those that it has and may use."""

@@ -51,7 +51,7 @@ def next_turn() -> int:
     return time.time_ns() // 1000
 
 
-class Apprenticeship:
+class ApprenticeStore:
     def __init__(self, db: Database, resident: str) -> None:
         self._db, self._resident = db, resident
         self._writes = 0
@@ -163,7 +163,7 @@ def pass_on(db: Database, teacher: str, pupil: str) -> None:
     }
     met = f"passed on {digest(teacher, pupil)}"
     with db.transaction():
-        fitted, since = Apprenticeship(db, teacher).fit_turn(), int(get_meta(db, met) or 0)
+        fitted, since = ApprenticeStore(db, teacher).fit_turn(), int(get_meta(db, met) or 0)
         if fitted <= since:
             return
         if not db.run("SELECT 1 FROM marks WHERE resident = ? LIMIT 1", [pupil]):
@@ -179,4 +179,4 @@ def pass_on(db: Database, teacher: str, pupil: str) -> None:
             copied += " AND owner = ''" if table == "procedures" else ""
             db.run(f"INSERT INTO {table} {copied} ON CONFLICT DO NOTHING", [pupil, teacher, since])
         set_meta(db, met, str(fitted))
-        Apprenticeship(db, pupil).prune()
+        ApprenticeStore(db, pupil).prune()

@@ -9,7 +9,7 @@ KEPT = 200
 """Learned lessons for each topic and user. Taught ones are all kept."""
 
 
-class Lessons:
+class LessonStore:
     def __init__(self, db: Database, resident: str) -> None:
         self._db, self._resident = db, resident
 

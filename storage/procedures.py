@@ -8,7 +8,7 @@ KEPT = 200
 """Names for each resident, since the apprentice has a label to fit for each."""
 
 
-class ProcedureShelf:
+class ProcedureStore:
     def __init__(self, db: Database, resident: str) -> None:
         self._db, self._resident = db, resident
 

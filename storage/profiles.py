@@ -8,7 +8,7 @@ from kaiverse.storage.database import Database
 _MINE = "resident = ? AND owner = ?"
 
 
-class ProfileRows:
+class ProfileStore:
     def __init__(self, db: Database, resident: str, user: str) -> None:
         self._db, self._key = db, [resident, user]
 

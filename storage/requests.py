@@ -18,7 +18,7 @@ class Earlier(NamedTuple):
     outcome: str | None
 
 
-class RequestLog:
+class RequestStore:
     """One user's requests."""
 
     def __init__(self, db: Database, user: str | None) -> None:

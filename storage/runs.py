@@ -33,7 +33,7 @@ class StoredRun:
     """The run's value with its Decimals, for the next plan."""
 
 
-class RunLog:
+class RunStore:
     def __init__(self, db: Database, resident: str, now: Callable[[], datetime], process: str) -> None:
         self._db, self._resident, self._now, self._process = db, resident, now, process
 

@@ -11,7 +11,7 @@ KEPT = 50
 _MINE = "FROM thoughts WHERE resident = ? AND owner = ?"
 
 
-class Thoughts:
+class ThoughtStore:
     def __init__(self, db: Database, resident: str, now: Callable[[], datetime]) -> None:
         self._db, self._resident, self._now = db, resident, now
 

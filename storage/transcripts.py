@@ -17,7 +17,7 @@ _numbering = threading.Lock()
 _last_id = 0
 
 
-class Transcript:
+class TranscriptStore:
     """Of one resident, user and thread."""
 
     def __init__(self, db: Database, resident: str, user: str | None, thread: str | None = None) -> None:

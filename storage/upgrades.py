@@ -12,7 +12,7 @@ from kaiverse.base.procedure import Procedure
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.storage.database import Database
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.transcripts import TranscriptStore
 
 DROPPED_TABLES = ("shapes",)
 ADDED_COLUMNS: dict[str, dict[str, Any]] = {
@@ -92,7 +92,7 @@ def _build_transcript(db: Database, resident: str, owner: str) -> None:
         sent = Message.model_validate_json(body)
         if sent.id not in taken and sent.text not in checked_in:
             turns.append(Turn(id=sent.id, at=sent.at, kind="delivery", reply=sent.text, run_id=sent.run_id))
-    transcript = Transcript(db, resident, owner)
+    transcript = TranscriptStore(db, resident, owner)
     for turn in turns:
         transcript.put(turn)
 

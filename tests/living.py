@@ -13,7 +13,7 @@ from kaiverse.memory.store import Store
 from kaiverse.nodes.life.activity import activity
 from kaiverse.nodes.life.drive import drive
 from kaiverse.nodes.life.movement import movement
-from kaiverse.storage.life.events import EventLog
+from kaiverse.storage.life.events import EventStore
 from kaiverse.world.characters.character import character, fleet
 from kaiverse.world.simulation.life import Life
 
@@ -25,7 +25,7 @@ class Living:
         """`beside` is another Living whose record and clock this one shares."""
         self.clock = beside.clock if beside else SimulatedClock(start)
         self.store = beside.store if beside else Store(home, encoder or load_encoder("rshl"), self.clock.now)
-        self.events = EventLog(self.store.db)
+        self.events = EventStore(self.store.db)
         cast = [character(sheet, Path()) for sheet in residents] if residents else fleet()
         self.names = [one.name for one in cast]
         library = self.store.library(home / "docs")

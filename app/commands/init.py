@@ -19,15 +19,15 @@ class Template(StrEnum):
 
 def _drafted(home: Path, idea: str, model: str | None) -> bytes:
     from kaiverse.drafting import drafted
-    from kaiverse.model_choice import mouth_for
+    from kaiverse.model_choice import model_client_for
     from kaiverse.settings import load_settings
     from kaiverse.world.characters.character import Character
 
     settings = load_settings(home, {"model": model})
-    if not (mouth := mouth_for(settings, Character(name="anyone"), None)):
+    if not (model_client := model_client_for(settings, Character(name="anyone"), None)):
         raise InputError("--draft needs a model: give --model, or set KAI_MODEL. --template needs none.")
     with errors.status("Drafting"):
-        return drafted(mouth, idea, settings.model or "").encode()
+        return drafted(model_client, idea, settings.model or "").encode()
 
 
 def init(

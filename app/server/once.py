@@ -20,7 +20,7 @@ from kaiverse.base.runs import Run
 from kaiverse.planning.recording import FORGETTING
 from kaiverse.resident import Resident
 from kaiverse.storage.record.leadership import Leadership
-from kaiverse.storage.requests import Earlier, RequestLog
+from kaiverse.storage.requests import Earlier, RequestStore
 
 T = TypeVar("T", bound=BaseModel)
 Say = Callable[[str], None]
@@ -96,7 +96,7 @@ class Once:
 
     def __init__(self, resident: Resident, user: str | None) -> None:
         self._core, self._resident, self._user = resident._core, resident, user
-        self._log = RequestLog(self._core.store.db, user)
+        self._log = RequestStore(self._core.store.db, user)
 
     def do(self, key: Key | None, kind: type[T], work: Callable[[], T]) -> T:
         """The outcome of the first request with this key."""

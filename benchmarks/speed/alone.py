@@ -27,16 +27,16 @@ def widened(log: Log) -> Log:
 
 def add_lessons(replay: Replay, log: Log) -> None:
     """As the model's plans would leave them: an example and a passed exam each."""
-    kit, apprentice = replay.resident._kit, replay.resident._agent_context.apprentice
+    deps, apprentice = replay.resident._deps, replay.resident._agent_context.apprentice
     assert apprentice is not None
     for number, row in enumerate(progress(log.requests, "Adding lessons")):
         label, user = row.tool or DECLINE, f"customer{number}"
-        example = example_of(row.goal, label, row.arguments, schema_of(kit, label, user), kit.ranker.now())
-        told = fingerprint(kit, example.label) or 0
+        example = example_of(row.goal, label, row.arguments, schema_of(deps, label, user), deps.ranker.now())
+        told = fingerprint(deps, example.label) or 0
         apprentice.shelf.add_example(user, row.goal, example.label, told, example.model_dump_json())
         apprentice.shelf.add_mark(Mark(user, label, told, 0.5 + number % 500 / 1_000, 0, "hit"))
     apprentice.shelf.prune()
-    apprentice.study.begin()
+    apprentice.trainer.begin()
     replay.settle()
 
 

@@ -56,7 +56,7 @@ def resident(cells: int, tools: int) -> Iterator[Resident]:
         tempfile.TemporaryDirectory() as home,
         Universe(home, residents=["Leo"], tools=[get_weather, *others]) as universe,
     ):
-        experience = universe["Leo"]._kit.ranker.experience
+        experience = universe["Leo"]._deps.ranker.experience
         names = cycle([tool.__name__ for tool in others] or ["math"])
         for number in track(range(cells), "Filling a memory", console=Console(stderr=True), transient=True):
             name = next(names)

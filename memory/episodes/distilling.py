@@ -7,7 +7,7 @@ from typing import Any
 
 from kaiverse.base.profile import ProfileFact
 from kaiverse.language.dating import written
-from kaiverse.language.mouth import Mouth
+from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled, terms
 from kaiverse.memory.episodes.episodes import Episodes, Told, latest_first
 from kaiverse.memory.episodes.profile import rows_of
@@ -38,7 +38,9 @@ SCHEMA = {"type": "object", "properties": {"facts": {"type": "array", "items": _
 class Distiller:
     """`reader` gives a resident's episodes with a user and its model, or None if it has no model."""
 
-    def __init__(self, store: Store, reader: Callable[[str, str], tuple[Episodes, Mouth] | None]) -> None:
+    def __init__(
+        self, store: Store, reader: Callable[[str, str], tuple[Episodes, ModelClient] | None]
+    ) -> None:
         self._store, self._reader = store, reader
         self._failed: dict[tuple[str, str], tuple[int, datetime]] = {}
 
@@ -54,13 +56,13 @@ class Distiller:
                 del self._failed[pair]
 
 
-def _distil(episodes: Episodes, mouth: Mouth, *, last_try: bool) -> bool:
+def _distil(episodes: Episodes, model_client: ModelClient, *, last_try: bool) -> bool:
     """Whether the batch is done with. One that the model keeps failing on stays as episodes only."""
     rows, db = rows_of(episodes), episodes.store.db
     ids = rows.queued(BATCH)
     batch = latest_first(episodes.told(cell) for cell in by_ids(db, ids) if cell.user == episodes.user)[::-1]
     known = [fact for fact in rows.latest(KNOWN) if fact.cell not in ids]
-    answer = mouth.structured(_request(episodes, batch, known), SCHEMA) if batch else {"facts": []}
+    answer = model_client.structured(_request(episodes, batch, known), SCHEMA) if batch else {"facts": []}
     if answer is None and not last_try:
         return False
     with db.transaction():

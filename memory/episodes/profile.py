@@ -13,15 +13,15 @@ from kaiverse.language.reading import Reading
 from kaiverse.language.text import words
 from kaiverse.memory.episodes.episodes import Episodes, Told
 from kaiverse.storage.cells.cell import latest
-from kaiverse.storage.profiles import ProfileRows
+from kaiverse.storage.profiles import ProfileStore
 
 MAX_FACTS = 200
 SURE = 0.8
 MAX_PLAIN_WORDS, SHORT = 20, 6
 
 
-def rows_of(episodes: Episodes) -> ProfileRows:
-    return ProfileRows(episodes.store.db, episodes.lattice.resident, episodes.user)
+def rows_of(episodes: Episodes) -> ProfileStore:
+    return ProfileStore(episodes.store.db, episodes.lattice.resident, episodes.user)
 
 
 def note(episodes: Episodes, told: Sequence[tuple[Reading, str]], *, for_model: bool) -> None:

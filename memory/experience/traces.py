@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from kaiverse.memory.store import Store
 from kaiverse.storage.cells.cell import Cell
-from kaiverse.storage.cells.skills import Skills
-from kaiverse.storage.lessons import Lessons
+from kaiverse.storage.cells.skills import SkillStore
+from kaiverse.storage.lessons import LessonStore
 
 Verdict = Literal["worked", "failed", "praised", "taught", "rejected"]
 
@@ -29,8 +29,8 @@ def _key(subtask: str, tool: str) -> str:
 class Experience:
     def __init__(self, store: Store, resident: str) -> None:
         self._store, self._lattice = store, store.lattice(resident)
-        self.skills = Skills(store.db, resident)
-        self.lessons = Lessons(store.db, resident)
+        self.skills = SkillStore(store.db, resident)
+        self.lessons = LessonStore(store.db, resident)
 
     def similar(
         self, subtask: str, user: str | None, *, noted: bool = False

@@ -14,7 +14,7 @@ from kaiverse.storage.cells import erasing, supersessions
 from kaiverse.storage.cells.cell import Cell, by_ids, copies
 from kaiverse.storage.cells.erasing import Reach
 from kaiverse.storage.database import Database, Row
-from kaiverse.storage.later.jobs import JobShelf
+from kaiverse.storage.later.jobs import JobStore
 
 _QUOTING_REGIONS = ("agency", "conversation", "dreams")
 JOB_CANCELLED = (
@@ -125,7 +125,7 @@ def _quoting_cells(db: Database, quotes: _Quotes, reach: Reach, regions: Sequenc
 def _cancel_jobs(db: Database, reach: Reach, quotes: _Quotes) -> Iterator[Notice]:
     for job in erasing.jobs(db, reach):
         if quotes.within("jobs", (job.body,)):
-            JobShelf(db, job.resident).remove(job.user, job.id)
+            JobStore(db, job.resident).remove(job.user, job.id)
             order = json.loads(job.body)
             due = datetime.fromtimestamp(job.due, ZoneInfo(order["timetable"]["zone"]))
             if job.kind != "check_in":  # The user never asked for one, and knows of none.

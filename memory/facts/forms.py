@@ -8,7 +8,7 @@ from kaiverse.language.text import terms
 from kaiverse.storage.cells import provenance, shelves
 from kaiverse.storage.cells.cell import Cell, by_ids, with_history
 from kaiverse.storage.database import Database
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.transcripts import TranscriptStore
 
 SAME_WORDS, MORE_WORDS = 0.7, 0.9
 """How alike a cell must be that has the same telling words as another, and one that adds to them."""
@@ -44,7 +44,9 @@ def _said_again(db: Database, cells: Sequence[Cell]) -> Iterator[Cell]:
 def _of_the_same_sentence(db: Database, cell: Cell) -> Iterator[Cell]:
     """A model words a fact as it likes, so each fact of a turn goes with the sentence most like it."""
     for link in provenance.makers(db, cell.id):
-        made = by_ids(db, provenance.Provenance(db, Transcript(db, *link.thread)).cells("made", link.turn))
+        made = by_ids(
+            db, provenance.ProvenanceStore(db, TranscriptStore(db, *link.thread)).cells("made", link.turn)
+        )
         episodes = [it for it in made if it.region == "conversation"]
         for fact in (it for it in made if it.region == "facts" and episodes):
             sentence = episodes[int(np.argmax([it.vector @ fact.vector for it in episodes]))]

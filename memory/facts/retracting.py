@@ -6,14 +6,14 @@ from kaiverse.memory.facts import forgetting
 from kaiverse.storage.cells import erasing, provenance, shelves, supersessions
 from kaiverse.storage.cells.cell import Cell, by_ids
 from kaiverse.storage.database import Database
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.transcripts import TranscriptStore
 
 
 def retract(
-    db: Database, transcript: Transcript, turn_ids: Collection[int], listeners: forgetting.Listeners
+    db: Database, transcript: TranscriptStore, turn_ids: Collection[int], listeners: forgetting.Listeners
 ) -> list[Cell]:
     """Give the cells that left their shelves. Call it inside a transaction."""
-    trail, gone = provenance.Provenance(db, transcript), list[Cell]()
+    trail, gone = provenance.ProvenanceStore(db, transcript), list[Cell]()
     shelved = [it for turn_id in turn_ids for it in by_ids(db, trail.cells("made", turn_id)) if it.seq]
     for turn_id in sorted(turn_ids, reverse=True):
         made = by_ids(db, trail.cells("made", turn_id))

@@ -17,7 +17,7 @@ from kaiverse.storage.cells import erasing, provenance
 from kaiverse.storage.cells.cell import Cell
 from kaiverse.storage.cells.erasing import Reach
 from kaiverse.storage.database import Database
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.transcripts import TranscriptStore
 
 WAITING = ("offered", "needs_approval")
 
@@ -47,10 +47,10 @@ def blank_turns(db: Database, reach: Reach, cells: Sequence[Cell], quotes: Calla
         links.setdefault(link.thread, []).append(link)
     words = {root for cell in cells for root in roots(cell.text)}
     for key in erasing.threads(db, reach):
-        transcript = Transcript(db, *key)
+        transcript = TranscriptStore(db, *key)
         # An open fact is no secret of a named user's, and is not worth all the replies that they have had.
         follows = bool(reach.user) or key[1] in ("", ANONYMOUS)
-        trail = provenance.Provenance(db, transcript)
+        trail = provenance.ProvenanceStore(db, transcript)
         made = [it for it in links.get(key, ()) if it.link == "made"]
         since = [it.turn for it in links.get(key, ()) if follows]
         said: set[str] = set()

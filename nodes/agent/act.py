@@ -17,8 +17,8 @@ from kaiverse.tools.tool import CallContext, ToolResult
 def act(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     context, progress, call = runtime.context, state["progress"], state["stop"].call
     assert call is not None
-    kit, intent = context.kit, progress.intent(call.line)
-    tool, delegate = kit.tool(call.tool), kit.ranker.lent.get(call.tool)
+    deps, intent = context.deps, progress.intent(call.line)
+    tool, delegate = deps.tool(call.tool), deps.ranker.lent.get(call.tool)
     thought = intent.thought if intent else f"Line {call.line} of the plan calls {tool.name}."
     if progress.call and progress.call.tool == tool.name and progress.call.answer:
         thought = progress.call.said or f"The model called {tool.name}."
@@ -33,26 +33,26 @@ def act(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     # If the process dies now, the record shows what may have happened. In a graph that can pause, the
     # record must also show that an earlier pause is over, or the next would be taken for it.
     if not tool.options.read_only or can_interrupt():
-        recording.save(kit, run, progress)
+        recording.save(deps, run, progress)
     caller = CallContext(
         goal=progress.goal,
         user=progress.user,
-        lattice=kit.lattice,
+        lattice=deps.lattice,
         timeout=tool.options.timeout or context.tool_timeout,
         thread=progress.thread,
-        trusted=has_trusted_arguments(kit, progress),
+        trusted=has_trusted_arguments(deps, progress),
         turn=progress.turn,
         message=progress.request,
     )
     try:
         with ExitStack() as busy:
-            for name in filter(None, (kit.character.name, delegate)):
+            for name in filter(None, (deps.character.name, delegate)):
                 busy.enter_context(context.working(name))
             return {"run": run, "result": call_tool(tool, call.arguments, caller)}
     except GraphBubbleUp:
         if can_interrupt():
             paused = {"status": "needs_input", "outcome": f"{tool.label} waits for its graph to be resumed."}
-            kit.runs.save(run.model_copy(update=paused), progress.user)
+            deps.runs.save(run.model_copy(update=paused), progress.user)
             raise
     text = f"{tool.label} failed: it calls interrupt(), which needs a graph of yours with a checkpointer."
     return {"run": run, "result": ToolResult(kind="error", text=text, returned=True)}

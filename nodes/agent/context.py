@@ -11,7 +11,7 @@ from kaiverse.base.runs import Run
 from kaiverse.conversation.care import Care
 from kaiverse.conversation.prompt import Prompt
 from kaiverse.planning.apprentice.apprentice import Apprentice
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.permission import Policy
 from kaiverse.speech.context import SpeechContext
 
@@ -23,7 +23,7 @@ PARENTS_WRITER = "kaiverse_parents_writer"
 
 @dataclass(frozen=True)
 class AgentContext:
-    kit: Kit
+    deps: PlanningDeps
     apprentice: Apprentice | None
     before_call: Policy | None
     max_steps: int

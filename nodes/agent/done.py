@@ -8,7 +8,7 @@ from kaiverse.nodes.agent.context import AgentContext
 from kaiverse.nodes.agent.state import AgentState, with_step
 from kaiverse.planning import recording
 from kaiverse.planning.apprentice.teaching import learn_from_run
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.planning.planners import has_acted
 from kaiverse.planning.running.outcome import finished, unfinished
@@ -17,20 +17,20 @@ WAITING = ("needs_input", "needs_approval")
 
 
 def done(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
-    context, kit, progress, stop = runtime.context, runtime.context.kit, state["progress"], state["stop"]
+    context, deps, progress, stop = runtime.context, runtime.context.deps, state["progress"], state["stop"]
     if not _is_over(progress, stop):
         return {"again": True}
-    exact, made = _ended(kit, state["run"], progress, stop), [*progress.effects, *progress.made]
+    exact, made = _ended(deps, state["run"], progress, stop), [*progress.effects, *progress.made]
     run = exact.model_copy(update={"value": as_data(exact.value)})  # Only the record keeps its Decimals.
     update: AgentState = {"prompt": None, "streamed": progress.streamed}
     if progress.user and (said := [call.result.text for call in made if call.result.erased_user]):
-        kit.lattice.erase_user(progress.user)  # Again, for what the rest of the plan has stored.
+        deps.lattice.erase_user(progress.user)  # Again, for what the rest of the plan has stored.
         return update | {"run": _after_erasure(run, said[0]), "turn": None}
     if run.done:
-        kit.lattice.link([cell for call in made for cell in call.result.cells])
+        deps.lattice.link([cell for call in made for cell in call.result.cells])
     if context.apprentice:
-        learn_from_run(kit, context.apprentice, run, progress, state["usage"])
-    turn = recording.save(kit, exact, progress.but(guess=None))
+        learn_from_run(deps, context.apprentice, run, progress, state["usage"])
+    turn = recording.save(deps, exact, progress.but(guess=None))
     if prompt := state.get("prompt"):
         context.summarise(progress.user, progress.thread, prompt)
     if run.status not in WAITING and (run.steps or not progress.by_model):
@@ -45,16 +45,16 @@ def _is_over(progress: Progress, stop: Stop) -> bool:
     return stop.kind == "halt" or (stop.kind == "end" and has_acted(progress, stop))
 
 
-def _ended(kit: Kit, run: Run, progress: Progress, stop: Stop) -> Run:
+def _ended(deps: PlanningDeps, run: Run, progress: Progress, stop: Stop) -> Run:
     if stop.kind in ("reply", "end"):
         status = stop.status if stop.kind == "reply" else "done"
-        outcome = stop.text if stop.kind == "reply" else finished(kit, progress, stop)
+        outcome = stop.text if stop.kind == "reply" else finished(deps, progress, stop)
         return run.model_copy(
             update={"done": status == "done", "status": status, "value": stop.value, "outcome": outcome}
         )
     if progress.by_model:  # What the user is asked follows what has been done for them.
         progress = progress.but(made=[*progress.effects, *progress.new_calls])
-    outcome = unfinished(kit, progress, stop, waits=stop.status in WAITING)
+    outcome = unfinished(deps, progress, stop, waits=stop.status in WAITING)
     run = run.model_copy(update={"status": stop.status, "outcome": outcome})
     if stop.status in ("needs_approval", "out_of_steps") or progress.failures or progress.by_model:
         return run

@@ -11,19 +11,19 @@ from kaiverse.tools.resonance import with_resonance
 
 
 def observe(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
-    kit, run, progress, call = runtime.context.kit, state["run"], state["progress"], state["stop"].call
+    deps, run, progress, call = runtime.context.deps, state["run"], state["progress"], state["stop"].call
     assert call is not None
     *before, step = run.steps
     asked = step.subtask if progress.intent(call.line) else " ".join(map(str, call.arguments.values()))
-    result = with_resonance(kit.ranker.toolbox.encoder, kit.tool(call.tool), asked, state["result"])
+    result = with_resonance(deps.ranker.toolbox.encoder, deps.tool(call.tool), asked, state["result"])
     ok = result.kind == "ok"
     resonance = float(ok) if result.resonance is None else result.resonance
     step = step.model_copy(update={"observation": result.text, "ok": ok, "resonance": resonance})
     run = run.model_copy(update={"steps": [*before, step]})
-    learn_from_call(kit, progress, call, result)
+    learn_from_call(deps, progress, call, result)
     progress = progress.but(consent=None, idle_answers=0)
     # A plan that was written as code can catch a failure. The local planner has its own way round one.
     if not ok and progress.intent(call.line):
         return {"run": run, "progress": progress, "stop": Stop(kind="failed", result=result, line=call.line)}
     progress = progress.but(made=[*progress.made, MadeCall(**dict(call), result=result)], failures=[])
-    return {"run": run, "progress": progress, "stop": run_plan(kit, progress)}
+    return {"run": run, "progress": progress, "stop": run_plan(deps, progress)}

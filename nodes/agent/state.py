@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from kaiverse.base.runs import AgentStep, Run
 from kaiverse.base.transcript import Turn
 from kaiverse.conversation.prompt import Prompt
-from kaiverse.language.mouth import Usage
+from kaiverse.language.model import Usage
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.tools.tool import ToolResult
 

@@ -16,13 +16,13 @@ from kaiverse.conversation.care import care_texts
 from kaiverse.conversation.prompt import Asked, Prompt, build_prompt
 from kaiverse.conversation.sections import texts
 from kaiverse.conversation.voice import Stream, keeps_to
-from kaiverse.language.mouth import ModelError, Usage
+from kaiverse.language.model import ModelError, Usage
 from kaiverse.language.text import checked
 from kaiverse.nodes.agent.context import AgentContext, reply_writer
 from kaiverse.nodes.agent.state import AgentState
 from kaiverse.planning import recording
 from kaiverse.planning.apprentice.example import DECLINE
-from kaiverse.planning.kit import RUN_PLAN
+from kaiverse.planning.deps import RUN_PLAN
 from kaiverse.planning.model import calls as model_calls
 from kaiverse.planning.opening import checked_thread, checked_user, opened, reopened
 from kaiverse.planning.plan import Progress, Stop
@@ -35,8 +35,8 @@ IDLE_ANSWERS = 3
 
 
 def think(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
-    context, kit = runtime.context, runtime.context.kit
-    with kit.mouth.tally() if kit.mouth else nullcontext(Usage()) as usage:
+    context, deps = runtime.context, runtime.context.deps
+    with deps.model_client.tally() if deps.model_client else nullcontext(Usage()) as usage:
         if not state.get("again") and (
             early := _decision(state, context) or _cared_for(state, context, usage)
         ):
@@ -47,13 +47,13 @@ def think(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
             loop = _ModelLoop(context, state, run, before.get("prompt"))
             progress, stop, prompt = *loop.go_on(progress, stop), loop.prompt
         else:
-            progress, stop, prompt = *next_stop(kit, progress, stop), None
+            progress, stop, prompt = *next_stop(deps, progress, stop), None
     run = _brought_up_to_date(run, progress, usage)
     usage.add(before.get("usage", Usage()))
     if (progress.answers or progress.consent) and not state.get(
         "again"
     ):  # The record still shows the question.
-        recording.save(kit, run, progress.but(call=None, waiting=None))
+        recording.save(deps, run, progress.but(call=None, waiting=None))
     return {"run": run, "progress": progress, "stop": stop, "prompt": prompt, "usage": usage}
 
 
@@ -61,9 +61,9 @@ class _ModelLoop:
     """Goes on until a plan wants a tool, or the run has its reply."""
 
     def __init__(self, context: AgentContext, state: AgentState, run: Run, prompt: Prompt | None) -> None:
-        self._context, self._kit, self._state, self._run, self.prompt = (
+        self._context, self._deps, self._state, self._run, self.prompt = (
             context,
-            context.kit,
+            context.deps,
             state,
             run,
             prompt,
@@ -74,14 +74,14 @@ class _ModelLoop:
             if progress.plan:
                 progress, stop = self._run_plan(progress, stop)
             elif progress.queued:
-                progress = model_calls.with_next_call(self._kit, progress)
+                progress = model_calls.with_next_call(self._deps, progress)
             else:
                 progress, stop = self._ask(progress)
             if stop:
                 return progress, stop
 
     def _run_plan(self, progress: Progress, stop: Stop | None) -> tuple[Progress, Stop | None]:
-        progress, stop = next_stop(self._kit, progress, stop)
+        progress, stop = next_stop(self._deps, progress, stop)
         if stop.kind == "call":
             return progress, stop
         assert progress.plan is not None
@@ -94,26 +94,30 @@ class _ModelLoop:
             return progress, Stop(kind="reply", status="needs_input", text=stop.text)
         plain = not progress.needs_words or (by_apprentice and self._context.apprentice_is_plain)
         ended_well = stop.kind == "end" or stop.status == "no_tool"
-        if erased or not self._kit.mouth or (ended_well and plain and (progress.fenced or by_apprentice)):
+        if (
+            erased
+            or not self._deps.model_client
+            or (ended_well and plain and (progress.fenced or by_apprentice))
+        ):
             return progress, self._reply(progress, self._done(progress))
         return progress, None
 
     def _with_result(self, progress: Progress, stop: Stop) -> Progress:
-        kit, call = self._kit, progress.call
+        deps, call = self._deps, progress.call
         assert call is not None
         if not call.trusted_arguments and call.tool != RUN_PLAN and progress.new_calls:
-            trusted = self._prompt(progress).messages(kit, "words", progress.calls, trusted_only=True)
-            found = stands_in(kit, call, "\n".join(message["content"] for message in trusted))
+            trusted = self._prompt(progress).messages(deps, "words", progress.calls, trusted_only=True)
+            found = stands_in(deps, call, "\n".join(message["content"] for message in trusted))
             progress = progress.but(call=call.model_copy(update={"trusted_arguments": found}))
-        return model_calls.with_result(kit, progress, stop, self._context.speech.prompt_chars // 3)
+        return model_calls.with_result(deps, progress, stop, self._context.speech.prompt_chars // 3)
 
     def _ask(self, progress: Progress) -> tuple[Progress, Stop | None]:
-        kit, prompt = self._kit, self._prompt(progress)
+        deps, prompt = self._deps, self._prompt(progress)
         exposed = prompt.exposed or not all(call.trusted for call in progress.calls)
         streams = self._state.get("stream") and not self._context.speech.strict
         stream = Stream(reply_writer() if streams else None, progress.streamed)
         try:
-            answer, calls = next_answer(kit, prompt, progress, stream)
+            answer, calls = next_answer(deps, prompt, progress, stream)
         except ModelError:
             return self._without_an_answer(progress.but(streamed=stream.sent, exposed=exposed))
         progress = progress.but(streamed=stream.sent)
@@ -134,7 +138,7 @@ class _ModelLoop:
                 instructions=self._state.get("instructions"),
                 history=self._state.get("history"),
             )
-            self.prompt = build_prompt(self._context.speech, self._kit, asked, "act")
+            self.prompt = build_prompt(self._context.speech, self._deps, asked, "act")
         return self.prompt
 
     def _gets_no_further(self, progress: Progress, calls: list[Call], *, fenced: bool) -> bool:
@@ -143,14 +147,14 @@ class _ModelLoop:
             unclear_again
             or progress.idle_answers >= IDLE_ANSWERS
             or any(call.status == "out_of_steps" for call in progress.calls)
-            or all(model_calls.is_spent(self._kit, progress, call) for call in calls)
+            or all(model_calls.is_spent(self._deps, progress, call) for call in calls)
         )
 
     def _without_an_answer(self, progress: Progress) -> tuple[Progress, Stop | None]:
         """Nothing guesses a call in the model's place, but an apprentice that has earned trust goes on."""
         apprentice, guess, replies = self._context.apprentice, progress.guess, texts()["replies"]
         if apprentice and guess and guess.may_act and guess.label != DECLINE and not progress.calls:
-            return by_apprentice(self._kit, apprentice, guess, progress), None
+            return by_apprentice(self._deps, apprentice, guess, progress), None
         progress = progress.but(guess=None)
         if (
             progress.calls and not progress.model_answers
@@ -170,7 +174,7 @@ class _ModelLoop:
 
     def _reply(self, progress: Progress, text: str, status: Status | None = None) -> Stop:
         has_steps = any(step.ok for step in self._run.steps)
-        status = status or model_calls.status_after(self._kit, progress, has_steps)
+        status = status or model_calls.status_after(self._deps, progress, has_steps)
         return Stop(kind="reply", status=status, text=text, value=progress.value)
 
 
@@ -181,7 +185,7 @@ def _begun(state: AgentState, context: AgentContext) -> AgentState:
         raise InputError('The agent graph needs a "goal".')
     max_steps = state.get("max_steps")
     run, progress = opened(
-        context.kit,
+        context.deps,
         state["goal"],
         message=state.get("whole_message"),
         user=state.get("user"),
@@ -191,7 +195,7 @@ def _begun(state: AgentState, context: AgentContext) -> AgentState:
     )
     if not progress.plan:
         progress = planned(
-            context.kit, context.apprentice, progress, instructed=bool(state.get("instructions"))
+            context.deps, context.apprentice, progress, instructed=bool(state.get("instructions"))
         )
     return {"run": run, "progress": progress}
 
@@ -200,7 +204,7 @@ def _decision(state: AgentState, context: AgentContext) -> AgentState | None:
     """An approval or a denial goes straight to SELECT, with the call that waited."""
     if not (decision := state.get("run_decision")):
         return None
-    run, progress = reopened(context.kit, decision["run"], decision["step"])
+    run, progress = reopened(context.deps, decision["run"], decision["step"])
     stop = Stop(kind="call", call=progress.waiting)
     return {"run": run, "progress": progress, "stop": stop, "approved": decision["approved"]}
 
@@ -213,10 +217,10 @@ def _cared_for(state: AgentState, context: AgentContext, usage: Usage) -> AgentS
     if not (whose := context.care.concern(checked(state["goal"], "goal"))):
         return None
     user, thread = checked_user(state.get("user")), checked_thread(state.get("thread"))
-    drop_question(context.kit, user, thread)
+    drop_question(context.deps, user, thread)
     context.care.tell_owner()
     goal = care_texts()["withheld"]
-    run, progress = opened(context.kit, goal, message=None, user=user, thread=thread, max_steps=1)
+    run, progress = opened(context.deps, goal, message=None, user=user, thread=thread, max_steps=1)
     stop = Stop(kind="halt", status="refused", text=context.care.reply(whose))
     return {"run": run.model_copy(update={"model_calls": usage.calls}), "progress": progress, "stop": stop}
 

@@ -15,7 +15,7 @@ from kaiverse.planning.waiting import drop_question
 
 def care_check(context: ConversationContext, state: ConversationState) -> ConversationState:
     """Whether the message is for CARE, and what it cost to find out."""
-    with context.mouth.tally() if context.mouth else nullcontext(Usage()) as usage:
+    with context.model_client.tally() if context.model_client else nullcontext(Usage()) as usage:
         whose = context.care.concern(state["message"])
     number = 0 if whose else follow_up_number(context, asked_in(state))
     return {"concern": whose, "care_follow_up": number, "care_usage": usage}
@@ -24,8 +24,8 @@ def care_check(context: ConversationContext, state: ConversationState) -> Conver
 def care(state: ConversationState, runtime: Runtime[ConversationContext]) -> dict[str, Any]:
     context, asked, stream = runtime.context, asked_in(state), stream_of(state | {"streamed": ""})
     talk = recent_talk(context, asked)
-    drop_question(context.kit, asked.user, asked.thread)
-    with context.mouth.tally() if context.mouth else nullcontext(Usage()) as usage:
+    drop_question(context.deps, asked.user, asked.thread)
+    with context.model_client.tally() if context.model_client else nullcontext(Usage()) as usage:
         if whose := state["concern"]:
             context.care.tell_owner()
             text = caring_reply(context, context.care, whose, talk, stream)

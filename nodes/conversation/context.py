@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from kaiverse.base.errors import InputError, KaiverseError
 from kaiverse.conversation.care import Care
 from kaiverse.conversation.prompt import Prompt
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.speech.context import SpeechContext
 
 OwnRouter = Callable[[str, str | None, str], str | None]
@@ -46,7 +46,7 @@ class Extensions:
 
 @dataclass
 class ConversationContext(SpeechContext):
-    kit: Kit
+    deps: PlanningDeps
     acts: bool
     """False when the agent graph is off."""
     summarise: Callable[[str | None, str | None, Prompt], None]
@@ -58,4 +58,4 @@ class ConversationContext(SpeechContext):
     @property
     def model_reads(self) -> bool:
         """Whether the model gets each message whole, with nothing reading ahead of it."""
-        return self.kit.model_plans
+        return self.deps.model_plans

@@ -48,7 +48,7 @@ def with_episodes(
         recalled and not _is_own(context, part, user)
     ):
         return answer
-    if len(part.text) > MAX_QUESTION or (context.mouth and not recalled):
+    if len(part.text) > MAX_QUESTION or (context.model_client and not recalled):
         return answer
     if not (run and context.called(run)) and not asks:
         return answer
@@ -68,10 +68,10 @@ def keep_episodes(
     facts = [str(step.input.get("text", "")) for step in calls]
     ids, telling = episodes.keep(message, facts, lambda text: is_pasted(text, message, context.name))
     context.lattice.provenance(user, thread).note("made", ids, turn)
-    profile.note(episodes, telling, for_model=context.mouth is not None)
-    if context.acts and context.kit.agenda.reaches_out:
+    profile.note(episodes, telling, for_model=context.model_client is not None)
+    if context.acts and context.deps.agenda.reaches_out:
         for text in (*facts, *(sentence.text for sentence, _ in telling)):
-            check_ins.note(context.kit.agenda, context.store.encoder, user, thread, text)
+            check_ins.note(context.deps.agenda, context.store.encoder, user, thread, text)
 
 
 def _only_recalled(context: ConversationContext, run: Run) -> bool:

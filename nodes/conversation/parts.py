@@ -24,13 +24,13 @@ TURNS_BACK = 20
 
 
 def parts_of(context: ConversationContext, state: ConversationState) -> list[Part]:
-    message, user, thread, kit = state["message"], state.get("user"), state.get("thread"), context.kit
+    message, user, thread, deps = state["message"], state.get("user"), state.get("thread"), context.deps
     following = _repeat(context, state) or _how_to_approve(context, state)
     following = following or follow_up(context, message, partial(_last_part, context, state))
     parts = [following] if following else divide(context, message, user)
     if context.acts and (
-        awaits(kit, message, user, thread, may_answer=not _changes_subject(message, parts))
-        or is_timekeeping(kit, message, user, thread)
+        awaits(deps, message, user, thread, may_answer=not _changes_subject(message, parts))
+        or is_timekeeping(deps, message, user, thread)
     ):
         return [Part(message, "WORLD")]
     if len(parts) == 1 and parts[0].topic != "again":
@@ -61,7 +61,7 @@ def _about_the_sheet(
     context: ConversationContext, state: ConversationState, part: Part, follows: bool
 ) -> Part:
     """The part, or a question for the sheet if it goes on from a sentence of the sheet: "how did he die?"."""
-    if context.mouth or part.about or not context.character.flags.live_self_in_prompt:
+    if context.model_client or part.about or not context.character.flags.live_self_in_prompt:
         return part  # A model has the talk, and reads the pronoun itself.
     message = state["message"]
     if not follows and cue("third_person", "of_others", "pointing_back").isdisjoint(heard(message)):

@@ -6,7 +6,7 @@ from langgraph.types import Command
 
 from kaiverse.base.errors import InputError
 from kaiverse.base.transcript import Turn
-from kaiverse.language.mouth import Usage
+from kaiverse.language.model import Usage
 from kaiverse.language.router import Route
 from kaiverse.language.text import checked
 from kaiverse.nodes.conversation.care import care_check
@@ -32,7 +32,7 @@ OF_TIMES = ("plans", "clock", "since")
 def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Command[str]:
     """With no model, a mixed message goes to both branches. A command costs less than a conditional edge."""
     context, given = runtime.context, _given(runtime.context, state)
-    state, kit = state | given, context.kit
+    state, deps = state | given, context.deps
     message, user, thread = (
         state["message"],
         checked_user(state.get("user")),
@@ -58,7 +58,7 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
         parts = parts_of(context, state)
     goal = next((part.text for part in parts if part.is_goal), None) if context.acts else None
     if goal is None:
-        drop_offer(kit, waiting_run(kit, user, thread))
+        drop_offer(deps, waiting_run(deps, user, thread))
     # With a checkpointer, the state still holds the last turn's answers.
     update: ConversationState = {
         "own_answers": [],

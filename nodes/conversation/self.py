@@ -19,7 +19,7 @@ def answer_self(state: ConversationState, runtime: Runtime[ConversationContext])
     context = runtime.context
     parts = [part for part in state["parts"] if part.label == "SELF"]
     update: dict[str, Any] = {}
-    if context.mouth and not context.strict and parts == state["parts"] and parts[0].topic != "again":
+    if context.model_client and not context.strict and parts == state["parts"] and parts[0].topic != "again":
         update = _by_model(context, state)
         if "own_answers" in update:
             return update
@@ -33,12 +33,12 @@ def answer_self(state: ConversationState, runtime: Runtime[ConversationContext])
 
 def _by_model(context: ConversationContext, state: ConversationState) -> dict[str, Any]:
     """One call, with the state and the log in its prompt. Without words from it, only the usage is given."""
-    assert context.mouth is not None
+    assert context.model_client is not None
     asked, stream, now = asked_in(state), stream_of(state), state["now"]
-    prompt = build_prompt(context, context.kit, asked, "self", now=now)
-    with context.mouth.tally() as usage:
+    prompt = build_prompt(context, context.deps, asked, "self", now=now)
+    with context.model_client.tally() as usage:
         favoured = names_and_numbers(f"in {now.location}, {now.activity}")
-        words = spoken(context.mouth, prompt.messages(context.kit, "words"), stream, favoured)
+        words = spoken(context.model_client, prompt.messages(context.deps, "words"), stream, favoured)
     context.summarise(asked.user, asked.thread, prompt)
     if not words:
         return {"usage": usage}

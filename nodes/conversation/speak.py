@@ -31,7 +31,7 @@ MAX_REWORDED = 1_500  # A longer result is a file or a passage, which the user w
 def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> dict[str, Any]:
     context, run, user = runtime.context, state.get("run"), state.get("user")
     stream, data = stream_of(state), dict[str, Any]()
-    with context.mouth.tally() if context.mouth else nullcontext(Usage()) as usage:
+    with context.model_client.tally() if context.model_client else nullcontext(Usage()) as usage:
         if run and (run.erased_user or (context.model_reads and run.planned_by != "custom")):
             text = run.outcome
         else:
@@ -93,7 +93,7 @@ def _is_told_as_it_is(context: ConversationContext, state: ConversationState) ->
     """A model's wording might lose when a job falls due, or in which time zone."""
     run = state["run"]
     assert run is not None
-    scheduled = any(step.tool in context.kit.timekeeping for step in run.steps)
+    scheduled = any(step.tool in context.deps.timekeeping for step in run.steps)
     return scheduled or (run.planned_by == "apprentice" and context.apprentice_is_plain)
 
 
@@ -112,7 +112,7 @@ def _worded(
     free = {
         part: answers[part]
         for part in plain
-        if context.mouth
+        if context.model_client
         and answers[part].wording not in ("fixed", "model")
         and len(plain[part]) <= MAX_REWORDED
     }
@@ -135,7 +135,7 @@ def _in_its_voice(
     stream: Stream | None,
 ) -> str:
     """The model's wording of answers that were found without it, or nothing if it has none that may stand."""
-    assert context.mouth is not None
+    assert context.model_client is not None
     notes, asked = texts()["notes"], asked_in(state)
     settled = [answer.text for answer in answers.values() if answer.wording != "open"]
     facts = [notes["apart"].format(part.text) for part in apart]
@@ -144,12 +144,12 @@ def _in_its_voice(
     else:
         facts.append(notes["done"].format(" ".join(settled)) if settled else notes["no_action"])
     purpose: Any = "self" if all(part.label == "SELF" for part in state["parts"]) else "speak"
-    prompt = build_prompt(context, context.kit, asked, purpose, now=state["now"], facts=[Section(facts)])
+    prompt = build_prompt(context, context.deps, asked, purpose, now=state["now"], facts=[Section(facts)])
     context.summarise(asked.user, asked.thread, prompt)
-    messages, favoured = prompt.messages(context.kit, "words"), names_and_numbers(*settled)
+    messages, favoured = prompt.messages(context.deps, "words"), names_and_numbers(*settled)
     if not (context.strict and settled):
-        return spoken(context.mouth, messages, stream, favoured)
-    words = spoken(context.mouth, messages, None, favoured)
+        return spoken(context.model_client, messages, stream, favoured)
+    words = spoken(context.model_client, messages, None, favoured)
     return words if keeps_to(words, true, f"{context.name} {state['message']}", favoured) else ""
 
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 
-from kaiverse.language.mouth import Usage
+from kaiverse.language.model import Usage
 from kaiverse.language.reading import read
 from kaiverse.language.reading.clause import Kind
 from kaiverse.language.text import STOP_WORDS
@@ -16,13 +16,13 @@ from kaiverse.planning.apprentice.example import (
     without_defaults,
 )
 from kaiverse.planning.apprentice.labels import fingerprint, is_permitted, schema_of, tools_of
-from kaiverse.planning.apprentice.study import Study
+from kaiverse.planning.apprentice.trainer import Trainer
 from kaiverse.planning.apprentice.trust import DRIFT, Trust, is_due_a_check
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import earlier_runs
-from kaiverse.planning.kit import Kit
 from kaiverse.planning.local.follow_ups import POINTERS
 from kaiverse.planning.plan import Guess
-from kaiverse.storage.apprenticeship import MAX_MARKS, Apprenticeship, Mark, MarkKind, Tally
+from kaiverse.storage.apprenticeship import MAX_MARKS, ApprenticeStore, Mark, MarkKind, Tally
 from kaiverse.tools.arguments import faults
 from kaiverse.tools.arguments.mentions import Passage
 from kaiverse.tools.tool import Arguments
@@ -35,10 +35,10 @@ _ECHOES = STOP_WORDS | {"now", "ok", "okay", "instead", "next", "one"}
 class Apprentice:
     """Safe between threads. All that it knows is in the record, so several servers share it."""
 
-    def __init__(self, kit: Kit, shelf: Apprenticeship, budget: float) -> None:
-        self._kit, self.shelf, self.budget = kit, shelf, budget
+    def __init__(self, deps: PlanningDeps, shelf: ApprenticeStore, budget: float) -> None:
+        self._deps, self.shelf, self.budget = deps, shelf, budget
         self._fingerprints: dict[str, int] = {}
-        self.study = Study(shelf, kit.ranker.toolbox.encoder, lambda label: fingerprint(kit, label))
+        self.trainer = Trainer(shelf, deps.ranker.toolbox.encoder, lambda label: fingerprint(deps, label))
         self._lock = threading.Lock()
         self._marks: list[Mark] = []
         self._seen, self._trust = 0, Trust([], budget)
@@ -50,20 +50,20 @@ class Apprentice:
         """`instructed` says that the client sent instructions, which count as the resident's own do."""
         if not self._has_begun:  # The fit may be missing or stale, as after an import or a meeting.
             self._has_begun = True
-            self.study.begin()
-        if not self._kit.model_plans and not self.study.fit():
-            self.study.wait()
+            self.trainer.begin()
+        if not self._deps.model_plans and not self.trainer.fit():
+            self.trainer.wait()
         label, arguments, confidence = self._guessed(text, user, thread)
         trust = self.trust()
         trusted = trust.allows(label, confidence, user)
         checked = trusted and (trust.suspicion(label)[0] > 0 or is_due_a_check(self._marks, label))
-        instructed = instructed or bool(self._kit.character.instructions)
+        instructed = instructed or bool(self._deps.character.instructions)
         return Guess(
             label=label,
             arguments=arguments,
             confidence=confidence,
             trusted=trusted,
-            permitted=is_permitted(self._kit, label, user, instructed=instructed),
+            permitted=is_permitted(self._deps, label, user, instructed=instructed),
             due_a_check=checked,
         )
 
@@ -87,7 +87,7 @@ class Apprentice:
         self, guess: Guess, label: str, arguments: Arguments, user: str | None, usage: Usage | None
     ) -> None:
         """Mark a guess against the right call. `usage` is the model's, if the model gave that call."""
-        schema = schema_of(self._kit, label, user)
+        schema = schema_of(self._deps, label, user)
         hit = guess.label == label and without_defaults(guess.arguments, schema) == without_defaults(
             arguments, schema
         )
@@ -119,8 +119,8 @@ class Apprentice:
         passage = Passage(text)
         if not 0 < len(passage.tokens) <= MAX_TOKENS:
             return
-        schema = schema_of(self._kit, label, user)
-        example = example_of(text, label, arguments, schema, self._kit.ranker.now())
+        schema = schema_of(self._deps, label, user)
+        example = example_of(text, label, arguments, schema, self._deps.ranker.now())
         inside = {at for it in example.placed for at in range(it.first, it.stop)}
         frame = [word for at, word in enumerate(passage.words) if at not in inside and word[0].isalnum()]
         if self._leans(frame, len(example.placed), user, thread):
@@ -128,42 +128,42 @@ class Apprentice:
         example.by_user = by_user
         if (told := self._fingerprint(example.label)) is not None:
             self.shelf.add_example(user, text, example.label, told, example.model_dump_json())
-            self.study.begin()
+            self.trainer.begin()
 
     def complain(self, text: str, label: str, user: str | None) -> None:
         self.shelf.drop_example(user, text)
         self._mark(Guess(label=label), user, "complaint")
-        self.study.begin()
+        self.trainer.begin()
 
     def forget_label(self, label: str) -> None:
         self._mark(Guess(label=label), None, "reset")
         self.shelf.drop_examples(label, 2**62)
-        self.study.begin()
+        self.trainer.begin()
 
     def start_over(self) -> None:
         """After an erasure, hold nothing but what the record still has."""
         with self._lock:
             self._marks, self._seen, self._trust = [], 0, Trust([], self.budget)
-        self.study.begin_afresh()
+        self.trainer.begin_afresh()
 
     def _guessed(self, text: str, user: str | None, thread: str | None) -> tuple[str, Arguments, float]:
-        kit, fit, nothing = self._kit, self.study.fit(), (MODELS_OWN, Arguments(), 0.0)
+        deps, fit, nothing = self._deps, self.trainer.fit(), (MODELS_OWN, Arguments(), 0.0)
         if not (fit and fit.labels) or len(text) > 10 * MAX_TOKENS:
             return nothing
-        encoded = self.study.encoded(text)
+        encoded = self.trainer.encoded(text)
         label, chance = fit.labels.best(encoded.row)
         stale = fit.fingerprints.get(label) != self._fingerprint(label) or fit.turn < self.trust().resets.get(
             label, 0
         )
-        if label not in fit.crafts or stale or not 0 < len(encoded.passage.tokens) <= MAX_TOKENS:
+        if label not in fit.argument_models or stale or not 0 < len(encoded.passage.tokens) <= MAX_TOKENS:
             return nothing
-        if label != DECLINE and label not in kit.names and not kit.procedures.get(label, user):
+        if label != DECLINE and label not in deps.names and not deps.procedures.get(label, user):
             return nothing
-        schema, craft = schema_of(kit, label, user), fit.crafts[label]
-        arguments, confidence, places = craft.guess(label, encoded, schema, kit.ranker.now())
+        schema, argument_model = schema_of(deps, label, user), fit.argument_models[label]
+        arguments, confidence, places = argument_model.guess(label, encoded, schema, deps.ranker.now())
         if (
             not confidence
-            or craft.is_anothers(arguments, user)
+            or argument_model.is_anothers(arguments, user)
             or faults(schema, arguments)
             or self._leans(encoded.frame(places), len(places), user, thread)
         ):
@@ -176,7 +176,7 @@ class Apprentice:
 
     def _is_qualified(self, text: str) -> bool:
         """In a lone clause whose other words are all familiar, a time can only be an argument."""
-        clauses = read(text, self._kit.ranker.toolbox.encoder).clauses
+        clauses = read(text, self._deps.ranker.toolbox.encoder).clauses
         kinds: list[Kind] = (
             ["prohibition", "condition", "later"] if clauses[1:] else ["prohibition", "condition"]
         )
@@ -186,11 +186,11 @@ class Apprentice:
         """Whether it takes its sense from an earlier turn, as "and in Paris?" and "turn it off" do."""
         echo = values <= 1 and _ECHOES.issuperset(frame)
         return (echo or (not values and not POINTERS.isdisjoint(frame))) and bool(
-            earlier_runs(self._kit, user, thread, 1)
+            earlier_runs(self._deps, user, thread, 1)
         )
 
     def _fingerprint(self, label: str) -> int | None:
-        if label not in self._fingerprints and (found := fingerprint(self._kit, label)) is not None:
+        if label not in self._fingerprints and (found := fingerprint(self._deps, label)) is not None:
             self._fingerprints[label] = found
         return self._fingerprints.get(label)
 
@@ -202,5 +202,5 @@ class Apprentice:
 
     def _tally(self, label: str) -> Tally:
         """Anybody may read the stats and they outlast an erasure, so a procedure counts under its tools."""
-        today = self._kit.ranker.now().astimezone(self._kit.character.zone).date()
-        return Tally(today.isoformat(), " + ".join(tools_of(self._kit, label)) or label)
+        today = self._deps.ranker.now().astimezone(self._deps.character.zone).date()
+        return Tally(today.isoformat(), " + ".join(tools_of(self._deps, label)) or label)

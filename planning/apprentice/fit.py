@@ -1,4 +1,4 @@
-"""What the apprentice knows: which label a request has, and each label's craft. It holds no user's words."""
+"""What the apprentice knows: which label a request has, and how to fill its arguments. It holds no user's words."""
 
 import io
 import json
@@ -8,15 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from kaiverse.planning.apprentice.argument_model import ArgumentModel, Encoded
 from kaiverse.planning.apprentice.choice import Chooser
-from kaiverse.planning.apprentice.craft import Craft, Encoded
 from kaiverse.planning.apprentice.example import MODELS_OWN, Demonstration
 from kaiverse.tools.arguments.taught.tagger import Tagger
 
 RECIPE = 3
 """Raise it when the features change: stored fits then lapse, and are made again from the examples."""
 GROWTH = 0.08
-"""A craft is fitted again once its examples have grown by this share."""
+"""An argument model is fitted again once its examples have grown by this share."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Fit:
     """How many were stored then. Fewer now means that some were erased."""
     fingerprints: dict[str, int]
     labels: Chooser | None
-    crafts: dict[str, Craft]
+    argument_models: dict[str, ArgumentModel]
 
     def packed(self) -> bytes:
         arrays: dict[str, Any] = {}
@@ -42,16 +42,23 @@ class Fit:
         def choice(it: Chooser | None) -> Any:
             return it and [it.classes, kept(it.weights)]
 
-        crafts = {
-            label: vars(craft)
+        argument_models = {
+            label: vars(argument_model)
             | {
-                "tagger": craft.tagger
-                and [kept(np.frombuffer(craft.tagger.model, np.uint8)), kept(craft.tagger.meanings)],
-                "choices": {name: choice(it) for name, it in craft.choices.items()},
+                "tagger": argument_model.tagger
+                and [
+                    kept(np.frombuffer(argument_model.tagger.model, np.uint8)),
+                    kept(argument_model.tagger.meanings),
+                ],
+                "choices": {name: choice(it) for name, it in argument_model.choices.items()},
             }
-            for label, craft in self.crafts.items()
+            for label, argument_model in self.argument_models.items()
         }
-        fields = vars(self) | {"labels": choice(self.labels), "crafts": crafts, "recipe": RECIPE}
+        fields = vars(self) | {
+            "labels": choice(self.labels),
+            "argument_models": argument_models,
+            "recipe": RECIPE,
+        }
         np.savez(
             file := io.BytesIO(),
             fields=np.frombuffer(json.dumps(fields, default=list).encode(), np.uint8),
@@ -68,36 +75,40 @@ class Fit:
         if (fields.pop("recipe"), fields["encoder"]) != (RECIPE, encoder):
             return None
 
-        def craft(it: dict[str, Any]) -> Craft:
+        def argument_model(it: dict[str, Any]) -> ArgumentModel:
             tagger = it["tagger"] and Tagger(arrays[it["tagger"][0]].tobytes(), arrays.get(it["tagger"][1]))
             choices = {name: Chooser(classes, arrays[key]) for name, (classes, key) in it["choices"].items()}
             sets = {"words": set(it["words"]), "frames": [set(frame) for frame in it["frames"]]}
             it.update(sets, tagger=tagger, choices=choices)
-            return Craft(**it)
+            return ArgumentModel(**it)
 
         labels = fields["labels"] and Chooser(fields["labels"][0], arrays[fields["labels"][1]])
         return cls(
-            **fields | {"labels": labels, "crafts": {key: craft(it) for key, it in fields["crafts"].items()}}
+            **fields
+            | {
+                "labels": labels,
+                "argument_models": {key: argument_model(it) for key, it in fields["argument_models"].items()},
+            }
         )
 
 
 def fitted(
     examples: Mapping[int, Demonstration], encode: Callable[[str], Encoded], old: Fit | None
-) -> tuple[Chooser | None, dict[str, Craft]]:
-    """`examples` are by turn. A craft whose examples have hardly changed is taken from the `old` fit."""
+) -> tuple[Chooser | None, dict[str, ArgumentModel]]:
+    """`examples` are by turn. An argument model whose examples have hardly changed is taken from the `old` fit."""
     texts = {turn: encode(example.text) for turn, example in examples.items()}
     if not texts:
         return None, {}
-    crafts = {}
+    argument_models = {}
     for label in {example.label for example in examples.values()} - {MODELS_OWN}:
         basis = [turn for turn, example in examples.items() if example.label == label]
-        craft = old.crafts.get(label) if old else None
-        if not craft or not _still_serves(craft.basis, basis):
-            craft = Craft.fitted([(examples[turn], texts[turn]) for turn in basis], basis)
-        crafts[label] = craft
+        argument_model = old.argument_models.get(label) if old else None
+        if not argument_model or not _still_serves(argument_model.basis, basis):
+            argument_model = ArgumentModel.fitted([(examples[turn], texts[turn]) for turn in basis], basis)
+        argument_models[label] = argument_model
     return Chooser.fitted(
         [text.row for text in texts.values()], [it.label for it in examples.values()]
-    ), crafts
+    ), argument_models
 
 
 def _still_serves(then: Sequence[int], now: Sequence[int]) -> bool:

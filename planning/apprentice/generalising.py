@@ -9,7 +9,7 @@ from typing import Any
 from kaiverse.base.procedure import Procedure
 from kaiverse.language.text import words
 from kaiverse.planning.apprentice.values import is_in_schema, places_of
-from kaiverse.planning.kit import LAST, RESERVED, Kit
+from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps
 from kaiverse.planning.running.program import program
 from kaiverse.storage.database import digest
 from kaiverse.tools.arguments.mentions import Passage
@@ -26,18 +26,18 @@ class Generalised:
     arguments: Arguments
 
 
-def generalised(kit: Kit, code: str, request: str, now: datetime) -> Generalised | None:
+def generalised(deps: PlanningDeps, code: str, request: str, now: datetime) -> Generalised | None:
     """None for a plan that would not serve another request of its kind."""
     parsed = program(code)
     if (
         len(code) > MAX_CODE_CHARS
-        or {LAST, "interpret", *kit.timekeeping} & parsed.read
-        or parsed.unknown([*kit.tools, *RESERVED])
+        or {LAST, "interpret", *deps.timekeeping} & parsed.read
+        or parsed.unknown([*deps.tools, *RESERVED])
     ):
         return None
     tree = ast.parse(code)
     calls = [
-        it for it in ast.walk(tree) if isinstance(it, ast.Call) and getattr(it.func, "id", "") in kit.tools
+        it for it in ast.walk(tree) if isinstance(it, ast.Call) and getattr(it.func, "id", "") in deps.tools
     ]
     names = list(
         dict.fromkeys(ast.unparse(it.func) for it in sorted(calls, key=lambda it: (it.lineno, it.col_offset)))
@@ -45,7 +45,7 @@ def generalised(kit: Kit, code: str, request: str, now: datetime) -> Generalised
     if not names or any(isinstance(it, ast.FunctionDef | ast.ClassDef | ast.Global) for it in ast.walk(tree)):
         return None
     lifter = _Lifter(
-        Passage(request), now, _fields(kit, calls), {*kit.tools, *RESERVED, *parsed.read}, _keys(tree)
+        Passage(request), now, _fields(deps, calls), {*deps.tools, *RESERVED, *parsed.read}, _keys(tree)
     )
     body = lifter.visit(tree).body
     # A text that repeats a value, as "Welcome, Bo" does, would go on naming Bo for the next guest.
@@ -65,17 +65,19 @@ def generalised(kit: Kit, code: str, request: str, now: datetime) -> Generalised
     procedure = Procedure(
         name=name,
         parameters=parameters,
-        tools=[kit.tools[it].name for it in dict.fromkeys([*names, *sorted(parsed.read & kit.tools.keys())])],
+        tools=[
+            deps.tools[it].name for it in dict.fromkeys([*names, *sorted(parsed.read & deps.tools.keys())])
+        ],
         code=f"def {name}({', '.join(parameters)}):\n{text}",
     )
     return Generalised(procedure, lifter.arguments)
 
 
-def _fields(kit: Kit, calls: list[ast.Call]) -> dict[ast.AST, tuple[str, dict[str, Any]]]:
+def _fields(deps: PlanningDeps, calls: list[ast.Call]) -> dict[ast.AST, tuple[str, dict[str, Any]]]:
     """For each value that is passed straight to a tool, that argument's name and schema."""
     found: dict[ast.AST, tuple[str, dict[str, Any]]] = {}
     for call in calls:
-        schema = kit.tools[ast.unparse(call.func)].schema
+        schema = deps.tools[ast.unparse(call.func)].schema
         fields = schema.get("properties") or {}
         for name, value in [
             *zip(fields, call.args, strict=False),

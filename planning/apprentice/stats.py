@@ -9,16 +9,16 @@ from kaiverse.base.stats import Stats, StatsRow
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN
 from kaiverse.planning.apprentice.trust import CHECK_EVERY
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.storage.apprenticeship import KEPT_DAYS, Tally
 
 NAMES = {DECLINE: "(no call)", MODELS_OWN: "(only the model)"}
 
 
-def stats_of(kit: Kit, apprentice: Apprentice | None, days: int) -> Stats:
+def stats_of(deps: PlanningDeps, apprentice: Apprentice | None, days: int) -> Stats:
     if not isinstance(days, int) or not 1 <= days <= KEPT_DAYS:
         raise InputError(f"days must be a whole number from 1 to {KEPT_DAYS}, not {days!r}.")
-    first = (kit.ranker.now().astimezone(kit.character.zone).date() - timedelta(days - 1)).isoformat()
+    first = (deps.ranker.now().astimezone(deps.character.zone).date() - timedelta(days - 1)).isoformat()
     ever = apprentice.shelf.tallies() if apprentice else []
     tallies, taught = [it for it in ever if it.day >= first], max(sum(it.taught for it in ever), 1)
     tokens, cost = sum(it.tokens for it in ever) / taught, sum(it.cost for it in ever) / taught
@@ -46,7 +46,7 @@ def stats_of(kit: Kit, apprentice: Apprentice | None, days: int) -> Stats:
     labels = {it.label for it in tallies}
     by_tool = [row(NAMES.get(label, label), [it for it in tallies if it.label == label]) for label in labels]
     return Stats(
-        resident=kit.character.name,
+        resident=deps.character.name,
         error_budget=apprentice.budget if apprentice else 0,
         threshold=threshold if isfinite(threshold) else None,
         total=row("all", tallies),

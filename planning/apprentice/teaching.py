@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from kaiverse.base.runs import Run
 from kaiverse.base.users import ANONYMOUS
-from kaiverse.language.mouth import Usage
+from kaiverse.language.model import Usage
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN
 from kaiverse.planning.apprentice.generalising import generalised
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.local.code import call_code
 from kaiverse.planning.model.calls import code_of
 from kaiverse.planning.plan import Guess, Plan, Progress
@@ -17,42 +17,46 @@ from kaiverse.planning.running.program import program
 from kaiverse.tools.tool import Arguments
 
 
-def plan_of(kit: Kit, guess: Guess, user: str | None) -> Plan:
+def plan_of(deps: PlanningDeps, guess: Guess, user: str | None) -> Plan:
     if guess.label == DECLINE:
         return Plan(
             code='decline(reason="I have no tool that fits this, or none is wanted.")', by="apprentice"
         )
     return with_definitions(
-        kit, call_code(kit.names.get(guess.label, guess.label), guess.arguments), user, "apprentice"
+        deps, call_code(deps.names.get(guess.label, guess.label), guess.arguments), user, "apprentice"
     )
 
 
-def learn_from_run(kit: Kit, apprentice: Apprentice, run: Run, progress: Progress, usage: Usage) -> None:
+def learn_from_run(
+    deps: PlanningDeps, apprentice: Apprentice, run: Run, progress: Progress, usage: Usage
+) -> None:
     if progress.guess:
-        _learn_from_model(kit, apprentice, run, progress, usage)
+        _learn_from_model(deps, apprentice, run, progress, usage)
     elif run.done and progress.plan and len(progress.plan.intents) == 1:
         intent = progress.plan.intents[0]
         if intent.confirmed and intent.learnable and not (intent.leans or intent.uses):
             learn_from_person(apprentice, intent.text, intent.tool, intent.arguments, progress.user)
 
 
-def _learn_from_model(kit: Kit, apprentice: Apprentice, run: Run, progress: Progress, usage: Usage) -> None:
+def _learn_from_model(
+    deps: PlanningDeps, apprentice: Apprentice, run: Run, progress: Progress, usage: Usage
+) -> None:
     """The guess is marked first, and the example learned after. A request to forget is neither."""
     assert progress.guess is not None
     calls = [*progress.calls, *filter(None, [progress.call]), *progress.queued]
     # A refusal says nothing of what the model meant, and a call that is only offered may be a stranger's.
     if run.status in ("refused", "needs_input") or any(
-        kit.tool(it.tool).erases for it in run.steps if it.tool
+        deps.tool(it.tool).erases for it in run.steps if it.tool
     ):
         return
-    code = "\n".join(code_of(kit, call) for call in calls)
+    code = "\n".join(code_of(deps, call) for call in calls)
     held_up = run.status in ("done", "no_tool", "needs_approval") or bool(progress.failures)
     if not calls:
         label, arguments = DECLINE, Arguments()
     elif held_up and progress.model_answers == 1 and all(call.trusted_arguments for call in calls):
-        label, arguments = _called(kit, code, progress.user)
+        label, arguments = _called(deps, code, progress.user)
         if label == MODELS_OWN and run.status in ("done", "needs_approval"):
-            label, arguments = _as_procedure(kit, code, progress)
+            label, arguments = _as_procedure(deps, code, progress)
     else:
         label, arguments = MODELS_OWN, {}
     apprentice.examine(progress.guess, label, arguments, progress.user, usage)
@@ -68,12 +72,12 @@ def learn_from_person(
     apprentice.learn(text, tool or DECLINE, arguments, user, by_user=user is not None)
 
 
-def learn_from_complaint(kit: Kit, apprentice: Apprentice, run: Run, user: str | None) -> None:
+def learn_from_complaint(deps: PlanningDeps, apprentice: Apprentice, run: Run, user: str | None) -> None:
     if run.planned_by in ("model", "apprentice"):
-        apprentice.complain(run.goal, _called(kit, run.plan.rpartition("\n\n")[2], user)[0], user)
+        apprentice.complain(run.goal, _called(deps, run.plan.rpartition("\n\n")[2], user)[0], user)
 
 
-def _called(kit: Kit, code: str, user: str | None) -> tuple[str, Arguments]:
+def _called(deps: PlanningDeps, code: str, user: str | None) -> tuple[str, Arguments]:
     """The label of a plan that is one call with its values written out."""
     with suppress(SyntaxError):
         parsed = program(code)
@@ -81,16 +85,16 @@ def _called(kit: Kit, code: str, user: str | None) -> tuple[str, Arguments]:
             return DECLINE, {}
         if call := parsed.literal_call:
             name, arguments = call
-            if name in kit.timekeeping:  # Its time is worked out, and no words of the request.
+            if name in deps.timekeeping:  # Its time is worked out, and no words of the request.
                 return MODELS_OWN, {}
-            if name in kit.tools or kit.procedures.get(name, user):
-                return kit.tools[name].name if name in kit.tools else name, arguments
+            if name in deps.tools or deps.procedures.get(name, user):
+                return deps.tools[name].name if name in deps.tools else name, arguments
     return MODELS_OWN, {}
 
 
-def _as_procedure(kit: Kit, code: str, progress: Progress) -> tuple[str, Arguments]:
+def _as_procedure(deps: PlanningDeps, code: str, progress: Progress) -> tuple[str, Arguments]:
     """Callers with no name may be many people, so none of them gets a procedure."""
-    if progress.user == ANONYMOUS or not (found := generalised(kit, code, progress.request, progress.now)):
+    if progress.user == ANONYMOUS or not (found := generalised(deps, code, progress.request, progress.now)):
         return MODELS_OWN, {}
-    kit.procedures.put(found.procedure, progress.user)
+    deps.procedures.put(found.procedure, progress.user)
     return found.procedure.name, found.arguments

@@ -12,10 +12,10 @@ from kaiverse.base.later import Job
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.planning.later.timetable import Timetable
 from kaiverse.planning.plan import Progress
-from kaiverse.storage.later.jobs import JobKind, JobRow, JobShelf
-from kaiverse.storage.later.messages import Mailbox
-from kaiverse.storage.runs import RunLog
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.later.jobs import JobKind, JobRow, JobStore
+from kaiverse.storage.later.messages import MessageStore
+from kaiverse.storage.runs import RunStore
+from kaiverse.storage.transcripts import TranscriptStore
 
 MAX_JOBS = 200
 """For each user of a resident."""
@@ -39,9 +39,9 @@ class Order(BaseModel):
 
 @dataclass(frozen=True)
 class Agenda:
-    shelf: JobShelf
-    mailbox: Mailbox
-    runs: RunLog
+    shelf: JobStore
+    mailbox: MessageStore
+    runs: RunStore
     now: Callable[[], datetime]
     zone: str
     reaches_out: bool
@@ -78,7 +78,7 @@ class Agenda:
             if not (its and progress.waiting and self.runs.take(run.id, "needs_approval")):
                 continue
             self.runs.save(run.model_copy(update={"status": "refused", "outcome": outcome}), row.user)
-            transcript = Transcript(self.shelf.db, row.resident, row.user, order.thread)
+            transcript = TranscriptStore(self.shelf.db, row.resident, row.user, order.thread)
             transcript.settle(progress.turn, "lapsed")
             call = Call(id=token_hex(4), tool=progress.waiting.tool, arguments={}, status="lapsed")
             call.trusted = call.trusted_arguments = order.trusted

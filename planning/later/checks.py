@@ -3,18 +3,18 @@
 from contextlib import suppress
 
 from kaiverse.base.errors import InputError
-from kaiverse.planning.kit import LAST, RESERVED, Kit
+from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps
 from kaiverse.planning.later.times import read_time
 from kaiverse.planning.later.tools import DO, RESTATE
 from kaiverse.planning.plan import PlannedCall, Progress
 from kaiverse.planning.running.program import program
 
 
-def fault_in(kit: Kit, progress: Progress, call: PlannedCall) -> str:
-    if call.tool not in kit.timekeeping or "when" not in call.arguments:
+def fault_in(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> str:
+    if call.tool not in deps.timekeeping or "when" not in call.arguments:
         return ""
     with suppress(InputError):  # A time that has passed is for the user to hear of.
-        if not read_time(call.arguments["when"], progress.now, kit.agenda.zone):
+        if not read_time(call.arguments["when"], progress.now, deps.agenda.zone):
             return f"when could not be read whole. {RESTATE}"
     if call.tool != DO:
         return ""
@@ -22,9 +22,9 @@ def fault_in(kit: Kit, progress: Progress, call: PlannedCall) -> str:
         later = program(call.arguments["plan"])
     except SyntaxError as error:
         return f"plan has a SyntaxError: {error.msg}"
-    known = {*kit.tools, *RESERVED} - {DO}
+    known = {*deps.tools, *RESERVED} - {DO}
     if unknown := later.unknown(known):
         return f"plan cannot call {unknown[0]}"
-    if {LAST, DO} & later.read or later.redefines(known) or not later.called & kit.tools.keys():
+    if {LAST, DO} & later.read or later.redefines(known) or not later.called & deps.tools.keys():
         return f"plan must call a function, define none, and not use {LAST}"
     return ""

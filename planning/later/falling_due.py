@@ -12,7 +12,7 @@ from secrets import randbits, token_hex
 from kaiverse.base.errors import NotFoundError
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Turn
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.later import check_ins
 from kaiverse.planning.later.agenda import CANCELLED, REPLACED, Order
 from kaiverse.planning.later.timetable import Timetable, written
@@ -28,27 +28,27 @@ GRACE = timedelta(hours=1)
 Act = Callable[[Run, Progress], object]
 
 
-def carry_out(kit: Kit, row: JobRow, act: Act) -> None:
+def carry_out(deps: PlanningDeps, row: JobRow, act: Act) -> None:
     order = Order.model_validate_json(row.body)
     if row.kind == "check_in":
-        _check_in(kit, row, order)
+        _check_in(deps, row, order)
     elif row.run_id:
-        _report(kit, row, order, act)
+        _report(deps, row, order, act)
     else:
-        now, table = kit.agenda.now(), order.timetable
+        now, table = deps.agenda.now(), order.timetable
         due, following = _latest(table, datetime.fromtimestamp(row.due, UTC), now)
         was_due = f"It was due on {written(due, table.zone)}"
         if row.kind == "reminder":
             late = f" ({was_due}.)" * (now - due > ON_TIME)
-            _finish(kit, row, order, following, f"Reminder: {order.text}{late}")
+            _finish(deps, row, order, following, f"Reminder: {order.text}{late}")
         elif (
-            last_outage(kit.agenda.shelf.db).delay_of(due)
+            last_outage(deps.agenda.shelf.db).delay_of(due)
             <= ((following - due) / 2 if following else GRACE) + ON_TIME
         ):
-            _begin(kit, row, order, due, act)
+            _begin(deps, row, order, due, act)
         else:
             missed = f"I did not do “{order.text}”. {was_due}, when I was not running."
-            _finish(kit, row, order, following, missed)
+            _finish(deps, row, order, following, missed)
 
 
 def _latest(table: Timetable, due: datetime, now: datetime) -> tuple[datetime, datetime | None]:
@@ -60,71 +60,76 @@ def _latest(table: Timetable, due: datetime, now: datetime) -> tuple[datetime, d
 
 
 def _finish(
-    kit: Kit, row: JobRow, order: Order, following: datetime | None, text: str, run: Run | None = None
+    deps: PlanningDeps,
+    row: JobRow,
+    order: Order,
+    following: datetime | None,
+    text: str,
+    run: Run | None = None,
 ) -> bool:
-    agenda = kit.agenda
+    agenda = deps.agenda
     with agenda.shelf.db.transaction():
         if not agenda.shelf.move(row, following.timestamp() if following else None):
             return False
         sent = agenda.mailbox.send(row.user, text, agenda.now(), run.id if run else None)
-        calls = calls_of(kit, run.steps if run else [], trusted=order.trusted)
+        calls = calls_of(deps, run.steps if run else [], trusted=order.trusted)
         trusted = order.trusted and all(call.trusted for call in calls)
         turn = Turn(id=sent.id, at=sent.at, kind="delivery", reply=text, run_id=sent.run_id, trusted=trusted)
         if row.kind == "check_in":  # It opens a talk, so the user's next words are an answer to it.
             turn.kind, turn.route, turn.data = "talk", "SELF", {"check_in": True}
-        kit.lattice.transcript(row.user, order.thread).put(turn)
+        deps.lattice.transcript(row.user, order.thread).put(turn)
     return True
 
 
-def _begin(kit: Kit, row: JobRow, order: Order, due: datetime, act: Act) -> None:
+def _begin(deps: PlanningDeps, row: JobRow, order: Order, due: datetime, act: Act) -> None:
     run = Run(id=token_hex(8), goal=order.text, plan=order.plan, planned_by="schedule")
-    with kit.agenda.shelf.db.transaction():
-        if not kit.agenda.shelf.move(row, due.timestamp(), run.id):
+    with deps.agenda.shelf.db.transaction():
+        if not deps.agenda.shelf.move(row, due.timestamp(), run.id):
             return
-        kit.agenda.lapse_approvals(row, REPLACED)
-        kit.runs.save(run, row.user)
+        deps.agenda.lapse_approvals(row, REPLACED)
+        deps.runs.save(run, row.user)
     progress = Progress(
         goal=order.text,
         request=order.text,
         user=row.user,
         thread=order.thread,
         exposed=not order.trusted,
-        now=kit.agenda.now().astimezone(kit.character.zone),
+        now=deps.agenda.now().astimezone(deps.character.zone),
         seed=randbits(31),
         job=row.id,
         commands=order.commands,
         plan=Plan(code=order.plan, by="schedule"),
     )
     act(run, progress)
-    _report(kit, row._replace(due=due.timestamp(), run_id=run.id), order, act)
+    _report(deps, row._replace(due=due.timestamp(), run_id=run.id), order, act)
 
 
-def _report(kit: Kit, row: JobRow, order: Order, act: Act) -> None:
+def _report(deps: PlanningDeps, row: JobRow, order: Order, act: Act) -> None:
     following = order.timetable.after(datetime.fromtimestamp(row.due, UTC))
     try:
-        run = kit.runs.get(row.run_id).run
+        run = deps.runs.get(row.run_id).run
     except NotFoundError:  # It was forgotten, with its user or with a fact that it quoted.
-        kit.agenda.shelf.move(row, following.timestamp() if following else None)
+        deps.agenda.shelf.move(row, following.timestamp() if following else None)
         return
     if run.status == "interrupted" and not run.steps:  # No call with effects had begun.
-        if kit.agenda.shelf.move(row, row.due):
-            carry_out(kit, row._replace(run_id=""), act)
+        if deps.agenda.shelf.move(row, row.due):
+            carry_out(deps, row._replace(run_id=""), act)
     elif run.status != "running":
         ending = {"done": "is done", "needs_approval": "waits for you", "needs_input": "waits for you"}
         text = f"“{order.text}” {ending.get(run.status, 'did not finish')}. {run.outcome}"
-        with kit.agenda.shelf.db.transaction():
-            if _finish(kit, row, order, following, text.strip(), run) or run.status != "needs_approval":
+        with deps.agenda.shelf.db.transaction():
+            if _finish(deps, row, order, following, text.strip(), run) or run.status != "needs_approval":
                 return
             # Either another process has reported it, or the job was cancelled while it ran.
-            if not any(it.run_id == run.id for it in kit.agenda.mailbox.of(row.user)):
-                kit.agenda.lapse_approvals(row, CANCELLED)
+            if not any(it.run_id == run.id for it in deps.agenda.mailbox.of(row.user)):
+                deps.agenda.lapse_approvals(row, CANCELLED)
 
 
-def _check_in(kit: Kit, row: JobRow, order: Order) -> None:
-    agenda = kit.agenda
+def _check_in(deps: PlanningDeps, row: JobRow, order: Order) -> None:
+    agenda = deps.agenda
     with agenda.shelf.db.transaction():
         chance = check_ins.next_chance(agenda, row.owner, order)
         if chance is None or chance > agenda.now():
             agenda.shelf.move(row, chance.timestamp() if chance else None)
-        elif _finish(kit, row, order, None, order.text):
+        elif _finish(deps, row, order, None, order.text):
             note_outreach(agenda.shelf.db, row.resident, row.owner, Outreach(agenda.now().timestamp()))

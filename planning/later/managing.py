@@ -6,8 +6,8 @@ from kaiverse.base.later import Job
 from kaiverse.language.facts import lexicon
 from kaiverse.language.reading import read
 from kaiverse.language.text import STOP_WORDS, stem, terms, words
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import earlier_runs
-from kaiverse.planning.kit import Kit
 from kaiverse.planning.later.likeness import examples, most_like, vocabulary
 from kaiverse.planning.later.tools import CANCEL, CHECK_IN, DO, LIST, REMIND, described
 from kaiverse.planning.plan import Intent
@@ -17,45 +17,45 @@ ALIKE, MAX_WORDS = 0.55, 20
 _NAMES_A_JOB = re.compile(r"remind|schedul|standing order", re.IGNORECASE)
 
 
-def managing(kit: Kit, goal: str, user: str | None, thread: str | None) -> Intent | None:
+def managing(deps: PlanningDeps, goal: str, user: str | None, thread: str | None) -> Intent | None:
     text = phrases.bare(goal)
     if len(words(text)) > MAX_WORDS:
         return None
-    if CHECK_IN in kit.timekeeping and user and (intent := _of_check_ins(kit, text, user, thread)):
+    if CHECK_IN in deps.timekeeping and user and (intent := _of_check_ins(deps, text, user, thread)):
         return intent
     named = bool(_NAMES_A_JOB.search(text))
-    if not {LIST, CANCEL} <= kit.timekeeping.keys() or not (named or kit.agenda.shelf.any_of(user)):
+    if not {LIST, CANCEL} <= deps.timekeeping.keys() or not (named or deps.agenda.shelf.any_of(user)):
         return None
-    jobs = kit.agenda.jobs(user)
-    if not jobs and any(_NAMES_A_JOB.search(it.wording) for it in kit.tools.values() if not it.built_in):
+    jobs = deps.agenda.jobs(user)
+    if not jobs and any(_NAMES_A_JOB.search(it.wording) for it in deps.tools.values() if not it.built_in):
         return None
     meant, rest = _named_jobs(text, jobs)
-    kind, likeness = most_like(kit.ranker.toolbox.encoder, "jobs", " ".join(rest) or text)
+    kind, likeness = most_like(deps.ranker.toolbox.encoder, "jobs", " ".join(rest) or text)
     accounted = {stem(word) for word in rest} <= vocabulary("jobs", kind)
     if likeness < ALIKE or kind == "other":
         return None
     if kind == "list":
         return _intent(text, LIST, {}, exact=accounted) if accounted or (named and jobs) else None
-    if _is_hedged(kit, text) and not _is_a_known_refusal(kit, kind, rest):
+    if _is_hedged(deps, text) and not _is_a_known_refusal(deps, kind, rest):
         return None
     if meant and not named and len(words(text)) - len(rest) < len(set(terms(meant[0].text))):
         return None  # "Stop the oven" is for the oven, though a job would start it.
     if not meant and accounted:  # "Cancel that" is about a job only if one was just made.
-        latest = [job for job in jobs if kind == "cancel" and job.id == _just_made(kit, user, thread)]
+        latest = [job for job in jobs if kind == "cancel" and job.id == _just_made(deps, user, thread)]
         meant = latest or (jobs if named else [])
     return _cancelling(text, kind, meant, accounted) if meant or named else None
 
 
-def _is_hedged(kit: Kit, text: str) -> bool:
-    clauses = read(text, kit.ranker.toolbox.encoder).clauses
+def _is_hedged(deps: PlanningDeps, text: str) -> bool:
+    clauses = read(text, deps.ranker.toolbox.encoder).clauses
     return any(it.kind in ("prohibition", "condition") for it in clauses)
 
 
-def _is_a_known_refusal(kit: Kit, kind: str, said: list[str]) -> bool:
+def _is_a_known_refusal(deps: PlanningDeps, kind: str, said: list[str]) -> bool:
     """A prohibition can cancel ("don't remind me"), but not by mixing examples ("don't cancel it")."""
     text = " ".join(said)
     alike = (it for it in examples("jobs")[kind] if _is_negated(it) == _is_negated(text))
-    return any(set(terms(text)) <= set(terms(it)) and _is_hedged(kit, it) for it in alike)
+    return any(set(terms(text)) <= set(terms(it)) and _is_hedged(deps, it) for it in alike)
 
 
 def _is_negated(text: str) -> bool:
@@ -89,18 +89,18 @@ def _named_jobs(text: str, jobs: list[Job]) -> tuple[list[Job], list[str]]:
     return meant, [word for word in words(text) if word in STOP_WORDS or stem(word) not in theirs]
 
 
-def _just_made(kit: Kit, user: str | None, thread: str | None) -> str | None:
-    runs = [run for run in earlier_runs(kit, user, thread, 1) if run.done and run.steps]
+def _just_made(deps: PlanningDeps, user: str | None, thread: str | None) -> str | None:
+    runs = [run for run in earlier_runs(deps, user, thread, 1) if run.done and run.steps]
     made = runs and runs[0].steps[-1].tool in (REMIND, DO) and isinstance(runs[0].value, dict)
     return runs[0].value.get("id") if made else None
 
 
-def _of_check_ins(kit: Kit, text: str, user: str, thread: str | None) -> Intent | None:
+def _of_check_ins(deps: PlanningDeps, text: str, user: str, thread: str | None) -> Intent | None:
     """Stopping does no harm, so right after a check-in a bare "stop" is enough."""
-    kind, likeness = most_like(kit.ranker.toolbox.encoder, "check_ins", text)
+    kind, likeness = most_like(deps.ranker.toolbox.encoder, "check_ins", text)
     if likeness < ALIKE or kind == "other":
         return None
-    latest = kit.lattice.transcript(user, thread).recent(2)
+    latest = deps.lattice.transcript(user, thread).recent(2)
     if kind == "enough" and not any(it.data.get("check_in") for it in latest):
         return None
     if kind == "resume" and not {stem(word) for word in words(text)} <= vocabulary("check_ins", kind):

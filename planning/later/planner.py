@@ -5,7 +5,7 @@ from contextlib import suppress
 from kaiverse.base.errors import InputError
 from kaiverse.language.reading import read
 from kaiverse.language.text import terms, words
-from kaiverse.planning.kit import LAST, Kit
+from kaiverse.planning.deps import LAST, PlanningDeps
 from kaiverse.planning.later.leftovers import leftover
 from kaiverse.planning.later.managing import managing
 from kaiverse.planning.later.requests import Deferred, deferred
@@ -31,42 +31,42 @@ OFFER = "Shall I {}? Say yes, and I will."
 LEFT_OUT = "I did not take “{}” as part of the time. "
 
 
-def is_timekeeping(kit: Kit, message: str, user: str | None, thread: str | None) -> bool:
+def is_timekeeping(deps: PlanningDeps, message: str, user: str | None, thread: str | None) -> bool:
     """Whether it asks for a reminder, or is about this user's jobs."""
-    return _of_timekeeping(kit, unaddressed(message, kit.character.name), user, thread) is not None
+    return _of_timekeeping(deps, unaddressed(message, deps.character.name), user, thread) is not None
 
 
-def timekeeping_plan(kit: Kit, progress: Progress) -> Progress | None:
-    goal = unaddressed(progress.goal, kit.character.name)
-    intent = _of_timekeeping(kit, goal, progress.user, progress.thread)
-    return _with(kit, progress, intent) if intent and not progress.self_filed else None
+def timekeeping_plan(deps: PlanningDeps, progress: Progress) -> Progress | None:
+    goal = unaddressed(progress.goal, deps.character.name)
+    intent = _of_timekeeping(deps, goal, progress.user, progress.thread)
+    return _with(deps, progress, intent) if intent and not progress.self_filed else None
 
 
-def _of_timekeeping(kit: Kit, goal: str, user: str | None, thread: str | None) -> Intent | None:
-    if REMIND in kit.timekeeping and (asked := deferred(goal)) and asked.reminder:
+def _of_timekeeping(deps: PlanningDeps, goal: str, user: str | None, thread: str | None) -> Intent | None:
+    if REMIND in deps.timekeeping and (asked := deferred(goal)) and asked.reminder:
         # A tool of the owner's for reminders is the one that they want used.
-        given = (tool for tool in kit.tools.values() if not tool.built_in)
+        given = (tool for tool in deps.tools.values() if not tool.built_in)
         return (
-            None if any("remind" in tool.wording.lower() for tool in given) else _reminder(kit, goal, asked)
+            None if any("remind" in tool.wording.lower() for tool in given) else _reminder(deps, goal, asked)
         )
-    return managing(kit, goal, user, thread)
+    return managing(deps, goal, user, thread)
 
 
-def _with(kit: Kit, progress: Progress, intent: Intent) -> Progress:
+def _with(deps: PlanningDeps, progress: Progress, intent: Intent) -> Progress:
     exact = intent.exact and not (intent.doubt or intent.missing)
-    return progress.but(plan=written(kit, [intent], "grammar" if exact else "local"))
+    return progress.but(plan=written(deps, [intent], "grammar" if exact else "local"))
 
 
-def _reminder(kit: Kit, goal: str, asked: Deferred) -> Intent:
+def _reminder(deps: PlanningDeps, goal: str, asked: Deferred) -> Intent:
     arguments = {name: it for name, it in (("text", asked.what), ("when", asked.when)) if it}
-    several = read(asked.what, kit.ranker.toolbox.encoder).clauses[1:] if asked.what else ()
+    several = read(asked.what, deps.ranker.toolbox.encoder).clauses[1:] if asked.what else ()
     missing = [name for name in ("text", "when") if name not in arguments]
     question, doubt = QUESTIONS[missing[0]] if missing else "", ""
     if asked.unread and asked.what:
         question = f"{UNREAD.format(asked.unread)} {EXAMPLES} {question}"
-    elif not missing and (left := asked.what if asked.runs_on else _left_over(kit, asked)):
+    elif not missing and (left := asked.what if asked.runs_on else _left_over(deps, asked)):
         with suppress(InputError):  # The call says what is wrong with the time.
-            when = meaning(asked.pieces, kit.agenda.now(), kit.agenda.zone).timetable.in_words
+            when = meaning(asked.pieces, deps.agenda.now(), deps.agenda.zone).timetable.in_words
             question = doubt = LEFT_OUT.format(left) + OFFER.format(f"remind you {when}: “{asked.what}”")
     return Intent(
         text=goal,
@@ -81,32 +81,34 @@ def _reminder(kit: Kit, goal: str, asked: Deferred) -> Intent:
     )
 
 
-def _left_over(kit: Kit, asked: Deferred) -> str:
-    encoder = kit.ranker.toolbox.encoder
+def _left_over(deps: PlanningDeps, asked: Deferred) -> str:
+    encoder = deps.ranker.toolbox.encoder
     return "" if asked.quoted else leftover(encoder, asked.what, asked.time_after)
 
 
-def with_what_it_lacked(kit: Kit, progress: Progress, intent: Intent, message: str) -> Progress | None:
+def with_what_it_lacked(
+    deps: PlanningDeps, progress: Progress, intent: Intent, message: str
+) -> Progress | None:
     """The reminder with what it lacked, if the message gives that."""
     said = phrases.bare(message)
     if intent.missing == ["when"]:
         for when in (said, f"at {said}", f"in {said}"):
             try:
-                is_time = read_time(when, progress.now, kit.agenda.zone) is not None
+                is_time = read_time(when, progress.now, deps.agenda.zone) is not None
             except InputError:  # The call says what is wrong with it.
                 is_time = True
             if is_time:
                 given = {"arguments": intent.arguments | {"when": when}, "missing": []}
-                return _with(kit, progress, intent.model_copy(update=given))
-        if leading(said)[0] and not is_new_goal(kit, message, progress.user, REMIND):
+                return _with(deps, progress, intent.model_copy(update=given))
+        if leading(said)[0] and not is_new_goal(deps, message, progress.user, REMIND):
             again = f"{UNREAD.format(said)} {EXAMPLES} {QUESTIONS['when']}"
-            return _with(kit, progress, intent.model_copy(update={"question": again}))
+            return _with(deps, progress, intent.model_copy(update={"question": again}))
         return None
     idle = phrases.is_only("dissent", said) or phrases.is_only("small_talk", message)
-    if idle or is_new_goal(kit, message, progress.user, REMIND):
+    if idle or is_new_goal(deps, message, progress.user, REMIND):
         return None
     asked = deferred(f"remind me {intent.arguments.get('when', '')} to {said.removeprefix('to ')}")
-    return _with(kit, progress, _reminder(kit, intent.text, asked)) if asked else None
+    return _with(deps, progress, _reminder(deps, intent.text, asked)) if asked else None
 
 
 def commands_for_later(ranker: Ranker, name: str, goal: str, user: str | None) -> list[str]:
@@ -115,39 +117,39 @@ def commands_for_later(ranker: Ranker, name: str, goal: str, user: str | None) -
     return tasks_of(asked.what, ranker.toolbox.encoder, sense_of(ranker, user)).commands
 
 
-def task_plan(kit: Kit, local: Progress) -> Progress | None:
+def task_plan(deps: PlanningDeps, local: Progress) -> Progress | None:
     """For an order with a time that none of its calls takes as an argument. `local` has its plan for now."""
-    goal, encoder = unaddressed(local.goal, kit.character.name), kit.ranker.toolbox.encoder
-    asked = deferred(goal) if DO in kit.timekeeping and not local.self_filed else None
+    goal, encoder = unaddressed(local.goal, deps.character.name), deps.ranker.toolbox.encoder
+    asked = deferred(goal) if DO in deps.timekeeping and not local.self_filed else None
     if not asked or asked.reminder or any(it.kind != "order" for it in read(asked.what, encoder).clauses):
         return None
     kinds = {it.kind for it in read(goal, encoder).clauses}
-    then = local_plan(kit, local.but(goal=asked.what, plan=None)).plan
+    then = local_plan(deps, local.but(goal=asked.what, plan=None)).plan
     assert then is not None
     assert local.plan is not None
     if kinds & {"prohibition", "condition"} or not _is_for_later(
-        kit, asked, local.plan.intents, then.intents
+        deps, asked, local.plan.intents, then.intents
     ):
         return None
     intent = Intent(text=goal, tool=DO, thought="The order names a time.", claimed=True, learnable=False)
     try:
-        meant = meaning(asked.pieces, kit.agenda.now(), kit.agenda.zone)
+        meant = meaning(asked.pieces, deps.agenda.now(), deps.agenda.zone)
     except InputError as error:
-        return _with(kit, local, intent.model_copy(update={"refusal": str(error)}))
+        return _with(deps, local, intent.model_copy(update={"refusal": str(error)}))
     if lacking := next((it for it in then.intents if it.missing), None):
-        needs = question_for(kit.tool(lacking.tool or ""), lacking.missing).rpartition(" What ")[0]
+        needs = question_for(deps.tool(lacking.tool or ""), lacking.missing).rpartition(" What ")[0]
         refusal = f"{needs} Please ask again with that."
-        return _with(kit, local, intent.model_copy(update={"refusal": refusal}))
-    code = written(kit, [it.model_copy(update={"confirmed": True}) for it in then.intents], "local").code
+        return _with(deps, local, intent.model_copy(update={"refusal": refusal}))
+    code = written(deps, [it.model_copy(update={"confirmed": True}) for it in then.intents], "local").code
     if LAST in program(code).read:
         return None
-    doubt = _doubt(kit, asked, meant, then.intents, "later" in kinds)
+    doubt = _doubt(deps, asked, meant, then.intents, "later" in kinds)
     arguments = {"what": asked.what, "plan": code, "when": asked.when}
     details = {"arguments": arguments, "exact": then.by == "grammar", "doubt": doubt, "question": doubt}
-    return _with(kit, local, intent.model_copy(update=details))
+    return _with(deps, local, intent.model_copy(update=details))
 
 
-def _is_for_later(kit: Kit, asked: Deferred, now: list[Intent], then: list[Intent]) -> bool:
+def _is_for_later(deps: PlanningDeps, asked: Deferred, now: list[Intent], then: list[Intent]) -> bool:
     """Not if the time is a value of the call, as in "book a table tomorrow at 8pm"."""
     if not then or any(it.refusal or not it.tool for it in then):
         return False
@@ -157,20 +159,22 @@ def _is_for_later(kit: Kit, asked: Deferred, now: list[Intent], then: list[Inten
         return False
     if any(it.doubt for it in now) and not any(it.doubt for it in then):
         return True  # The time was taken for a value, and pushed the real one out.
-    looks = all(looks_up(kit.tool(it.tool or "")) for it in then)
+    looks = all(looks_up(deps.tool(it.tool or "")) for it in then)
     if looks and not (asked.leads or asked.pieces.keys() & {"repeat", "clock", "delay"}):
         return False  # "Check the weather tomorrow."
     unused = [(it.tool, it.arguments) for it in now] == [(it.tool, it.arguments) for it in then]
     return unused or (asked.leads and all(it.claimed for it in then)) or (looks and "repeat" in asked.pieces)
 
 
-def _doubt(kit: Kit, asked: Deferred, meant: Meant, intents: list[Intent], reads_as_later: bool) -> str:
+def _doubt(
+    deps: PlanningDeps, asked: Deferred, meant: Meant, intents: list[Intent], reads_as_later: bool
+) -> str:
     """The offer, if the call, the time, or that the time holds for every call is a guess."""
     whole = asked.leads or not intents[1:]
     plain = reads_as_later or asked.leads or "repeat" in asked.pieces
-    left = _left_over(kit, asked)
+    left = _left_over(deps, asked)
     opening = words(asked.what)[:1]
-    of_tools = {term for it in intents for term in terms(kit.tool(it.tool or "").wording)}
+    of_tools = {term for it in intents for term in terms(deps.tool(it.tool or "").wording)}
     if asked.runs_on and not (
         phrases.opening("verb", asked.what) or of_tools & set(terms(" ".join(opening)))
     ):
@@ -178,6 +182,6 @@ def _doubt(kit: Kit, asked: Deferred, meant: Meant, intents: list[Intent], reads
     if meant.sure and whole and plain and not left and not any(it.doubt for it in intents):
         return ""
     calls = " and then ".join(
-        it.text if it.uses else call_in_words(kit.tool(it.tool or ""), it.arguments) for it in intents
+        it.text if it.uses else call_in_words(deps.tool(it.tool or ""), it.arguments) for it in intents
     )
     return LEFT_OUT.format(left) * bool(left) + OFFER.format(f"{calls} {meant.timetable.in_words}")

@@ -6,7 +6,7 @@ from kaiverse.language.facts.lexicon import kind_at, listed, stems, words_of
 from kaiverse.language.reading import read
 from kaiverse.language.reading.quoting import is_quoted
 from kaiverse.language.text import terms, words
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.local.code import written
 from kaiverse.planning.local.file_names import file_names
 from kaiverse.planning.local.references import LAST_TURN
@@ -22,11 +22,13 @@ from kaiverse.tools.tool import Arguments, Tool
 SURE_KIND = 0.6
 
 
-def is_new_goal(kit: Kit, message: str, user: str | None, waiting_tool: str) -> bool:
-    kinds = {it.kind for it in read(message, kit.ranker.toolbox.encoder).clauses if it.confidence > SURE_KIND}
+def is_new_goal(deps: PlanningDeps, message: str, user: str | None, waiting_tool: str) -> bool:
+    kinds = {
+        it.kind for it in read(message, deps.ranker.toolbox.encoder).clauses if it.confidence > SURE_KIND
+    }
     if kinds == {"prohibition"} or phrases.opening("wh", phrases.bare(message)):
         return True
-    option = sense_of(kit.ranker, user)(message)
+    option = sense_of(deps.ranker, user)(message)
     if option and option.claim:
         return option.claim.strength == "plain" or message.endswith("?")
     is_request = kinds & {"order", "question"} or (
@@ -65,7 +67,7 @@ def offered(progress: Progress) -> Intent | None:
     return intent if intent and intent.doubt and not intent.missing and not intent.confirmed else None
 
 
-def with_verdict(kit: Kit, progress: Progress, message: str) -> Progress | None:
+def with_verdict(deps: PlanningDeps, progress: Progress, message: str) -> Progress | None:
     """After an offer: the plan with the call, for a plain yes; without it, for a plain no."""
     assert progress.plan is not None
     if not (verdict := _verdict(message)):
@@ -73,7 +75,7 @@ def with_verdict(kit: Kit, progress: Progress, message: str) -> Progress | None:
     change = {"confirmed": True} if verdict == "given" else {"refusal": "All right, I won't."}
     intents, at = list(progress.plan.intents), len(progress.made)
     intents[at] = intents[at].model_copy(update=change)
-    return progress.but(plan=written(kit, intents, "local"))
+    return progress.but(plan=written(deps, intents, "local"))
 
 
 def with_consent(progress: Progress, message: str) -> Progress | None:
@@ -88,30 +90,30 @@ def _verdict(message: str) -> str | None:
     return "refused" if phrases.is_only("dissent", said) else None
 
 
-def with_answer(kit: Kit, progress: Progress, message: str) -> Progress | None:
+def with_answer(deps: PlanningDeps, progress: Progress, message: str) -> Progress | None:
     """The plan with the message's values put in, if the message answers its question."""
     at = len(progress.made)
     if not (
-        progress.plan and (intent := progress.intent(at + 1)) and intent.tool and intent.tool in kit.names
+        progress.plan and (intent := progress.intent(at + 1)) and intent.tool and intent.tool in deps.names
     ):
         return None
     if not intent.missing:
-        return _with_column(kit, progress, intent, message)
-    tool, names = kit.tool(intent.tool), file_names(message, kit.folders.readable(progress.user))
-    if not (given := kit.ranker.filler.answer(tool.schema, intent.missing, message := names.text)):
+        return _with_column(deps, progress, intent, message)
+    tool, names = deps.tool(intent.tool), file_names(message, deps.folders.readable(progress.user))
+    if not (given := deps.ranker.filler.answer(tool.schema, intent.missing, message := names.text)):
         return None
     if not is_quoted(message) and (
-        is_new_goal(kit, message, progress.user, tool.name) or _is_beside_the_point(message, tool, given)
+        is_new_goal(deps, message, progress.user, tool.name) or _is_beside_the_point(message, tool, given)
     ):
         return None
     intents, missing = list(progress.plan.intents), [name for name in intent.missing if name not in given]
     intents[at] = intent.model_copy(
         update={"arguments": intent.arguments | names.restored(given), "missing": missing, "leans": True}
     )
-    return progress.but(plan=written(kit, intents, "local"))
+    return progress.but(plan=written(deps, intents, "local"))
 
 
-def _with_column(kit: Kit, progress: Progress, intent: Intent, message: str) -> Progress | None:
+def _with_column(deps: PlanningDeps, progress: Progress, intent: Intent, message: str) -> Progress | None:
     """After "Which column do you mean?", the plan with the one that the message names."""
     assert progress.plan is not None
     name = re.sub(r"^(?:the |column )+| (?:column|one)$", "", phrases.bare(message), flags=re.IGNORECASE)
@@ -121,4 +123,4 @@ def _with_column(kit: Kit, progress: Progress, intent: Intent, message: str) -> 
         return None
     intents = list(progress.plan.intents)
     intents[len(progress.made)] = intent.model_copy(update={"column": name})
-    return progress.but(plan=written(kit, intents, "local"))
+    return progress.but(plan=written(deps, intents, "local"))

@@ -4,7 +4,7 @@ import keyword
 from typing import Any
 
 from kaiverse.base.runs import PlannedBy
-from kaiverse.planning.kit import LAST, Kit
+from kaiverse.planning.deps import LAST, PlanningDeps
 from kaiverse.planning.local.references import LAST_TURN, STAND_IN, figure
 from kaiverse.planning.plan import Intent, Plan
 from kaiverse.tools.arguments.schema import Schema, plain
@@ -16,17 +16,17 @@ def variable(index: int) -> str:
     return LAST if index == LAST_TURN else f"result{index + 1}"
 
 
-def written(kit: Kit, intents: list[Intent], by: PlannedBy) -> Plan:
-    lines = [_line(kit, intent, intents) for intent in intents]
+def written(deps: PlanningDeps, intents: list[Intent], by: PlannedBy) -> Plan:
+    lines = [_line(deps, intent, intents) for intent in intents]
     named = [f"{variable(at)} = {line}" for at, line in enumerate(lines[:-1])]
     return Plan(code="\n".join([*named, *lines[-1:]]), by=by, intents=intents)
 
 
-def _line(kit: Kit, intent: Intent, intents: list[Intent]) -> str:
-    if intent.refusal or intent.tool not in kit.names:
+def _line(deps: PlanningDeps, intent: Intent, intents: list[Intent]) -> str:
+    if intent.refusal or intent.tool not in deps.names:
         return f"decline(reason={intent.refusal or f'I have no tool that fits this: {intent.text}'!r})"
     assert intent.tool is not None
-    tool = kit.tool(intent.tool)
+    tool = deps.tool(intent.tool)
     if intent.missing:
         return f"ask(question={intent.question or question_for(tool, intent.missing)!r})"
     if intent.doubt and not intent.confirmed:
@@ -34,7 +34,7 @@ def _line(kit: Kit, intent: Intent, intents: list[Intent]) -> str:
     writer = _Writer({at: _source(at, intents) for at in intent.uses}, tool.schema, intent.column)
     fields = tool.schema.get("properties", {})
     values = {name: writer.value(it, fields.get(name)) for name, it in intent.arguments.items()}
-    return _call(kit.names[intent.tool], values | intent.carried)
+    return _call(deps.names[intent.tool], values | intent.carried)
 
 
 def call_code(name: str, arguments: Arguments) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 
 from kaiverse.base.runs import Run
 from kaiverse.language.text import words
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import earlier_runs
-from kaiverse.planning.kit import Kit
 from kaiverse.planning.local.code import variable, written
 from kaiverse.planning.local.references import LAST_TURN
 from kaiverse.planning.plan import Progress
@@ -17,19 +17,19 @@ from kaiverse.tools.tool import Arguments
 POINTERS = frozenset(["it", "its", "that", "this", "those", "same", "him", "his", "her", "them", "their"])
 
 
-def last_result(kit: Kit, progress: Progress) -> Run | None:
+def last_result(deps: PlanningDeps, progress: Progress) -> Run | None:
     """The user's very last run, if it gave something."""
-    runs = [] if progress.self_filed else earlier_runs(kit, progress.user, progress.thread, 1)
+    runs = [] if progress.self_filed else earlier_runs(deps, progress.user, progress.thread, 1)
     return runs[0] if runs and runs[0].done and runs[0].value is not None else None
 
 
-def with_carried(kit: Kit, progress: Progress, line: int) -> Progress | None:
+def with_carried(deps: PlanningDeps, progress: Progress, line: int) -> Progress | None:
     """The plan with missing arguments taken from fields of the same name, if there are any."""
     intent = progress.intent(line)
     if not (progress.plan and intent and intent.missing):
         return None
     sources = [(at, call.tool, call.result.value) for at, call in enumerate(progress.made)]
-    last = None if POINTERS.isdisjoint(words(intent.text)) or sources else last_result(kit, progress)
+    last = None if POINTERS.isdisjoint(words(intent.text)) or sources else last_result(deps, progress)
     if last:
         sources = [(LAST_TURN, last.steps[-1].tool or "", last.value)] if last.steps else []
     carried = {
@@ -51,7 +51,7 @@ def with_carried(kit: Kit, progress: Progress, line: int) -> Progress | None:
             "rivals": [],
         }
     )
-    return progress.but(plan=written(kit, intents, "local"), last=last.value if last else progress.last)
+    return progress.but(plan=written(deps, intents, "local"), last=last.value if last else progress.last)
 
 
 def _field(name: str, tool: str, value: Any) -> str | None:

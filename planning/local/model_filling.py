@@ -8,7 +8,7 @@ from text_to_num import alpha2digit
 
 from kaiverse.language.reading.quoting import PATH, mask
 from kaiverse.language.text import STOP_WORDS, terms, words
-from kaiverse.planning.kit import Kit, prompts
+from kaiverse.planning.deps import PlanningDeps, prompts
 from kaiverse.tools.arguments import faults
 from kaiverse.tools.arguments.schema import plain
 from kaiverse.tools.option import Option
@@ -62,14 +62,14 @@ def is_unsure(option: Option, text: str) -> bool:
     return any(re.fullmatch(r"[\w ]+", gap) and known.isdisjoint(words(gap)) for gap in gaps)
 
 
-def fill_with_model(kit: Kit, tool: Tool, text: str) -> Arguments:
+def fill_with_model(deps: PlanningDeps, tool: Tool, text: str) -> Arguments:
     """The arguments that the model finds in the text, less any that it guessed or got wrong."""
-    if not kit.mouth:
+    if not deps.model_client:
         return {}
     schema = {**tool.schema, "required": []}  # Otherwise the model must make something up.
-    today = f"{kit.ranker.now():%A %Y-%m-%d}"
+    today = f"{deps.ranker.now():%A %Y-%m-%d}"
     prompt = prompts()["fill"].format(tool=tool.name, description=tool.description, today=today, text=text)
-    found = kit.mouth.structured(prompt, schema) or {}
+    found = deps.model_client.structured(prompt, schema) or {}
     properties = schema.get("properties", {})
     return {
         name: value

@@ -6,7 +6,7 @@ from dataclasses import replace
 from kaiverse.language.plain import spaced
 from kaiverse.language.reading import read
 from kaiverse.language.text import words
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.local import follow_ups, references
 from kaiverse.planning.local.code import written
 from kaiverse.planning.local.file_names import file_names
@@ -26,29 +26,31 @@ NOTHING = Plan(code="", by="local")
 """For a goal that only says what not to do."""
 
 
-def local_plan(kit: Kit, progress: Progress) -> Progress:
+def local_plan(deps: PlanningDeps, progress: Progress) -> Progress:
     """The plan is by "grammar" if the exact grammars took the whole text."""
-    kit.ranker.toolbox.refresh()
-    sense, goal = sense_of(kit.ranker, progress.user), unaddressed(progress.goal, kit.character.name)
-    names = file_names(goal.replace(references.MARK, ""), kit.folders.readable(progress.user))
-    tasks = tasks_of(names.text, kit.ranker.toolbox.encoder, sense)
+    deps.ranker.toolbox.refresh()
+    sense, goal = sense_of(deps.ranker, progress.user), unaddressed(progress.goal, deps.character.name)
+    names = file_names(goal.replace(references.MARK, ""), deps.folders.readable(progress.user))
+    tasks = tasks_of(names.text, deps.ranker.toolbox.encoder, sense)
     progress = progress.but(commands=names.restored(tasks.commands))
     if not (subtasks := subtasks_of(tasks.texts, sense)):
         return progress.but(plan=NOTHING)
     intents: list[Intent] = []
-    if follow_up := _follow_up(kit, progress, subtasks[0]):
+    if follow_up := _follow_up(deps, progress, subtasks[0]):
         progress, intents = follow_up[0], [follow_up[1]]
-    intents = [_held(kit, it, tasks) for it in with_intents(kit, progress, intents, subtasks[len(intents) :])]
     intents = [
-        names.in_intent(it, has_effects=bool(it.tool and changes(kit.tool(it.tool)))) for it in intents
+        _held(deps, it, tasks) for it in with_intents(deps, progress, intents, subtasks[len(intents) :])
+    ]
+    intents = [
+        names.in_intent(it, has_effects=bool(it.tool and changes(deps.tool(it.tool)))) for it in intents
     ]
     exact = tasks.whole and all(it.exact and not (it.missing or it.doubt or it.refusal) for it in intents)
-    return progress.but(plan=written(kit, intents, "grammar" if exact else "local"))
+    return progress.but(plan=written(deps, intents, "grammar" if exact else "local"))
 
 
-def _held(kit: Kit, intent: Intent, tasks: Tasks) -> Intent:
+def _held(deps: PlanningDeps, intent: Intent, tasks: Tasks) -> Intent:
     """What else the goal says can hold back a call with effects, though its own clause is beyond doubt."""
-    if not intent.tool or (tool := kit.tool(intent.tool)).options.read_only:
+    if not intent.tool or (tool := deps.tool(intent.tool)).options.read_only:
         return intent
     if looks_up(tool):  # What was set aside may hold the value of an argument that was left out.
         unfilled = not intent.claimed and tool.schema.get("properties", {}).keys() - intent.arguments.keys()
@@ -65,28 +67,28 @@ def _in_doubt(intent: Intent, aside: str) -> Intent:
     return intent.model_copy(update={"doubt": doubt, "learnable": False, "rivals": []}) if aside else intent
 
 
-def ordered_commands(kit: Kit, goal: str, user: str | None) -> list[str]:
+def ordered_commands(deps: PlanningDeps, goal: str, user: str | None) -> list[str]:
     """The shell commands that the user's own words order. The shell's gate lets no other through."""
     names = file_names(
-        unaddressed(goal, kit.character.name).replace(references.MARK, ""), kit.folders.readable(user)
+        unaddressed(goal, deps.character.name).replace(references.MARK, ""), deps.folders.readable(user)
     )
-    tasks = tasks_of(names.text, kit.ranker.toolbox.encoder, sense_of(kit.ranker, user))
+    tasks = tasks_of(names.text, deps.ranker.toolbox.encoder, sense_of(deps.ranker, user))
     return list(names.restored(tasks.commands))
 
 
-def is_claimed(kit: Kit, goal: str) -> bool:
+def is_claimed(deps: PlanningDeps, goal: str) -> bool:
     """Whether a built-in tool's grammar plainly reads the goal."""
-    claims = (tool.claim(goal) for tool in kit.tools.values() if tool.claim)
+    claims = (tool.claim(goal) for tool in deps.tools.values() if tool.claim)
     return any(claim and claim.strength == "plain" for claim in claims)
 
 
-def candidates(kit: Kit, goal: str, user: str | None) -> list[Candidate]:
+def candidates(deps: PlanningDeps, goal: str, user: str | None) -> list[Candidate]:
     """Every tool for the goal taken whole, best first."""
-    text = unaddressed(goal, kit.character.name)
-    options = kit.ranker.rank(text, [text], kit.ranker.recall(text, user), user, every=True)
+    text = unaddressed(goal, deps.character.name)
+    options = deps.ranker.rank(text, [text], deps.ranker.recall(text, user), user, every=True)
     for option in (
         options
-        if all(it.kind == "prohibition" for it in read(text, kit.ranker.toolbox.encoder).clauses)
+        if all(it.kind == "prohibition" for it in read(text, deps.ranker.toolbox.encoder).clauses)
         else []
     ):
         option.fits = False
@@ -94,22 +96,22 @@ def candidates(kit: Kit, goal: str, user: str | None) -> list[Candidate]:
 
 
 def with_intents(
-    kit: Kit, progress: Progress, earlier: list[Intent], subtasks: Sequence[Subtask]
+    deps: PlanningDeps, progress: Progress, earlier: list[Intent], subtasks: Sequence[Subtask]
 ) -> list[Intent]:
     intents = list(earlier)
     for subtask in subtasks:
-        intents.append(_intent(kit, progress, subtask, intents))
+        intents.append(_intent(deps, progress, subtask, intents))
         if intents[-1].tool is None:
             break
     return intents
 
 
-def with_rival(kit: Kit, progress: Progress, line: int, failure: ToolResult) -> Progress | None:
+def with_rival(deps: PlanningDeps, progress: Progress, line: int, failure: ToolResult) -> Progress | None:
     """The plan with the next call that does the same in the place of one that failed, if that is safe."""
     intent = progress.intent(line)
     if not (progress.plan and intent and intent.tool and intent.rivals) or failure.kind == "refused":
         return None
-    tool = kit.tool(intent.tool)
+    tool = deps.tool(intent.tool)
     # Either may have had its effect all the same, which a second tool would double.
     if (failure.kind == "timeout" and not tool.options.read_only) or (failure.returned and changes(tool)):
         return None
@@ -119,18 +121,18 @@ def with_rival(kit: Kit, progress: Progress, line: int, failure: ToolResult) -> 
         return None
     intents = list(progress.plan.intents)
     intents[line - 1] = rivals[0].model_copy(update={"rivals": rivals[1:]})
-    return progress.but(plan=written(kit, intents, progress.plan.by))
+    return progress.but(plan=written(deps, intents, progress.plan.by))
 
 
-def _follow_up(kit: Kit, progress: Progress, subtask: Subtask) -> tuple[Progress, Intent] | None:
+def _follow_up(deps: PlanningDeps, progress: Progress, subtask: Subtask) -> tuple[Progress, Intent] | None:
     """For "save it in a.txt" or "now double it", a first line that takes the last turn's result."""
     last = references.marker(LAST_TURN)
     template = references.pointing(subtask.template, last, last)
     if template == subtask.template or references.referred(subtask):
         return None
-    if not (run := follow_ups.last_result(kit, progress)):
+    if not (run := follow_ups.last_result(deps, progress)):
         return None
-    intent = _intent(kit, progress, replace(subtask, template=template), [])
+    intent = _intent(deps, progress, replace(subtask, template=template), [])
     whole = [name for name, it in intent.arguments.items() if references.STAND_IN.fullmatch(str(it))]
     summed = any(str(references.figure(LAST_TURN)) in str(it) for it in intent.arguments.values())
     # A whole result can be a text to keep or send, or a number to work on. It is no id, name or query.
@@ -139,17 +141,19 @@ def _follow_up(kit: Kit, progress: Progress, subtask: Subtask) -> tuple[Progress
     return (progress.but(last=run.value), intent) if suits else None
 
 
-def _intent(kit: Kit, progress: Progress, subtask: Subtask, earlier: list[Intent]) -> Intent:
+def _intent(deps: PlanningDeps, progress: Progress, subtask: Subtask, earlier: list[Intent]) -> Intent:
     paths = {at: path for at, it in enumerate(earlier) if isinstance(path := it.arguments.get("path"), str)}
     readings = references.readings(subtask, paths)
-    recalled = kit.ranker.recall(subtask.text, progress.user, noted=not phrases.match("forget", subtask.text))
-    ranked = kit.ranker.rank(subtask.text, readings, recalled, progress.user)
+    recalled = deps.ranker.recall(
+        subtask.text, progress.user, noted=not phrases.match("forget", subtask.text)
+    )
+    ranked = deps.ranker.rank(subtask.text, readings, recalled, progress.user)
     options = [option for option in ranked if _allowed(option.tool, progress)]
     if not options:
         return Intent(text=subtask.text, thought="No tool fits.")
-    best = _completed(kit, progress, _drafted(kit, subtask, options[0]), options[0], readings[0], earlier)
+    best = _completed(deps, progress, _drafted(deps, subtask, options[0]), options[0], readings[0], earlier)
     next_best = f"; next was {options[1].tool.name} ({options[1].score:.2f})" if options[1:] else ""
-    rivals = [_drafted(kit, subtask, it) for it in options[1:] if _does_the_same(options[0], it)]
+    rivals = [_drafted(deps, subtask, it) for it in options[1:] if _does_the_same(options[0], it)]
     if looks_up(options[0].tool):  # Look-ups of the very same values stand in for each other.
         twins = [it for it in (best, *rivals) if it.arguments == best.arguments]
         sure = {"doubt": ""} if any(not it.doubt for it in twins) else {}
@@ -177,11 +181,11 @@ def _allowed(tool: Tool, progress: Progress) -> bool:
     return not progress.self_filed or (tool.options.read_only and not tool.options.approval)
 
 
-def _drafted(kit: Kit, subtask: Subtask, option: Option) -> Intent:
+def _drafted(deps: PlanningDeps, subtask: Subtask, option: Option) -> Intent:
     assert option.filling is not None
     claim = option.claim
     # Dictated text of several clauses may hold a second task.
-    several = bool(claim and claim.open_ended and read(subtask.text, kit.ranker.toolbox.encoder).clauses[1:])
+    several = bool(claim and claim.open_ended and read(subtask.text, deps.ranker.toolbox.encoder).clauses[1:])
     exact = claim is not None and claim.strength == "plain" and not several
     return Intent(
         text=subtask.text,
@@ -198,7 +202,12 @@ def _drafted(kit: Kit, subtask: Subtask, option: Option) -> Intent:
 
 
 def _completed(
-    kit: Kit, progress: Progress, intent: Intent, option: Option, reading: str, earlier: list[Intent]
+    deps: PlanningDeps,
+    progress: Progress,
+    intent: Intent,
+    option: Option,
+    reading: str,
+    earlier: list[Intent],
 ) -> Intent:
     """With what the clause leaves unsaid, and without any value that the schema does not take."""
     tool, arguments, uses, thought = option.tool, dict(intent.arguments), intent.uses, intent.thought
@@ -208,8 +217,8 @@ def _completed(
     if _works_on_the_file_just_read(earlier, tool, intent.missing):
         uses = [*uses, len(earlier) - 1]
         arguments[intent.missing[0]] = references.stand_in(uses[-1])
-    elif kit.planning == "local" and not progress.self_filed and is_unsure(option, reading):
-        found = fill_with_model(kit, tool, reading)
+    elif deps.planning == "local" and not progress.self_filed and is_unsure(option, reading):
+        found = fill_with_model(deps, tool, reading)
         if found and option.account:  # The words that the model placed are no longer left over.
             placed = set(words(" ".join(map(str, found.values()))))
             tally = replace(

@@ -7,10 +7,10 @@ from typing import Any
 from kaiverse.base.data import as_data
 from kaiverse.base.runs import Status
 from kaiverse.base.transcript import Call, CallStatus
-from kaiverse.language.mouth import ModelAnswer, ToolCall
+from kaiverse.language.model import ModelAnswer, ToolCall
 from kaiverse.planning.apprentice.example import without_defaults
+from kaiverse.planning.deps import LAST, RESERVED, RUN_PLAN, PlanningDeps, prompts
 from kaiverse.planning.history import earlier_runs, with_last
-from kaiverse.planning.kit import LAST, RESERVED, RUN_PLAN, Kit, prompts
 from kaiverse.planning.local.code import call_code
 from kaiverse.planning.model.functions import tool_named
 from kaiverse.planning.plan import Guess, MadeCall, Plan, Progress, Stop
@@ -29,48 +29,48 @@ MAX_STEP_CHARS = 1_000
 """Of each result inside a plan. The plan's own result is shown whole."""
 
 
-def plan_functions(kit: Kit, user: str | None) -> list[str]:
+def plan_functions(deps: PlanningDeps, user: str | None) -> list[str]:
     """All that a plan can call."""
-    return [*kit.tools, *RESERVED, *(it.name for it in procedures_for(kit, user, kit.names))]
+    return [*deps.tools, *RESERVED, *(it.name for it in procedures_for(deps, user, deps.names))]
 
 
-def calls_in(kit: Kit, user: str | None, answer: ModelAnswer) -> list[Call]:
+def calls_in(deps: PlanningDeps, user: str | None, answer: ModelAnswer) -> list[Call]:
     """Empty if the answer is only words. A call that cannot be made has failed already, and says why."""
-    if asked := answer.calls or _written_out(kit, answer.text):
-        return [_call_of(kit, it) for it in asked]
+    if asked := answer.calls or _written_out(deps, answer.text):
+        return [_call_of(deps, it) for it in asked]
     try:
-        code = plan_in(answer.text, plan_functions(kit, user))
+        code = plan_in(answer.text, plan_functions(deps, user))
     except UnclearPlan as error:
         return [Call(id=call_id(), tool=RUN_PLAN, arguments={"code": ""}, status="failed", result=str(error))]
-    return [_block_as_call(kit, code)] if code else []
+    return [_block_as_call(deps, code)] if code else []
 
 
-def _block_as_call(kit: Kit, code: str) -> Call:
+def _block_as_call(deps: PlanningDeps, code: str) -> Call:
     """A plan that is one call with its values written out is that call."""
     with suppress(SyntaxError, ValueError):
-        if (literal := program(code).literal_call) and literal[0] in kit.tools:
-            return _call_of(kit, ToolCall(id=call_id(), name=literal[0], arguments=as_data(literal[1])))
+        if (literal := program(code).literal_call) and literal[0] in deps.tools:
+            return _call_of(deps, ToolCall(id=call_id(), name=literal[0], arguments=as_data(literal[1])))
     return Call(id=call_id(), tool=RUN_PLAN, arguments={"code": code})
 
 
-def _written_out(kit: Kit, text: str) -> list[ToolCall]:
+def _written_out(deps: PlanningDeps, text: str) -> list[ToolCall]:
     """Small models often answer with only a call's JSON, without the marks that their server looks for."""
     with suppress(ValueError, RecursionError):
         match json.loads(text):
             case {"name": str(name), "arguments": dict(arguments)} if name == RUN_PLAN or tool_named(
-                kit, name
+                deps, name
             ):
                 return [ToolCall(id=call_id(), name=name, arguments=arguments)]
     return []
 
 
-def _call_of(kit: Kit, asked: ToolCall) -> Call:
+def _call_of(deps: PlanningDeps, asked: ToolCall) -> Call:
     call, results = Call(id=asked.id, tool=asked.name, arguments=asked.arguments), prompts()["results"]
     if asked.fault:
         call.result = asked.fault
     elif asked.name == RUN_PLAN:
         call.result = "" if isinstance(asked.arguments.get("code"), str) else results["no_code"]
-    elif tool := tool_named(kit, asked.name):
+    elif tool := tool_named(deps, asked.name):
         call.tool, call.arguments = tool.name, coerced(tool, asked.arguments)
     else:
         call.result = results["no_tool"].format(asked.name)
@@ -78,29 +78,29 @@ def _call_of(kit: Kit, asked: ToolCall) -> Call:
     return call
 
 
-def code_of(kit: Kit, call: Call) -> str:
+def code_of(deps: PlanningDeps, call: Call) -> str:
     """A plain call is a plan of one line."""
     if call.tool != RUN_PLAN:
-        return call_code(kit.names.get(call.tool, call.tool), call.arguments)
+        return call_code(deps.names.get(call.tool, call.tool), call.arguments)
     code = str(call.arguments.get("code", ""))
     with suppress(UnclearPlan):  # Models often fence the code of this argument too.
-        code = plan_in(code, kit.tools) or code if code.lstrip().startswith("```") else code
+        code = plan_in(code, deps.tools) or code if code.lstrip().startswith("```") else code
     return code.strip()
 
 
-def shape_of(kit: Kit, tool: str, arguments: Arguments) -> str:
+def shape_of(deps: PlanningDeps, tool: str, arguments: Arguments) -> str:
     """The same for two calls that do the same."""
     if tool != RUN_PLAN:
-        given = without_defaults(arguments, kit.tool(tool).schema) if tool in kit.names else arguments
+        given = without_defaults(arguments, deps.tool(tool).schema) if tool in deps.names else arguments
         return json.dumps([tool, _with_plain_numbers(given)], sort_keys=True)
-    code = code_of(kit, Call(id="", tool=tool, arguments=arguments))
+    code = code_of(deps, Call(id="", tool=tool, arguments=arguments))
     try:
         parsed = program(code)
     except SyntaxError:
         return code
-    if (literal := parsed.literal_call) and literal[0] in kit.tools:
+    if (literal := parsed.literal_call) and literal[0] in deps.tools:
         with suppress(TypeError):  # A literal need not be JSON data.
-            return shape_of(kit, kit.tools[literal[0]].name, literal[1])
+            return shape_of(deps, deps.tools[literal[0]].name, literal[1])
     return parsed.shape
 
 
@@ -108,11 +108,11 @@ def _with_plain_numbers(value: Any) -> Any:
     return json.loads(json.dumps(value), parse_float=lambda it: int(n) if (n := float(it)) % 1 == 0 else n)
 
 
-def is_spent(kit: Kit, progress: Progress, call: Call) -> bool:
+def is_spent(deps: PlanningDeps, progress: Progress, call: Call) -> bool:
     """Whether earlier answers of this turn have carried a call out, or tried it often enough."""
-    shape = shape_of(kit, call.tool, call.arguments)
-    times = sum(shape_of(kit, it.tool, it.arguments) == shape for it in progress.calls)
-    made = any(shape_of(kit, it.tool, it.arguments) == shape for it in progress.effects)
+    shape = shape_of(deps, call.tool, call.arguments)
+    times = sum(shape_of(deps, it.tool, it.arguments) == shape for it in progress.calls)
+    made = any(shape_of(deps, it.tool, it.arguments) == shape for it in progress.effects)
     return made or times >= (1 if call.tool == RUN_PLAN and call.status == "running" else SAME_CALLS)
 
 
@@ -132,50 +132,52 @@ def with_answer(progress: Progress, answer: ModelAnswer, calls: list[Call], *, e
     )
 
 
-def with_apprentices_plan(kit: Kit, progress: Progress, plan: Plan, guess: Guess) -> Progress:
+def with_apprentices_plan(deps: PlanningDeps, progress: Progress, plan: Plan, guess: Guess) -> Progress:
     """The model reads of it as of a call of its own, and takes over if it fails."""
-    is_tool = guess.label in kit.names
+    is_tool = guess.label in deps.names
     tool, arguments = (guess.label, guess.arguments) if is_tool else (RUN_PLAN, {"code": plan.code})
     call = Call(id=call_id(), tool=tool, arguments=arguments, trusted_arguments=True)
     return progress.but(plan=plan, call=call)
 
 
-def with_next_call(kit: Kit, progress: Progress) -> Progress:
+def with_next_call(deps: PlanningDeps, progress: Progress) -> Progress:
     """The effects of earlier answers stand as calls made, so a plan that names one again repeats nothing."""
     call, *rest = progress.queued
     progress = progress.but(queued=rest, failures=[], vouched=False, last=None)
     if call.status == "failed":
         failed = call.model_copy(update={"trusted": call.trusted_arguments})
         return progress.but(calls=[*progress.calls, failed])
-    code = code_of(kit, call)
+    code = code_of(deps, call)
     plan = Plan(code=code, by="model", source=code)
     with suppress(SyntaxError):  # The runner finds it again, and the model is told.
         if call.tool == RUN_PLAN:
-            plan = with_definitions(kit, code, progress.user, "model")
-            progress = _with_last(kit, progress) if LAST in program(code).read else progress
+            plan = with_definitions(deps, code, progress.user, "model")
+            progress = _with_last(deps, progress) if LAST in program(code).read else progress
     return progress.but(call=call, plan=plan, made=progress.effects[: progress.earlier_effects])
 
 
-def _with_last(kit: Kit, progress: Progress) -> Progress:
+def _with_last(deps: PlanningDeps, progress: Progress) -> Progress:
     if progress.value is not None or progress.last_too_long:
         return progress.but(last=progress.value)
-    return with_last(progress, earlier_runs(kit, progress.user, progress.thread, 6))
+    return with_last(progress, earlier_runs(deps, progress.user, progress.thread, 6))
 
 
-def with_result(kit: Kit, progress: Progress, stop: Stop, max_chars: int) -> Progress:
+def with_result(deps: PlanningDeps, progress: Progress, stop: Stop, max_chars: int) -> Progress:
     """The plan is over. What came of it goes into the call, for the model to read."""
     assert progress.call is not None
     assert progress.plan is not None
     new, ended_well = progress.new_calls, stop.kind == "end"
     own = progress.but(made=stop.used if ended_well else new)
-    outcome = finished(kit, own, stop) if ended_well else unfinished(kit, own, _in_words(stop), waits=False)
-    result = _plan_result(kit, new, stop) if progress.call.tool == RUN_PLAN else _call_result(kit, new, stop)
+    outcome = finished(deps, own, stop) if ended_well else unfinished(deps, own, _in_words(stop), waits=False)
+    result = (
+        _plan_result(deps, new, stop) if progress.call.tool == RUN_PLAN else _call_result(deps, new, stop)
+    )
     too_long = any(it.result.too_long for it in stop.used)
     if len(result) > max_chars:
         result = result[:max_chars] + prompts()["results"]["cut"].format(len(result)) * (not too_long)
     if too_long and ended_well:
         result += prompts()["results"]["too_long"]
-    trusted = progress.last is None and all(is_trusted(kit, it) for it in [*new, *stop.used])
+    trusted = progress.last is None and all(is_trusted(deps, it) for it in [*new, *stop.used])
     call = progress.call.model_copy(
         update={
             "status": _status(stop),
@@ -188,7 +190,7 @@ def with_result(kit: Kit, progress: Progress, stop: Stop, max_chars: int) -> Pro
         call=None,
         plan=None,
         made=[],
-        effects=[*progress.effects, *(it for it in new if _may_have_acted(kit, it))],
+        effects=[*progress.effects, *(it for it in new if _may_have_acted(deps, it))],
         plans=[*progress.plans, progress.plan.code],
         outcomes=[*progress.outcomes, outcome],
         value=stop.value if ended_well else progress.value,
@@ -207,8 +209,8 @@ def _status(stop: Stop) -> CallStatus:
     return stop.status if stop.status in ("refused", "out_of_steps") else "failed"
 
 
-def _may_have_acted(kit: Kit, call: MadeCall) -> bool:
-    has_effects = call.tool in kit.names and not kit.tool(call.tool).options.read_only
+def _may_have_acted(deps: PlanningDeps, call: MadeCall) -> bool:
+    has_effects = call.tool in deps.names and not deps.tool(call.tool).options.read_only
     return has_effects and call.result.kind in ("ok", "timeout")
 
 
@@ -216,18 +218,18 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(as_data(value), ensure_ascii=False)
 
 
-def _result_of(kit: Kit, call: MadeCall) -> str:
+def _result_of(deps: PlanningDeps, call: MadeCall) -> str:
     """Records are given as JSON, which models read best. A built-in tool's own words say what it did."""
-    result, tool = call.result, kit.tool(call.tool) if call.tool in kit.names else None
+    result, tool = call.result, deps.tool(call.tool) if call.tool in deps.names else None
     if result.kind != "ok" or (tool and tool.built_in and not tool.options.read_only):
         return result.text
     was_cut = len(result.text) > MAX_SHOWN_CHARS and not result.too_long
     return _as_text(result.value) if isinstance(result.value, dict | list) or was_cut else result.text
 
 
-def _call_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:
+def _call_result(deps: PlanningDeps, made: list[MadeCall], stop: Stop) -> str:
     if stop.kind == "end":
-        return _result_of(kit, stop.used[-1])
+        return _result_of(deps, stop.used[-1])
     texts = prompts()["results"]
     if stop.status == "out_of_steps":
         return str(texts["out_of_steps"])
@@ -235,15 +237,15 @@ def _call_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:
     return texts["failed"].format(stop.text) if may_try_again else stop.text
 
 
-def _plan_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:
+def _plan_result(deps: PlanningDeps, made: list[MadeCall], stop: Stop) -> str:
     texts = prompts()["results"]
     lines = [
         " -> ".join(
             text[:MAX_STEP_CHARS]
-            for text in (call_code(kit.names[it.tool], it.arguments), _result_of(kit, it))
+            for text in (call_code(deps.names[it.tool], it.arguments), _result_of(deps, it))
         )
         for it in made
-        if it.tool in kit.names
+        if it.tool in deps.names
     ]
     if stop.kind == "end" or stop.value is not None:
         ending = texts["ended"].format(_as_text(stop.value))
@@ -258,12 +260,12 @@ def _plan_result(kit: Kit, made: list[MadeCall], stop: Stop) -> str:
     return "\n".join([*lines, ending])
 
 
-def status_after(kit: Kit, progress: Progress, has_steps: bool) -> Status:
+def status_after(deps: PlanningDeps, progress: Progress, has_steps: bool) -> Status:
     """A look-up that worked does not make up for an effect that failed before it."""
     calls = progress.calls
     if any(call.status == "out_of_steps" for call in calls):
         return "out_of_steps"
-    acting = [it for it in calls if it.tool not in kit.names or not kit.tool(it.tool).options.read_only]
+    acting = [it for it in calls if it.tool not in deps.names or not deps.tool(it.tool).options.read_only]
     last = {it.status for it in acting or calls if it.answer == (acting or calls)[-1].answer}
     if last - {"ok"}:
         return "refused" if "refused" in last else "failed"

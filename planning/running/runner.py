@@ -9,7 +9,7 @@ from typing import Any
 from kaiverse.base.data import as_data, as_exact_data, holds_decimals
 from kaiverse.base.errors import InputError
 from kaiverse.language.plain import in_words
-from kaiverse.planning.kit import LAST, RESERVED, RUN_PLAN, Kit
+from kaiverse.planning.deps import LAST, RESERVED, RUN_PLAN, PlanningDeps
 from kaiverse.planning.plan import MadeCall, PlannedCall, Progress, Stop
 from kaiverse.planning.running.columns import WhichColumn
 from kaiverse.planning.running.program import program
@@ -24,14 +24,14 @@ INTERPRET = "<interpret>"
 TOO_LONG = f"That result is too long to pass on: the limit is {MAX_VALUE_CHARS:,} characters. Ask for less."
 
 
-def run_plan(kit: Kit, progress: Progress) -> Stop:
+def run_plan(deps: PlanningDeps, progress: Progress) -> Stop:
     assert progress.plan is not None
-    code, replay = progress.plan.code, _Replay(kit, progress)
+    code, replay = progress.plan.code, _Replay(deps, progress)
     try:
         parsed = program(code)
     except SyntaxError as error:
         return Stop(kind="broken", text=f"SyntaxError: {error.msg}", line=error.lineno or 1)
-    known = {*kit.tools, *RESERVED}
+    known = {*deps.tools, *RESERVED}
     if unknown := parsed.unknown(known):  # Found now, and not after half the plan has had its effect.
         return Stop(kind="broken", text=f"there is no function {unknown[0]}")
     if progress.last_too_long and LAST in parsed.read - parsed.bound:
@@ -48,7 +48,7 @@ def run_plan(kit: Kit, progress: Progress) -> Stop:
             [progress.last, *(it.result.value for it in progress.made)]
         )
         functions = parsed.read & known
-        stop = kit.sandbox.run(code, functions, values, progress.now, progress.seed, replay, exact=exact)
+        stop = deps.sandbox.run(code, functions, values, progress.now, progress.seed, replay, exact=exact)
     stop = stop.model_copy(update={"used": replay.used})
     if stop.kind == "failed":
         failures = (it.result for it in reversed(replay.used) if it.result.kind != "ok")
@@ -67,8 +67,8 @@ def _is_only_shown(progress: Progress, line: int) -> bool:
 class _Replay:
     """Answers the calls of one pass through a plan."""
 
-    def __init__(self, kit: Kit, progress: Progress) -> None:
-        self._kit, self._progress, self._unused = kit, progress, list(progress.made)
+    def __init__(self, deps: PlanningDeps, progress: Progress) -> None:
+        self._deps, self._progress, self._unused = deps, progress, list(progress.made)
         self.used: list[MadeCall] = []
 
     def __call__(
@@ -78,7 +78,7 @@ class _Replay:
             placed, named = as_exact_data(args), as_exact_data(kwargs)
         except ValueError as error:
             return Stop(kind="broken", text=f"an argument is too large: {error}", line=line)
-        if tool := self._kit.tools.get(name):
+        if tool := self._deps.tools.get(name):
             fields = list(tool.schema.get("properties", {}))
             if len(placed) > len(fields):
                 return Stop(kind="broken", text=f"{name} takes its arguments by keyword", line=line)

@@ -8,7 +8,7 @@ from kaiverse.base.runs import Run
 from kaiverse.storage.cells import shelves
 from kaiverse.storage.cells.cell import Cell, select
 from kaiverse.storage.database import Database, Row, marks
-from kaiverse.storage.later.jobs import JobRow, JobShelf
+from kaiverse.storage.later.jobs import JobRow, JobStore
 
 
 class Reach(NamedTuple):
@@ -67,7 +67,7 @@ def delete_made_of(db: Database, resident: str, owner: str, cells: Sequence[Cell
     for table in ("profile", "undistilled"):
         naming = f"DELETE FROM {table} WHERE resident = ? AND owner = ? AND body LIKE ?"
         db.run_many(naming, [[resident, owner, f"%{cell.id}%"] for cell in cells])
-    shelf = JobShelf(db, resident)
+    shelf = JobStore(db, resident)
     for job in shelf.of(owner, ["check_in"]):
         if any(cell.text in json.loads(job.body)["text"] for cell in cells):
             shelf.remove(owner, job.id)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from kaiverse.storage.database import Database
-from kaiverse.storage.transcripts import Transcript
+from kaiverse.storage.transcripts import TranscriptStore
 
 TALK = ""
 """In the place of a cell: from this turn on, a model had the talk itself in view."""
@@ -21,10 +21,10 @@ class Link(NamedTuple):
     """A cell may be seen before its turn has an id. This is then an id just below that turn's."""
 
 
-class Provenance:
+class ProvenanceStore:
     """Of one transcript."""
 
-    def __init__(self, db: Database, transcript: Transcript) -> None:
+    def __init__(self, db: Database, transcript: TranscriptStore) -> None:
         self._db, self._transcript, self._key = db, transcript, transcript.key
 
     def note(self, link: Literal["made", "seen"], cell_ids: Iterable[str], turn: int) -> None:

@@ -42,7 +42,7 @@ def _skill(row: Row) -> Skill:
     return Skill(tool, borrowed, source, good, wins, bad, losses, failed)
 
 
-class Skills:
+class SkillStore:
     def __init__(self, db: Database, resident: str) -> None:
         self._db, self._resident = db, resident
         self._known: dict[int, Skill] = {}
@@ -115,7 +115,7 @@ def pass_on(db: Database, teacher: str, pupil: str) -> None:
 def withdraw(db: Database, resident: str, cell: Cell) -> None:
     """Take a forgotten agency cell out of the sums, and out of the copies that colleagues hold."""
     if cell.region == "agency" and cell.data.get("summed"):
-        skills, tool = Skills(db, resident), cell.data["tool"]
+        skills, tool = SkillStore(db, resident), cell.data["tool"]
         skills.credit(tool, cell.vector, -max(cell.data["weight"], 1e-9))
         db.run("DELETE FROM skills WHERE borrowed = 1 AND source = ? AND tool = ?", [resident, tool])
 
@@ -123,4 +123,4 @@ def withdraw(db: Database, resident: str, cell: Cell) -> None:
 def rebuild(db: Database, resident: str, cell: Cell) -> None:
     """Add an agency cell to the sums again, after its vector has changed."""
     if cell.data.get("summed") and cell.data["weight"]:
-        Skills(db, resident).credit(cell.data["tool"], cell.vector, cell.data["weight"])
+        SkillStore(db, resident).credit(cell.data["tool"], cell.vector, cell.data["weight"])

@@ -28,7 +28,7 @@ class JobRow(NamedTuple):
         return [self.resident, self.owner, self.id, self.due, self.run_id]
 
 
-class JobShelf:
+class JobStore:
     """One resident's."""
 
     def __init__(self, db: Database, resident: str) -> None:

@@ -11,7 +11,7 @@ KEPT_MESSAGES = 1_000
 _MINE = "FROM messages WHERE resident = ? AND owner = ?"
 
 
-class Mailbox(Feed[Message]):
+class MessageStore(Feed[Message]):
     def __init__(self, db: Database, resident: str) -> None:
         super().__init__(db)
         self._resident = resident

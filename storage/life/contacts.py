@@ -15,7 +15,7 @@ class Contact(NamedTuple):
     latest: float
 
 
-class Contacts:
+class ContactStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 

@@ -28,7 +28,7 @@ def _event(row: Row) -> MindEvent:
     return MindEvent(id=number, at=when, kind=kind, resident=resident, text=text, data=json.loads(data))
 
 
-class EventLog(Feed[MindEvent]):
+class EventStore(Feed[MindEvent]):
     """Keeps the latest `keep` events."""
 
     def __init__(self, db: Database, keep: int = KEPT_EVENTS) -> None:

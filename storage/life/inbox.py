@@ -21,7 +21,7 @@ class Note(NamedTuple):
     ended: float | None
 
 
-class Inbox:
+class NoteStore:
     """A note's id begins with the name of the process that sent it."""
 
     def __init__(self, db: Database, process: str = "") -> None:

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     reason: str
 
 
-class Journal:
+class ActivityStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 

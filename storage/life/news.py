@@ -22,7 +22,7 @@ class NewsItem(BaseModel):
     """The memory that holds it."""
 
 
-class NewsShelf:
+class NewsStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 

@@ -51,7 +51,7 @@ def test_a_request_shaped_like_a_fact_is_not_done_by_remembering_it(leo):
 def test_the_same_failed_goal_is_one_cell(leo):
     for _ in range(50):
         leo.run("read gone.txt")
-    cells, _ = leo._kit.ranker.experience.similar("read gone.txt", None)
+    cells, _ = leo._deps.ranker.experience.similar("read gone.txt", None)
     assert [cell.count for cell in cells] == [50]
 
 

@@ -14,7 +14,7 @@ def trained_home(tmp_path_factory):
         for number in range(150):
             house.serve(universe["Leo"], *request(random), user=f"u{number % 10}")
             if number % 25 == 20:  # Or a busy machine would have fewer exams than an idle one.
-                universe["Leo"]._agent_context.apprentice.study.wait()
+                universe["Leo"]._agent_context.apprentice.trainer.wait()
     return home
 
 

@@ -166,7 +166,7 @@ def test_two_servers_share_one_apprentice(tmp_path, server_urls):
     ):
         for number in range(30):
             house.serve(first["Leo"], *song(random.choice(SONGS)), user=f"u{number}")
-            first["Leo"]._agent_context.apprentice.study.wait()
+            first["Leo"]._agent_context.apprentice.trainer.wait()
         assert alone(house, second["Leo"], song("Red Rain"))
 
 
@@ -174,12 +174,15 @@ def test_an_erased_users_lessons_leave_the_fit(reopen, house):
     universe = reopen()
     apprentice = universe["Leo"]._agent_context.apprentice
     apprentice.guess("put on Red Rain for me", "u1")
-    apprentice.study.wait()
-    old, theirs = apprentice.study.fit(), {it.turn for it in apprentice.shelf.examples() if it.owner == "u3"}
-    assert any(theirs.intersection(craft.basis) for craft in old.crafts.values())
+    apprentice.trainer.wait()
+    old, theirs = (
+        apprentice.trainer.fit(),
+        {it.turn for it in apprentice.shelf.examples() if it.owner == "u3"},
+    )
+    assert any(theirs.intersection(argument_model.basis) for argument_model in old.argument_models.values())
     assert {"examples", "marks"} <= universe.erase_user("u3").removed.keys()
     apprentice.shelf.put_fit(old.turn + 1, old.packed())  # As a fit that was under way would.
-    apprentice.study.wait()
-    crafts = apprentice.study.fit().crafts
-    assert "play_song" in crafts
-    assert not any(theirs.intersection(craft.basis) for craft in crafts.values())
+    apprentice.trainer.wait()
+    argument_models = apprentice.trainer.fit().argument_models
+    assert "play_song" in argument_models
+    assert not any(theirs.intersection(argument_model.basis) for argument_model in argument_models.values())

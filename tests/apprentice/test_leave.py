@@ -41,7 +41,7 @@ class Bank:
         self.plan = plan
         self.calls.clear()
         run = self.leo.run(goal, user=user)
-        self.leo._agent_context.apprentice.study.wait()
+        self.leo._agent_context.apprentice.trainer.wait()
         return run.planned_by
 
     def train(self, goal, plan, times=40):

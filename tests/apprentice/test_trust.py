@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from kaiverse.planning.apprentice.trust import DRIFT, Trust, is_due_a_check
-from kaiverse.storage.apprenticeship import MAX_EXAMPLES, MAX_MARKS, Apprenticeship, Mark
+from kaiverse.storage.apprenticeship import MAX_EXAMPLES, MAX_MARKS, ApprenticeStore, Mark
 
 
 def test_a_few_right_guesses_earn_no_trust():
@@ -46,7 +46,7 @@ def test_the_budget_holds_for_a_guesser_that_is_surer_than_it_should_be(seed, bu
 
 def test_what_is_stored_is_bounded(open_universe):
     db = open_universe()._core.store.db
-    shelf = Apprenticeship(db, "Leo")
+    shelf = ApprenticeStore(db, "Leo")
     with db.transaction():
         for number in range(MAX_EXAMPLES + 500):
             shelf.add_example("u", f"text {number}", f"tool{number % 9}", 0, "{}")

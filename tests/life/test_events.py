@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from kaiverse.storage.database import Sqlite
-from kaiverse.storage.life.events import EventLog
+from kaiverse.storage.life.events import EventStore
 from kaiverse.storage.schema import migrate
 
 
@@ -17,7 +17,7 @@ def db(tmp_path):
 
 
 def test_events_are_numbered_and_resumable(db, clock):
-    events = EventLog(db)
+    events = EventStore(db)
     for number in range(5):
         events.publish("run", "Leo", "Leo ran.", {"number": number}, at=clock.now())
     assert [(event.id, event.data["number"], event.at) for event in events.after(2, 2)] == [
@@ -27,7 +27,7 @@ def test_events_are_numbered_and_resumable(db, clock):
 
 
 def test_only_the_latest_events_are_kept(db):
-    events = EventLog(db, keep=50)
+    events = EventStore(db, keep=50)
     for _ in range(450):
         events.publish("run", "Leo", "Leo ran.")
     kept = events.after(0, 1000)
@@ -35,7 +35,7 @@ def test_only_the_latest_events_are_kept(db):
 
 
 def test_a_stuck_or_broken_listener_holds_up_nobody(db):
-    events, release, slow, quick = EventLog(db), threading.Event(), queue.Queue(), queue.Queue()
+    events, release, slow, quick = EventStore(db), threading.Event(), queue.Queue(), queue.Queue()
     events.subscribe(lambda event: release.wait(30) and slow.put(event.id))
     events.subscribe(lambda event: (quick.put(event.id), 1 / 0))
     for _ in range(3):
@@ -47,7 +47,7 @@ def test_a_stuck_or_broken_listener_holds_up_nobody(db):
 
 
 def test_a_listener_hears_only_what_happens_while_it_is_subscribed(db):
-    events, heard = EventLog(db), []
+    events, heard = EventStore(db), []
     events.publish("run", "Leo", "before")
     unsubscribe = events.subscribe(lambda event: heard.append(event.text))
     events.publish("run", "Leo", "during")
@@ -58,8 +58,8 @@ def test_a_listener_hears_only_what_happens_while_it_is_subscribed(db):
 
 def test_with_a_shared_record_a_listener_hears_other_processes(db, monkeypatch):
     monkeypatch.setattr(Sqlite, "shared", True)
-    here, heard = EventLog(db), queue.Queue()
+    here, heard = EventStore(db), queue.Queue()
     here.subscribe(heard.put)
-    EventLog(db).publish("run", "Leo", "elsewhere")
+    EventStore(db).publish("run", "Leo", "elsewhere")
     assert heard.get(timeout=10).text == "elsewhere"
     here.close()

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from kaiverse import KaiverseError, Universe, World
 from kaiverse.cli import app
 from kaiverse.drafting import drafted
-from kaiverse.language.mouth import ModelSettings, Mouth
+from kaiverse.language.model import ModelClient, ModelSettings
 from kaiverse.world.characters.schedule import Shift
 
 BUNDLED = re.compile(
@@ -212,12 +212,12 @@ def test_a_draft_is_checked_repaired_once_and_keeps_only_the_keys_asked_for():
     good = {"worlds": [{"name": "Dome"}], "residents": [zoe | {"schedule": [FISHING | {"world": "Dome"}]}]}
     bad = good | {"worlds": [{"name": "Lab"}]}
     model = ScriptedModel(bad, good)
-    written = tomllib.loads(drafted(Mouth(model, ModelSettings()), "a base\non Mars", "any"))
+    written = tomllib.loads(drafted(ModelClient(model, ModelSettings()), "a base\non Mars", "any"))
     assert "there is no world 'Dome'" in model.prompts[1]
     del good["residents"][0]["api_base"]
     assert written == good | {"builtin_worlds": False}
     with pytest.raises(KaiverseError, match=r"nothing was written: .*home"):
-        drafted(Mouth(ScriptedModel(bad), ModelSettings()), "a base", "any")
+        drafted(ModelClient(ScriptedModel(bad), ModelSettings()), "a base", "any")
 
 
 def test_a_draft_needs_a_model_and_leaves_nothing_behind(home):

@@ -4,7 +4,7 @@ import pytest
 from dashboard.acting import live, send
 from playwright.sync_api import expect
 
-from kaiverse.language.mouth.backends import import_litellm
+from kaiverse.language.model.backends import import_litellm
 
 pytestmark = pytest.mark.live
 

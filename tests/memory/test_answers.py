@@ -111,7 +111,7 @@ def test_a_name_that_half_the_turns_hold_does_not_hide_the_reply(open_home):
     chatter = [
         f"{a}: Thanks {b}, talk number {n} was good."
         for n in range(15)
-        for a, b in (("Ola", "Kit"), ("Kit", "Ola"))
+        for a, b in (("Ola", "PlanningDeps"), ("PlanningDeps", "Ola"))
     ]
     ids = lattice.remember_many([*chatter, "Kit: Which instrument did you take up?", "Ola: The cello."])
     assert ids[-1] in [hit.id for hit in lattice.recall("Which instrument does Ola play?", 2)]

@@ -151,11 +151,11 @@ def test_no_word_of_one_user_reaches_another(open_universe, with_model):
             "plans": [run.plan for run in resident.runs(user)],
             "profile": [each.profile(user) for each in universe],
             "memory": [resident.memory.recall("dog", 20, user=user), resident.thoughts(user)],
-            "procedures": [each._kit.procedures.of(user) for each in universe],
+            "procedures": [each._deps.procedures.of(user) for each in universe],
             "inbox": [each.inbox(user) for each in universe],
             "transcript": resident.transcript(user),
             "thread": resident.transcript(user, "ticket"),
-            "summary": resident._kit.lattice.transcript(user, "ticket").summary(),
+            "summary": resident._deps.lattice.transcript(user, "ticket").summary(),
             "export": universe.export_user(user),
         }
         for place, held in places.items():

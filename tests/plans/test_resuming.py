@@ -47,7 +47,7 @@ def test_the_results_in_a_run_of_format_version_1_are_not_trusted(desk, hotel):
         "achieved": [{"tool": "read_note", "arguments": {}, "result": result}],
         "choice": {"tool": "send_email", "arguments": mail, "missing": []},
     }
-    leo._kit.runs.save(Run(**run), None, json.dumps(work))
+    leo._deps.runs.save(Run(**run), None, json.dumps(work))
     assert leo.approve("r1").value == 42
     assert hotel.calls == [("send_email", *mail.values())]
     (turn,) = leo.transcript()

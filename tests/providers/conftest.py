@@ -184,7 +184,7 @@ def provider(monkeypatch):
         return resolve(host, port, *args, **kwargs)
 
     monkeypatch.setattr(socket, "getaddrinfo", only_here)
-    monkeypatch.setattr("kaiverse.language.mouth.backends.FIRST_PAUSE", 0)
+    monkeypatch.setattr("kaiverse.language.model.backends.FIRST_PAUSE", 0)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield server

@@ -2,12 +2,14 @@
 
 import pytest
 
-from kaiverse.language.mouth import ModelSettings, Mouth
+from kaiverse.language.model import ModelClient, ModelSettings
 
 
 def bias_sent(provider, model, **settings):
-    mouth = Mouth(model, ModelSettings(**{"api_base": provider.url, "api_key": "test"} | settings))
-    assert "".join(mouth.say([{"role": "user", "content": "Where?"}], favoured=["Quay", "42"]))
+    model_client = ModelClient(
+        model, ModelSettings(**{"api_base": provider.url, "api_key": "test"} | settings)
+    )
+    assert "".join(model_client.say([{"role": "user", "content": "Where?"}], favoured=["Quay", "42"]))
     return provider.requests[-1].get("logit_bias")
 
 

@@ -6,7 +6,7 @@ import pytest
 from fakes import Call, call
 
 from kaiverse.language.encoders import load_encoder
-from kaiverse.language.mouth import ModelError, ModelSettings, Mouth, NoToolCallingError
+from kaiverse.language.model import ModelClient, ModelError, ModelSettings, NoToolCallingError
 from kaiverse.language.provider import import_litellm
 
 MODELS = ["openai/gpt-4o-mini", "anthropic/claude-haiku-4-5", "gemini/gemini-2.5-flash", "ollama_chat/tiny"]
@@ -18,14 +18,14 @@ each_model = pytest.mark.parametrize("model", MODELS)
 each_way = pytest.mark.parametrize("stream", [False, True])
 
 
-def mouth(provider, model, **settings):
-    return Mouth(model, ModelSettings(api_base=provider.url, api_key="test", **settings))
+def model_client(provider, model, **settings):
+    return ModelClient(model, ModelSettings(api_base=provider.url, api_key="test", **settings))
 
 
 @each_model
 @each_way
 def test_an_answer_and_its_tokens(provider, model, stream):
-    speaker = mouth(provider, model)
+    speaker = model_client(provider, model)
     with speaker.tally() as usage:
         pieces = list(speaker.say(PROMPT, stream=stream))
     assert pieces == (["Hello ", "there."] if stream else ["Hello there."])
@@ -36,8 +36,8 @@ def test_an_answer_and_its_tokens(provider, model, stream):
 
 @each_model
 def test_only_what_the_user_set_is_sent(provider, model):
-    list(mouth(provider, model).say(PROMPT))
-    list(mouth(provider, model, temperature=0.25).say(PROMPT))
+    list(model_client(provider, model).say(PROMPT))
+    list(model_client(provider, model, temperature=0.25).say(PROMPT))
     unset, given = map(json.dumps, provider.requests)
     assert not any(name in unset for name in ("temperature", "top_p", "tools", "tool_choice"))
     assert '"temperature": 0.25' in given
@@ -49,7 +49,7 @@ def test_only_what_the_user_set_is_sent(provider, model):
 def test_a_fault_is_one_quiet_warning(provider, model, stream, fault, caplog, capfd):
     provider.script = [fault]
     with pytest.raises(ModelError):
-        list(mouth(provider, model, timeout=0.2 if fault is None else 10).say(PROMPT, stream=stream))
+        list(model_client(provider, model, timeout=0.2 if fault is None else 10).say(PROMPT, stream=stream))
     assert [record.name for record in caplog.records if record.levelname != "INFO"] == ["kaiverse"]
     assert model in caplog.text
     assert "4821" not in caplog.text
@@ -62,22 +62,24 @@ def test_a_fault_is_one_quiet_warning(provider, model, stream, fault, caplog, ca
 @pytest.mark.parametrize("opening", ["<think> ", ""])
 def test_thoughts_are_not_spoken(provider, model, stream, opening):
     provider.script = [f"{opening}Let me see. They want it. </think> Here it is."]
-    assert "".join(mouth(provider, model).say(PROMPT, stream=stream)) == "Here it is."
+    assert "".join(model_client(provider, model).say(PROMPT, stream=stream)) == "Here it is."
 
 
 @each_model
 @each_way
 def test_an_answer_that_was_cut_off_ends_at_its_last_whole_sentence(provider, model, stream):
     provider.script = ["It is 3.5 km. Go left! Then take the✂", "Then take the✂"]
-    assert "".join(mouth(provider, model).say(PROMPT, stream=stream)).strip() == "It is 3.5 km. Go left!"
+    assert (
+        "".join(model_client(provider, model).say(PROMPT, stream=stream)).strip() == "It is 3.5 km. Go left!"
+    )
     with pytest.raises(ModelError, match="max_tokens"):
-        list(mouth(provider, model).say(PROMPT, stream=stream))
+        list(model_client(provider, model).say(PROMPT, stream=stream))
 
 
 @each_model
 def test_a_dropped_connection_is_named_and_nothing_is_said_twice(provider, model):
     provider.script = ["Hello.", "Go left. Then take the ↯ road.", "Again."]
-    speaker, pieces = mouth(provider, model, retries=1), []
+    speaker, pieces = model_client(provider, model, retries=1), []
     list(speaker.say(PROMPT))  # A first answer is held back whole, in case it is a thought.
     with pytest.raises(ModelError, match="broke off"):
         pieces.extend(speaker.say(PROMPT, stream=True))
@@ -100,7 +102,7 @@ def test_a_reply_whose_connection_drops_still_gives_the_result(provider, open_un
 def test_a_missing_key_is_named(provider, model):
     provider.script = [401]
     with pytest.raises(ModelError, match=f"{model.partition('/')[0].upper()}_API_KEY") as fault:
-        list(Mouth(model, ModelSettings(api_base=provider.url, retries=2)).say(PROMPT))
+        list(ModelClient(model, ModelSettings(api_base=provider.url, retries=2)).say(PROMPT))
     assert "500" not in str(fault.value)
 
 
@@ -116,7 +118,7 @@ def test_a_fallback_at_another_address_gets_only_its_own_key(provider, model, in
         api_key=None if in_variable else "first-key",
         fallbacks=[model, other, other | {"api_key": "own-key"}],
     )
-    assert list(Mouth(model, settings).say(PROMPT)) == ["Here."]
+    assert list(ModelClient(model, settings).say(PROMPT)) == ["Here."]
     assert ["first-key" in it for it in provider.headers] == [True, True, False, False]
     assert "own-key" in provider.headers[3]
 
@@ -125,11 +127,11 @@ def test_a_fallback_at_another_address_gets_only_its_own_key(provider, model, in
 @each_way
 def test_retries(provider, model, stream):
     provider.script = [500, "Second time."]
-    assert "".join(mouth(provider, model, retries=1).say(PROMPT, stream=stream)) == "Second time."
+    assert "".join(model_client(provider, model, retries=1).say(PROMPT, stream=stream)) == "Second time."
     for fault, requests in ((500, 3), (429, 3), (400, 1)):
         provider.script, provider.requests = [fault], []
         with pytest.raises(ModelError):
-            list(mouth(provider, model, retries=2).say(PROMPT, stream=stream))
+            list(model_client(provider, model, retries=2).say(PROMPT, stream=stream))
         assert len(provider.requests) == requests
 
 
@@ -139,7 +141,7 @@ def test_fallbacks(provider, stream, spare):
     provider.script = [429, "From the spare."]
     fallback = spare if spare.startswith("openai") else {"model": spare, "api_base": provider.url}
     assert (
-        "".join(mouth(provider, MODELS[0], fallbacks=[fallback]).say(PROMPT, stream=stream))
+        "".join(model_client(provider, MODELS[0], fallbacks=[fallback]).say(PROMPT, stream=stream))
         == "From the spare."
     )
     assert provider.requests[-1]["model"] == spare.partition("/")[2]
@@ -149,12 +151,12 @@ def test_fallbacks(provider, stream, spare):
 def test_structured_output(provider, model):
     provider.script = ['{"city": "Turin"}']
     schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
-    assert mouth(provider, model).structured("Which city?", schema) == {"city": "Turin"}
+    assert model_client(provider, model).structured("Which city?", schema) == {"city": "Turin"}
 
 
 @pytest.mark.parametrize("model", ["openai/llama-3-local", "ollama_chat/llama-2-local:7b"])
 def test_a_model_with_no_price_or_tokenizer_fetches_neither(provider, model):
-    speaker = mouth(provider, model)
+    speaker = model_client(provider, model)
     with speaker.tally() as usage:
         assert "".join(speaker.say(PROMPT, stream=True)) == "Hello there."
     assert usage.output_tokens == 7
@@ -193,7 +195,7 @@ def with_results(answer):
 def test_calls_and_the_round_trip_of_their_results(provider, model, stream, preamble):
     calls = [call("weather", city="Turin"), call("weather", city="Oslo"), call("weather")]
     provider.script = [[preamble, *calls], "It hails. Stay in."]
-    speaker = mouth(provider, model)
+    speaker = model_client(provider, model)
     with speaker.tally() as usage:
         answer, pieces = answered(speaker, stream)
     assert (answer.text, pieces, usage.output_tokens) == (preamble.strip(), [], 7)
@@ -213,7 +215,7 @@ def test_calls_and_the_round_trip_of_their_results(provider, model, stream, prea
 @each_model
 def test_no_tools_are_sent_when_none_are_given(provider, model):
     provider.script = [call("weather", city="Turin"), "Hail."]
-    speaker = mouth(provider, model)
+    speaker = model_client(provider, model)
     assert speaker.answer(with_results(speaker.answer(PROMPT, TOOLS))).text == "Hail."
     # litellm adds a dummy for Anthropic, which needs some tool beside earlier calls.
     names = [it["name"] for it in provider.requests[1].get("tools", [])]
@@ -223,7 +225,7 @@ def test_no_tools_are_sent_when_none_are_given(provider, model):
 @pytest.mark.parametrize("model", MODELS[1:3])
 def test_a_fallback_gets_neither_the_thoughts_nor_the_marks_of_another_model(provider, model):
     provider.script = [call("weather"), 500, "Hail."]
-    speaker = mouth(provider, model, fallbacks=[{"model": MODELS[0], "api_base": provider.url}])
+    speaker = model_client(provider, model, fallbacks=[{"model": MODELS[0], "api_base": provider.url}])
     assert speaker.answer(with_results(speaker.answer(PROMPT, TOOLS)), TOOLS).text == "Hail."
     assert not any(it in json.dumps(provider.requests[2]) for it in ("c2lnbmVk", "cache_control"))
 
@@ -232,7 +234,7 @@ def test_a_fallback_gets_neither_the_thoughts_nor_the_marks_of_another_model(pro
 @pytest.mark.parametrize("arguments", ['{"city": "Tur', "[1]", '{"city": NaN}'])
 def test_arguments_that_are_no_object_are_a_fault_of_the_call(provider, stream, arguments):
     provider.script = [Call("weather", arguments)]
-    [made] = answered(mouth(provider, MODELS[0]), stream)[0].calls
+    [made] = answered(model_client(provider, MODELS[0]), stream)[0].calls
     assert (made.name, made.arguments, "JSON object" in made.fault) == ("weather", {}, True)
 
 
@@ -241,24 +243,24 @@ def test_arguments_that_are_no_object_are_a_fault_of_the_call(provider, stream, 
 def test_a_call_that_was_cut_off_is_an_error(provider, model, stream):
     provider.script = [["One. Two. ", call("weather"), "✂"]]
     with pytest.raises(ModelError, match="max_tokens"):
-        answered(mouth(provider, model), stream)
+        answered(model_client(provider, model), stream)
 
 
 @each_model
 def test_a_connection_that_drops_among_calls_is_an_error(provider, model):
     provider.script = [["Well. ", call("weather", city="Oslo"), Call("weather", json.dumps({"city": "↯"}))]]
     with pytest.raises(ModelError, match="broke off"):
-        answered(mouth(provider, model), stream=True)
+        answered(model_client(provider, model), stream=True)
 
 
 @each_model
 @each_way
 def test_words_that_were_cut_off_end_at_a_sentence_but_code_does_not(provider, model, stream):
     provider.script = ["It is 3.5 km. Go left! Then take the✂", "So.\n```python\nsend(1)\nsend(✂"]
-    answer, pieces = answered(mouth(provider, model), stream)
+    answer, pieces = answered(model_client(provider, model), stream)
     assert (answer.text, pieces) == ("It is 3.5 km. Go left!", ["It is 3.5 km.", " Go left!"] * stream)
     with pytest.raises(ModelError, match="max_tokens"):
-        answered(mouth(provider, model), stream)
+        answered(model_client(provider, model), stream)
 
 
 @each_way
@@ -273,7 +275,7 @@ def test_words_that_were_cut_off_end_at_a_sentence_but_code_does_not(provider, m
 )
 def test_a_refusal_of_tools_is_quiet_and_remembered(provider, model, refusal, stream, caplog):
     provider.script = [ValueError(refusal)]
-    speaker = mouth(provider, model, retries=1)
+    speaker = model_client(provider, model, retries=1)
     assert speaker.calls_tools
     for _ in range(2):
         with pytest.raises(NoToolCallingError):
@@ -285,7 +287,7 @@ def test_a_refusal_of_tools_is_quiet_and_remembered(provider, model, refusal, st
 
 def test_an_error_that_quotes_the_user_is_no_refusal_of_tools(provider):
     provider.script = [400]
-    speaker = mouth(provider, MODELS[0])
+    speaker = model_client(provider, MODELS[0])
     with pytest.raises(ModelError, match="BadRequestError"):
         speaker.answer([{"role": "user", "content": "My shed does not support tools."}], TOOLS)
     assert speaker.calls_tools
@@ -295,16 +297,16 @@ def test_what_is_known_of_tool_calling_needs_no_request(provider, monkeypatch):
     entry = {"litellm_provider": "openai", "supports_function_calling": False}
     monkeypatch.setitem(import_litellm().model_cost, "plain", entry)
     for model in [*MODELS, "openai/smollm3", "hosted_vllm/plain"]:
-        assert mouth(provider, model).calls_tools
+        assert model_client(provider, model).calls_tools
     for model in ["ollama/tiny", "plain", "openai/plain"]:
-        assert not mouth(provider, model).calls_tools
+        assert not model_client(provider, model).calls_tools
     assert provider.requests == []
 
 
 @each_model
 def test_only_anthropic_gets_marks_for_its_cache(provider, model):
     provider.script = [call("weather")]
-    speaker = mouth(provider, model)
+    speaker = model_client(provider, model)
     system, *turn = with_results(speaker.answer(PROMPT, TOOLS))
     history = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
     speaker.answer([system, *history, *turn], TOOLS)
@@ -321,7 +323,7 @@ def test_only_anthropic_gets_marks_for_its_cache(provider, model):
 
 
 def test_ollama_gets_a_context_that_holds_the_prompt_and_never_shrinks(provider):
-    speaker = mouth(provider, MODELS[3])
+    speaker = model_client(provider, MODELS[3])
     for words in (1, 6000, 1):
         speaker.answer([{"role": "user", "content": "word " * words}], TOOLS)
     assert [it["options"]["num_ctx"] for it in provider.requests] == [4096, 16384, 16384]
@@ -330,4 +332,4 @@ def test_ollama_gets_a_context_that_holds_the_prompt_and_never_shrinks(provider)
 def test_a_prompt_that_is_too_long_gets_advice(provider):
     provider.script = [ValueError("This model's maximum context length is 8192 tokens.")]
     with pytest.raises(ModelError, match="lower prompt_chars"):
-        mouth(provider, MODELS[0]).answer(PROMPT)
+        model_client(provider, MODELS[0]).answer(PROMPT)

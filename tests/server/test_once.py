@@ -96,7 +96,7 @@ def test_a_request_that_was_cut_off_is_not_repeated(serve, home, monkeypatch):
         raise UnavailableError("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(requests.RequestLog, "end", fail)
+        patch.setattr(requests.RequestStore, "end", fail)
         assert served.post("/api/agent/run", key(), goal=ORDER).status_code == 503
     for _ in range(2):
         again = served.post("/api/agent/run", key(), goal=ORDER)
@@ -117,7 +117,7 @@ def test_servers_on_one_record_share_their_keys(serve, server_urls, gate, until,
         assert len({it.http.get("/health").json()["home_id"] for it in servers}) == 1
 
         orphan = Key("header k2", "\0".join(["run", "Leo", gate.goal, "None"]))
-        log = requests.RequestLog(a._core.store.db, "anonymous")
+        log = requests.RequestStore(a._core.store.db, "anonymous")
         log.claim(
             orphan.digest, orphan.fingerprint, "a process that died", a._core.clock.now().timestamp(), 60
         )
@@ -144,7 +144,7 @@ def test_outcomes_are_forgotten_and_erased_with_the_rest(serve):
 
 def test_a_users_keys_are_bounded(open_universe, monkeypatch):
     monkeypatch.setattr(requests, "KEPT", 3)
-    log = requests.RequestLog(open_universe()._core.store.db, "u1")
+    log = requests.RequestStore(open_universe()._core.store.db, "u1")
     for number in range(5):
         log.claim(str(number), "", "process", number, 60)
     assert [bool(log.find(str(number))) for number in range(5)] == [False, False, True, True, True]

@@ -14,8 +14,8 @@ from kaiverse.base.events import MindEvent
 from kaiverse.base.life import ASLEEP, Activity, SelfState, Vitals
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.store import Store
-from kaiverse.storage.life.events import EventLog
-from kaiverse.storage.life.inbox import Inbox
+from kaiverse.storage.life.events import EventStore
+from kaiverse.storage.life.inbox import NoteStore
 from kaiverse.storage.life.journal import Entry
 from kaiverse.storage.record.forks import Opener
 from kaiverse.world.characters import body, mood
@@ -60,7 +60,7 @@ class Life:
         characters: Sequence[Character],
         store: Store,
         clock: Clock,
-        events: EventLog,
+        events: EventStore,
         *,
         seed: int | None,
         library: Library,
@@ -72,12 +72,12 @@ class Life:
         on_wish: Callable[[str], None] | None = None,
         keep_days: int = 30,
         leading: bool = True,
-        inbox: Inbox | None = None,
+        inbox: NoteStore | None = None,
     ) -> None:
         if not 1 <= keep_days <= 10_000:
             raise InputError(f"keep_days must be from 1 to 10,000, not {keep_days}.")
         self.worlds, self.builtin = atlas(worlds, builtin_worlds), builtin_worlds
-        work = Work((inbox or Inbox(store.db)) if store.db.shared else None)
+        work = Work((inbox or NoteStore(store.db)) if store.db.shared else None)
         cast = checked_cast(characters, self.worlds, activities, builtin_worlds)
         self.opener, self.news, self.acquaintance = Opener(), News(store), Acquaintance(store.db)
         self.engine = Engine(

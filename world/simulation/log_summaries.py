@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime, time
 from itertools import groupby
 
-from kaiverse.storage.life.journal import Entry, Journal
+from kaiverse.storage.life.journal import ActivityStore, Entry
 from kaiverse.world.simulation.resident_state import DAY, ResidentState
 from kaiverse.world.wording import fill, phrases
 
@@ -37,7 +37,7 @@ def _summary(spans: list[tuple[Entry, float]]) -> Entry:
     return Entry(first.started, "day", places.most_common(1)[0][0], "Idle", activity, reason)
 
 
-def roll_up(journal: Journal, resident: ResidentState, now: float, keep_days: int) -> None:
+def roll_up(journal: ActivityStore, resident: ResidentState, now: float, keep_days: int) -> None:
     """Sum up the whole days that are older than `keep_days`."""
     zone = resident.character.zone
     oldest_kept = datetime.fromtimestamp(now - keep_days * DAY, zone).date()

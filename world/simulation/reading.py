@@ -3,7 +3,7 @@
 from random import Random
 
 from kaiverse.memory.documents.library import Library
-from kaiverse.storage.life.events import EventLog
+from kaiverse.storage.life.events import EventStore
 from kaiverse.world.simulation.population import NextActivity
 from kaiverse.world.simulation.resident_state import HOUR, ResidentState
 from kaiverse.world.simulation.routine import lasting
@@ -16,7 +16,7 @@ QUOTED_CHARS = 70
 
 
 class Readings:
-    def __init__(self, library: Library, events: EventLog | None) -> None:
+    def __init__(self, library: Library, events: EventStore | None) -> None:
         """Only the bundled setting has a feed for its residents to read."""
         self._library, self._events = library, events
         self._left = 0

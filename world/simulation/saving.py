@@ -1,18 +1,18 @@
 """Saves a tick whole or not at all, and never the same tick twice."""
 
 from kaiverse.storage.database import Database
-from kaiverse.storage.life.events import EventLog
-from kaiverse.storage.life.inbox import Inbox
-from kaiverse.storage.life.journal import Journal
+from kaiverse.storage.life.events import EventStore
+from kaiverse.storage.life.inbox import NoteStore
+from kaiverse.storage.life.journal import ActivityStore
 from kaiverse.storage.schema import get_meta, set_meta
 from kaiverse.world.simulation.population import Population, Unsaved
 from kaiverse.world.simulation.resident_state import ResidentState
 
 
 class TickSaver:
-    def __init__(self, db: Database, events: EventLog) -> None:
+    def __init__(self, db: Database, events: EventStore) -> None:
         self.db, self.events = db, events
-        self.journal, self.inbox = Journal(db), Inbox(db)
+        self.journal, self.inbox = ActivityStore(db), NoteStore(db)
         self.ticks = self._saved_ticks = 0
         self.last_tick = 0.0
 

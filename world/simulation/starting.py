@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from kaiverse.storage.life.journal import Entry, Journal
+from kaiverse.storage.life.journal import ActivityStore, Entry
 from kaiverse.world.characters import body
 from kaiverse.world.characters.character import Character
 from kaiverse.world.places.worlds import World
@@ -65,7 +65,7 @@ class Starter:
     """Builds the population from the record."""
 
     def __init__(
-        self, journal: Journal, pastimes: Pastimes, last_tick: float, now: float, lead: bool
+        self, journal: ActivityStore, pastimes: Pastimes, last_tick: float, now: float, lead: bool
     ) -> None:
         self._lead = lead
         self._journal, self._pastimes, self._last_tick, self._now = journal, pastimes, last_tick, now

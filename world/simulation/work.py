@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Collection
 
-from kaiverse.storage.life.inbox import Inbox
+from kaiverse.storage.life.inbox import NoteStore
 from kaiverse.storage.life.journal import Entry
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
@@ -16,7 +16,7 @@ WORTH_LOGGING = MINUTE
 class Work:
     """Counts this process's runs. With an inbox, other processes see them too."""
 
-    def __init__(self, inbox: Inbox | None) -> None:
+    def __init__(self, inbox: NoteStore | None) -> None:
         self._inbox = inbox
         self._lock = threading.Lock()
         self._since: dict[str, float] = {}

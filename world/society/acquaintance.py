@@ -4,7 +4,7 @@ from kaiverse.base.errors import NotFoundError
 from kaiverse.base.users import ANONYMOUS
 from kaiverse.language.text import words
 from kaiverse.storage.database import Database
-from kaiverse.storage.life.contacts import Contacts
+from kaiverse.storage.life.contacts import ContactStore
 from kaiverse.world.characters.character import Character
 from kaiverse.world.wording import phrases
 
@@ -25,7 +25,7 @@ class Acquaintance:
     """Reads and writes the record alone, so every process sees the same."""
 
     def __init__(self, db: Database) -> None:
-        self._contacts = Contacts(db)
+        self._contacts = ContactStore(db)
         self.count_meeting = self._contacts.count_meeting
 
     def count_message(self, name: str, user: str | None, at: float) -> None:

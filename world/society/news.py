@@ -5,7 +5,7 @@ from time import time_ns
 from uuid import uuid4
 
 from kaiverse.memory.store import Store
-from kaiverse.storage.life.news import NewsItem, NewsShelf
+from kaiverse.storage.life.news import NewsItem, NewsStore
 from kaiverse.world.characters.character import Character
 from kaiverse.world.simulation.resident_state import DAY
 from kaiverse.world.wording import fill, phrases
@@ -25,7 +25,7 @@ class News:
     """Reads and writes the record alone, so every process sees the same."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._shelf = store, NewsShelf(store.db)
+        self._store, self._shelf = store, NewsStore(store.db)
 
     def known(self, name: str, now: float) -> list[NewsItem]:
         """The latest first."""

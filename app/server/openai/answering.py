@@ -116,7 +116,7 @@ class ChatAnswer:
             return None
         thread = self.chat_id or self.resident._transcript(self.user, None).latest_thread()
         is_chat = self.chat_id or thread.startswith(UNNAMED)
-        return thread if is_chat and waiting_run(self.resident._kit, self.user, thread) else None
+        return thread if is_chat and waiting_run(self.resident._deps, self.user, thread) else None
 
     def _is_lone_and_old(self, aligned: Alignment) -> bool:
         """A script sends no history, so its "on", "off" and "on" are three orders."""
@@ -207,4 +207,4 @@ class ChatAnswer:
         if (run := reply.run) is None:
             return reply.route == "WORLD" and bool(self.resident._conversation.extensions.nodes)
         called = (step.tool for step in run.steps if step.tool)
-        return run.status == "needs_approval" or any(has_effect(self.resident._kit, it) for it in called)
+        return run.status == "needs_approval" or any(has_effect(self.resident._deps, it) for it in called)

@@ -4,7 +4,7 @@ from kaiverse.base.replies import Reply
 from kaiverse.conversation.prompt import Asked, build_prompt
 from kaiverse.conversation.sections import Section
 from kaiverse.conversation.voice import Stream, spoken
-from kaiverse.language.mouth import Messages
+from kaiverse.language.model import Messages
 from kaiverse.language.text import MAX_MESSAGE_CHARS
 from kaiverse.resident import Resident
 from kaiverse.server.once import Say
@@ -24,14 +24,14 @@ def do_task(resident: Resident, chat: Chat, say: Say | None) -> Reply:
 def go_on(resident: Resident, chat: Chat, user: str | None, say: Say | None) -> Reply:
     """More of a chat whose last user message has had its answer. The model gets the resident's sheet too."""
     texts, messages = wording(), []
-    if resident._kit.mouth:
+    if resident._deps.model_client:
         nudge = chat.nudge[:MAX_MESSAGE_CHARS] or texts["for_model"]["go_on"]
         asked = Asked(
             message=nudge, user=user, instructions=chat.instructions.replace(nudge, ""), history=chat.talk
         )
-        facts, kit = [Section([texts["for_model"]["no_action"]])], resident._kit
-        messages = build_prompt(resident._conversation, kit, asked, "speak", facts=facts).messages(
-            kit, "words"
+        facts, deps = [Section([texts["for_model"]["no_action"]])], resident._deps
+        messages = build_prompt(resident._conversation, deps, asked, "speak", facts=facts).messages(
+            deps, "words"
         )
     has_spoken = any(line.role == "user" for line in chat.talk)
     return _spoken(resident, messages, texts["replies"]["no_more" if has_spoken else "listening"], say)
@@ -39,8 +39,8 @@ def go_on(resident: Resident, chat: Chat, user: str | None, say: Say | None) -> 
 
 def _spoken(resident: Resident, messages: Messages, otherwise: str, say: Say | None) -> Reply:
     reply, stream = Reply(text="", route="WORLD"), Stream(say)
-    if mouth := resident._kit.mouth:
-        with mouth.tally() as reply.usage:
-            reply.text = spoken(mouth, messages, stream)
+    if model_client := resident._deps.model_client:
+        with model_client.tally() as reply.usage:
+            reply.text = spoken(model_client, messages, stream)
     reply.text = stream.finish(reply.text or otherwise)
     return reply

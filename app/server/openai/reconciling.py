@@ -8,7 +8,7 @@ from kaiverse.base.users import ANONYMOUS
 from kaiverse.conversation.history import MADE
 from kaiverse.language.text import MAX_MESSAGE_CHARS
 from kaiverse.nodes.conversation.episodes import keep_episodes
-from kaiverse.planning.kit import Kit
+from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.upgrade import stored_progress
 from kaiverse.planning.waiting import Waiting, lapse
 from kaiverse.resident import Resident
@@ -17,11 +17,11 @@ from kaiverse.server.openai.chat import ChatLine, joined, wording
 from kaiverse.storage.chats import Line
 
 
-def has_effect(kit: Kit, name: str) -> bool:
+def has_effect(deps: PlanningDeps, name: str) -> bool:
     """What `remember` stored goes with a retracted turn, so it may be called again."""
-    if name not in kit.names:
+    if name not in deps.names:
         return True
-    tool = kit.tool(name)
+    tool = deps.tool(name)
     return not (tool.options.read_only or (tool.built_in and name == "remember"))
 
 
@@ -45,7 +45,7 @@ class Exchange:
 
 class Reconciler:
     def __init__(self, resident: Resident, user: str | None, thread: str) -> None:
-        self._resident, self._kit, self._user, self._thread = resident, resident._kit, user, thread
+        self._resident, self._deps, self._user, self._thread = resident, resident._deps, user, thread
         self._transcript, self._now = resident._transcript(user, thread), resident._core.clock.now()
 
     def revise(self, aligned: Alignment, shown_end: int, stored_end: int) -> list[Line]:
@@ -82,7 +82,7 @@ class Reconciler:
             if turn := source.get(exchange.stored[0].turn):
                 self._transcript.put(turn.model_copy(update={"id": turn_id}))
                 old, new = (
-                    self._kit.lattice.provenance(self._user, it) for it in (aligned.thread, self._thread)
+                    self._deps.lattice.provenance(self._user, it) for it in (aligned.thread, self._thread)
                 )
                 new.note("made", old.cells("made", turn.id), turn_id)  # So that forgetting finds the copy.
                 new.note("seen", old.cells("seen", turn.id), turn_id)
@@ -125,19 +125,19 @@ class Reconciler:
         turns = [turn for turn_id in ids if (turn := self._transcript.get(turn_id))]
         if not turns:
             return
-        self._kit.lattice.retract_turns(self._user, self._thread, ids)
+        self._deps.lattice.retract_turns(self._user, self._thread, ids)
         acted, said = {line.turn for line in lines if line.effect}, wording()["retracted"]
         for turn in turns:
             if turn.id in acted:
-                made = [it for it in turn.calls if it.status in MADE and has_effect(self._kit, it.tool)]
+                made = [it for it in turn.calls if it.status in MADE and has_effect(self._deps, it.tool)]
                 calls = [call.model_copy(update={"said": ""}) for call in made]
                 self._transcript.put(Turn(id=turn.id, at=turn.at, calls=calls, trusted=True, **said))
 
     def _end_waiting(self, lines: Sequence[Line], *statuses: str) -> None:
-        for it in self._kit.runs.waiting(self._user, self._thread):
+        for it in self._deps.runs.waiting(self._user, self._thread):
             if it.progress and it.run.status in statuses and any(line.run == it.run.id for line in lines):
-                waiting = Waiting(it.run, stored_progress(self._kit, it.progress))
-                lapse(self._kit, waiting, wording()["replies"]["lapsed"])
+                waiting = Waiting(it.run, stored_progress(self._deps, it.progress))
+                lapse(self._deps, waiting, wording()["replies"]["lapsed"])
 
     def _remember(self, message: str, turn_id: int) -> None:
         context, message = self._resident._conversation, message[:MAX_MESSAGE_CHARS]

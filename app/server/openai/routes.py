@@ -11,7 +11,7 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 
 from kaiverse.base.errors import KaiverseError
 from kaiverse.base.replies import Reply
-from kaiverse.language.mouth import Usage
+from kaiverse.language.model import Usage
 from kaiverse.server.access import Calling
 from kaiverse.server.fields import Name
 from kaiverse.server.once import Keyed

@@ -57,7 +57,7 @@ class SearchRequest(FromUser):
 
 
 def _own_run(resident: Resident, run_id: str, caller: Caller, user: str | None) -> StoredRun:
-    stored = resident._kit.runs.get(run_id)
+    stored = resident._deps.runs.get(run_id)
     if not caller.owns(stored.user, user):
         raise NotFoundError(f"{resident.name} has no run with the id {run_id!r}.")
     return stored

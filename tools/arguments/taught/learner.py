@@ -33,11 +33,11 @@ class Learner:
     ) -> None:
         self._now, self._passage = now, passage
         self._vectors = lru_cache(maxsize=8)(partial(word_vectors, encoder))
-        self._lesson = lru_cache(maxsize=4096)(self._study)
+        self._lesson = lru_cache(maxsize=4096)(self._parse_lesson)
         self._taggers: OrderedDict[tuple[Form, frozenset[Lesson]], Tagger] = OrderedDict()
         self._lock = threading.Lock()
 
-    def _study(self, form: Form, text: str, arguments: str) -> Lesson:
+    def _parse_lesson(self, form: Form, text: str, arguments: str) -> Lesson:
         return Lesson(form, self._passage(text), json.loads(arguments), self._now())
 
     def _lessons(self, form: Form, examples: Sequence[Example]) -> list[Lesson]:

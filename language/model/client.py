@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any
 from kaiverse.base.data import storable
 from kaiverse.base.errors import InputError
 from kaiverse.base.replies import Usage
-from kaiverse.language.mouth.backends import LONGEST_PAUSE, LangChain, Litellm, MissingKeyError
-from kaiverse.language.mouth.exchange import Exchange, Messages, ModelAnswer, ModelError, NoToolCallingError
-from kaiverse.language.mouth.settings import ModelSettings
-from kaiverse.language.mouth.text import Thinking, sentences_before_calls, whole_sentences
+from kaiverse.language.model.backends import LONGEST_PAUSE, LangChain, Litellm, MissingKeyError
+from kaiverse.language.model.exchange import Exchange, Messages, ModelAnswer, ModelError, NoToolCallingError
+from kaiverse.language.model.settings import ModelSettings
+from kaiverse.language.model.text import Thinking, sentences_before_calls, whole_sentences
 from kaiverse.language.text import bundled
 
 if TYPE_CHECKING:
-    from kaiverse.language.mouth.backends import ChatModel
+    from kaiverse.language.model.backends import ChatModel
 
 GRACE_SECONDS = 1.0  # For each attempt, so that litellm's own time-out comes first.
 LULL_SECONDS = 2.0
@@ -30,7 +30,7 @@ log = logging.getLogger("kaiverse")
 _tallies: ContextVar[tuple[Usage, ...]] = ContextVar("tallies", default=())
 
 
-class Mouth:
+class ModelClient:
     """One model, by its litellm name or as a LangChain chat model. Safe to share between threads."""
 
     def __init__(self, model: "str | ChatModel", settings: ModelSettings) -> None:
@@ -175,7 +175,7 @@ def _timed(pieces: Iterator[str], patience: float) -> Iterator[str]:
         except Exception as error:
             queue.put(error)
 
-    threading.Thread(target=copy_context().run, args=[read], name="kaiverse-mouth", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[read], name="kaiverse-model", daemon=True).start()
     try:
         yield from _taken(queue, patience)
     finally:

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from kaiverse.base.replies import Usage
-from kaiverse.language.mouth.exchange import (
+from kaiverse.language.model.exchange import (
     CACHE_MARK,
     Exchange,
     NoToolCallingError,
     marked_for_cache,
     new_call_id,
 )
-from kaiverse.language.mouth.settings import ModelSettings
-from kaiverse.language.mouth.steering import logit_bias
-from kaiverse.language.mouth.targets import Target, targets
-from kaiverse.language.mouth.text import CutOffError
+from kaiverse.language.model.settings import ModelSettings
+from kaiverse.language.model.steering import logit_bias
+from kaiverse.language.model.targets import Target, targets
+from kaiverse.language.model.text import CutOffError
 from kaiverse.language.provider import (
     declare,
     import_litellm,

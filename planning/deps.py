@@ -8,14 +8,14 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from kaiverse.language.mouth import Mouth
+from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled
 from kaiverse.memory.lattice import Lattice
 from kaiverse.planning.later.agenda import Agenda
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.storage.folders import FolderStore
-from kaiverse.storage.procedures import ProcedureShelf
-from kaiverse.storage.runs import RunLog
+from kaiverse.storage.procedures import ProcedureStore
+from kaiverse.storage.runs import RunStore
 from kaiverse.tools.ranking import Ranker
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import ToolIndex
@@ -37,14 +37,14 @@ def prompts() -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Kit:
+class PlanningDeps:
     character: Character
     ranker: Ranker
     lattice: Lattice
-    runs: RunLog
-    procedures: ProcedureShelf
+    runs: RunStore
+    procedures: ProcedureStore
     sandbox: Sandbox
-    mouth: Mouth | None
+    model_client: ModelClient | None
     planning: Literal["auto", "local"]
     docs: Path
     folders: FolderStore
@@ -55,7 +55,7 @@ class Kit:
 
     @property
     def model_plans(self) -> bool:
-        return self.mouth is not None and self.planning == "auto"
+        return self.model_client is not None and self.planning == "auto"
 
     @property
     def tools(self) -> dict[str, Tool]:

@@ -12,16 +12,16 @@ from langchain_core.messages import AIMessage
 from pydantic import ValidationError
 
 from kaiverse.base.errors import InputError
-from kaiverse.language.mouth import ModelError, ModelSettings, Mouth, NoToolCallingError
-from kaiverse.language.mouth.text import CutOffError, EndlessThinkingError, Thinking, whole_sentences
+from kaiverse.language.model import ModelClient, ModelError, ModelSettings, NoToolCallingError
+from kaiverse.language.model.text import CutOffError, EndlessThinkingError, Thinking, whole_sentences
 
 PROMPT = [{"role": "user", "content": "hi"}]
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
 TOOLS = [{"type": "function", "function": {"name": "count", "parameters": SCHEMA}}]
 
 
-def mouth(*script, **settings):
-    return Mouth(ScriptedModel(*script), ModelSettings(**settings))
+def model_client(*script, **settings):
+    return ModelClient(ScriptedModel(*script), ModelSettings(**settings))
 
 
 @given(st.lists(st.integers(0, 50), max_size=6), st.sampled_from(["\n<think>", ""]))
@@ -29,7 +29,7 @@ def test_thinking_is_dropped_wherever_the_stream_is_cut(cuts, opening):
     text = f"{opening}It is 1 < 2. Yes.</think>\n\nSo it is."
     edges = [0, *sorted(cuts), len(text)]
     pieces = [text[start:end] for start, end in pairwise(edges)]
-    assert "".join(mouth(pieces).say(PROMPT, stream=True)) == "So it is."
+    assert "".join(model_client(pieces).say(PROMPT, stream=True)) == "So it is."
 
 
 def test_a_stream_is_held_only_until_the_model_is_known():
@@ -67,7 +67,7 @@ def test_only_a_cut_off_sentence_is_lost(cuts, cut_off):
 def test_a_chat_model_that_hangs_is_given_up(caplog):
     released = threading.Event()
     with pytest.raises(ModelError, match="timeout"):
-        list(mouth(lambda _: released.wait() and "late", timeout=0.01).say(PROMPT))
+        list(model_client(lambda _: released.wait() and "late", timeout=0.01).say(PROMPT))
     released.set()
     assert "TimeoutError" in caplog.text
 
@@ -76,17 +76,17 @@ def test_a_chat_model_that_hangs_is_given_up(caplog):
     "answer", ['{"n": 3}', 'Here:\n```json\n{"n": 3}\n```', '<think>{"n": 1}</think>{"n": 3}']
 )
 def test_structured_finds_the_object(answer):
-    assert mouth(answer).structured("How many?", SCHEMA) == {"n": 3}
+    assert model_client(answer).structured("How many?", SCHEMA) == {"n": 3}
 
 
 @pytest.mark.parametrize("answer", ["three", '{"n": "three"}', '{"n": ', "", RuntimeError("down")])
 def test_structured_refuses_what_does_not_fit(answer, caplog):
-    assert mouth(answer).structured("How many?", SCHEMA) is None
+    assert model_client(answer).structured("How many?", SCHEMA) is None
     assert len(caplog.records) == 1
 
 
 def test_tallies_nest_and_keep_threads_apart():
-    speaker = mouth("one two")
+    speaker = model_client("one two")
     with speaker.tally() as outer:
         list(speaker.say(PROMPT))
         with speaker.tally() as inner:
@@ -101,12 +101,12 @@ def test_bad_settings_are_named():
     with pytest.raises(ValidationError, match="temprature"):
         ModelSettings(temprature=1)
     with pytest.raises(InputError, match="litellm name"):
-        Mouth(" ", ModelSettings())
+        ModelClient(" ", ModelSettings())
 
 
-def test_a_mouth_imports_nothing_heavy_until_it_speaks():
+def test_a_client_imports_nothing_heavy_until_it_is_used():
     code = (
-        "import sys; from kaiverse.language.mouth import *; Mouth('openai/x', ModelSettings());"
+        "import sys; from kaiverse.language.model import *; ModelClient('openai/x', ModelSettings());"
         "assert not {'litellm', 'langchain_core', 'jsonschema'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
@@ -127,7 +127,7 @@ def test_an_answer_streams_by_sentences_and_keeps_back_the_last_before_calls(cut
     edges = [0, *sorted(cuts), len(text)]
     model = CallingModel([text[start:end] for start, end in pairwise(edges)] + [call("count", n=1)] * calls)
     pieces = []
-    answer = Mouth(model, ModelSettings()).answer(PROMPT, TOOLS, on_text=pieces.append)
+    answer = ModelClient(model, ModelSettings()).answer(PROMPT, TOOLS, on_text=pieces.append)
     assert (answer.text, len(answer.calls)) == ("".join(sentences), calls)
     assert pieces == (sentences[:-1] if calls else sentences)
 
@@ -135,7 +135,7 @@ def test_an_answer_streams_by_sentences_and_keeps_back_the_last_before_calls(cut
 @pytest.mark.parametrize("on_text", [None, print])
 def test_a_chat_model_calls_tools(on_text):
     model = CallingModel([call("count", n=1), Call("count", '{"n": 1')], "One.", "")
-    speaker = Mouth(model, ModelSettings())
+    speaker = ModelClient(model, ModelSettings())
     with speaker.tally() as usage:
         good, broken = speaker.answer(PROMPT, TOOLS, on_text=on_text).calls
     assert (good.arguments, good.fault, broken.arguments, usage.output_tokens) == ({"n": 1}, "", {}, 2)
@@ -160,7 +160,7 @@ def test_a_chat_model_gets_back_what_its_message_held():
             seen.append(messages[-1])
             return super()._generate(messages, **options)
 
-    speaker = Mouth(Signing(messages=repeat(said)), ModelSettings())
+    speaker = ModelClient(Signing(messages=repeat(said)), ModelSettings())
     answer = speaker.answer(PROMPT)
     made = {"id": answer.calls[0].id, "type": "function", "function": call("count")._asdict()}
     message = {"role": "assistant", "content": answer.text, "tool_calls": [made]}
@@ -174,7 +174,10 @@ def test_a_chat_model_gets_back_what_its_message_held():
 
 def test_a_content_filter_is_a_cut_off():
     said = AIMessage("One. And th", response_metadata={"finish_reason": "content_filter"})
-    assert Mouth(GenericFakeChatModel(messages=repeat(said)), ModelSettings()).answer(PROMPT).text == "One."
+    assert (
+        ModelClient(GenericFakeChatModel(messages=repeat(said)), ModelSettings()).answer(PROMPT).text
+        == "One."
+    )
 
 
 def test_an_exception_of_on_text_reaches_the_caller(caplog):
@@ -182,7 +185,7 @@ def test_an_exception_of_on_text_reaches_the_caller(caplog):
         raise KeyError(threading.current_thread())
 
     with pytest.raises(KeyError) as raised:
-        mouth("One. Two.").answer(PROMPT, on_text=on_text)
+        model_client("One. Two.").answer(PROMPT, on_text=on_text)
     assert (raised.value.args, caplog.records) == ((threading.current_thread(),), [])
 
 
@@ -198,11 +201,11 @@ def test_an_exception_of_on_text_reaches_the_caller(caplog):
 )
 def test_tools_are_bound_inside_a_wrapper_if_the_model_has_tool_calling(wrap, on_text, caplog):
     model = CallingModel(call("count"))
-    able = Mouth(wrap(model), ModelSettings())
+    able = ModelClient(wrap(model), ModelSettings())
     assert able.calls_tools
     assert able.answer(PROMPT, TOOLS, on_text=on_text).calls
     assert model.tools == [["count"]]
-    unable = Mouth(wrap(FakeListChatModel(responses=["Hi."])), ModelSettings())
+    unable = ModelClient(wrap(FakeListChatModel(responses=["Hi."])), ModelSettings())
     assert not unable.calls_tools
     with pytest.raises(NoToolCallingError):
         unable.answer(PROMPT, TOOLS, on_text=on_text)
@@ -214,5 +217,5 @@ def test_binding_tools_keeps_what_was_bound_before():
         bind_tools = CallingModel.bind_tools
 
     model = Binding("Hi.")
-    Mouth(model.bind(seed=7), ModelSettings()).answer(PROMPT, TOOLS)
+    ModelClient(model.bind(seed=7), ModelSettings()).answer(PROMPT, TOOLS)
     assert model.options == [{"seed": 7, "tools": TOOLS}]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kaiverse.language.mouth.settings import ModelSettings
+from kaiverse.language.model.settings import ModelSettings
 from kaiverse.language.provider import import_litellm, missing_keys
 
 Target = dict[str, Any]

@@ -9,10 +9,10 @@ import numpy as np
 
 from kaiverse.base.errors import KaiverseError
 from kaiverse.language.encoder import Encoder, Vector
-from kaiverse.planning.apprentice.craft import Encoded
+from kaiverse.planning.apprentice.argument_model import Encoded
 from kaiverse.planning.apprentice.example import Demonstration
 from kaiverse.planning.apprentice.fit import Fit, fitted
-from kaiverse.storage.apprenticeship import Apprenticeship, next_turn
+from kaiverse.storage.apprenticeship import ApprenticeStore, next_turn
 from kaiverse.tools.arguments.mentions import Passage
 from kaiverse.tools.arguments.taught.tagger import word_vectors
 
@@ -24,9 +24,9 @@ PER_USER = 20
 log = logging.getLogger("kaiverse")
 
 
-class Study:
+class Trainer:
     def __init__(
-        self, shelf: Apprenticeship, encoder: Encoder, fingerprint: Callable[[str], int | None]
+        self, shelf: ApprenticeStore, encoder: Encoder, fingerprint: Callable[[str], int | None]
     ) -> None:
         self._shelf, self._encoder, self._fingerprint = shelf, encoder, fingerprint
         self._fit: Fit | None = None
@@ -54,7 +54,7 @@ class Study:
         with self._lock:
             self._wanted = True
             if self._thread is None and not self._closed:
-                self._thread = threading.Thread(target=self._work, name="kaiverse-study", daemon=True)
+                self._thread = threading.Thread(target=self._work, name="kaiverse-trainer", daemon=True)
                 self._thread.start()
 
     def begin_afresh(self) -> None:
@@ -113,9 +113,11 @@ class Study:
                 examples[row.turn] = example
         known = self._vectors
         self._vectors = {it.text: known[it.text] for it in examples.values() if it.text in known}
-        labels, crafts = fitted(dict(sorted(examples.items())), self._remembered, self.fit())
-        current = {label: it for label, it in fingerprints.items() if it is not None and label in crafts}
-        fit = Fit(self._encoder.name, turn, len(stored), current, labels, crafts)
+        labels, argument_models = fitted(dict(sorted(examples.items())), self._remembered, self.fit())
+        current = {
+            label: it for label, it in fingerprints.items() if it is not None and label in argument_models
+        }
+        fit = Fit(self._encoder.name, turn, len(stored), current, labels, argument_models)
         self._shelf.put_fit(turn, fit.packed())
 
     def _remembered(self, text: str) -> Encoded:

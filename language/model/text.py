@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 
-from kaiverse.language.mouth.exchange import Exchange
+from kaiverse.language.model.exchange import Exchange
 
 MAX_ANSWER_CHARS = 100_000
 THINK, UNTHINK = "<think>", "</think>"

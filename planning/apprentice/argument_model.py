@@ -48,7 +48,7 @@ class Encoded:
 
 
 @dataclass(frozen=True)
-class Craft:
+class ArgumentModel:
     arguments: list[str]
     """Those that are copied from the text, in the tagger's order."""
     styles: list[str]
