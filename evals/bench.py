@@ -1,4 +1,4 @@
-"""Scratch homes that borrow a user's encoder and model, and nothing that reaches outside."""
+"""Temporary homes for evaluations. They use the user's encoder and model, but no other outside service."""
 
 import os
 import sys
@@ -35,8 +35,8 @@ BORROWED = {
     "error_budget",
     *ModelSettings.model_fields,
 }
-# Given as arguments, because those beat the KAI_ variables, which a scratch home would otherwise obey.
-SEALED: dict[str, Any] = {
+# These are passed as arguments to override the KAI_ variables, which a temporary home would also read.
+ISOLATION_SETTINGS: dict[str, Any] = {
     "database_url": "",
     "chroma_url": "",
     "discord_webhook": "",
@@ -58,7 +58,7 @@ def resident_sheet(knows_itself: bool = True) -> dict[str, Any]:
 
 
 class Bench:
-    """What an evaluation runs on: the settings of `home` that bear on quality, under those given."""
+    """Opens temporary universes with the `BORROWED` settings of `home`, overridden by `settings`."""
 
     def __init__(self, home: Home, settings: dict[str, Any]) -> None:
         if unknown := settings.keys() - BORROWED:
@@ -70,14 +70,14 @@ class Bench:
 
     @property
     def encoder(self) -> Encoder:
-        """For the baselines."""
+        """The configured encoder, which the baselines use directly."""
         return load_encoder(self.settings["encoder"], self.settings["encoder_api_base"])
 
     def open(self, folder: Path, **arguments: Any) -> Universe:
-        """Opening the same folder again is a restart."""
+        """Open a universe in `folder`. Opening the same folder again simulates a restart."""
         paths: dict[str, Any] = {"workspace": folder / "workspace", "docs": folder / "docs"}
         life: dict[str, Any] = {"residents": [resident_sheet()], "clock": SimulatedClock(START)}
-        return Universe(folder / "home", **self.settings | SEALED | paths | life | arguments)
+        return Universe(folder / "home", **self.settings | ISOLATION_SETTINGS | paths | life | arguments)
 
     @contextmanager
     def universe(self, **arguments: Any) -> Iterator[Universe]:

@@ -1,4 +1,4 @@
-"""The plain ways to spare a model: repeat the call of the same request, or of the most alike one."""
+"""Baselines that avoid a model call by repeating the tool call of an identical or similar request."""
 
 import numpy as np
 
@@ -11,16 +11,21 @@ ASKED = Served(alone=False, wrong=False, calls=[])
 
 
 def exact_cache(requests: list[Logged]) -> list[Served]:
-    """Letter case and spacing aside."""
+    """Repeat the call of an earlier request with the same text, ignoring letter case and spacing."""
     kept: dict[str, Logged] = {}
     found = [kept.setdefault(" ".join(row.goal.casefold().split()), row) for row in requests]
     return [ASKED if it is row else _repeated(it, row) for it, row in zip(found, requests, strict=True)]
 
 
 def cosine_cache(requests: list[Logged], encoder: Encoder, budget: float) -> tuple[list[Served], float]:
-    """At the threshold, chosen with hindsight, that serves most with no more than `budget` of those wrong."""
+    """Repeat the call of the most similar cached request.
+
+    Returns the results and the similarity threshold. The threshold is chosen with hindsight, to give the most
+    hits while at most `budget` of the hits are wrong.
+    """
     vectors = np.asarray(encoder.encode_many([row.goal for row in requests]))
-    sources = np.full((len(THRESHOLDS), len(requests)), -1)  # Whose call is repeated; -1: the model's.
+    # For each threshold and request, the index of the request whose call is repeated, or -1 for a miss.
+    sources = np.full((len(THRESHOLDS), len(requests)), -1)
     for at, vector in enumerate(vectors):
         cosines = vectors[:at] @ vector
         if (near := np.flatnonzero(cosines >= THRESHOLDS[0])).size:

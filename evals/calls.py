@@ -14,7 +14,7 @@ from kaiverse.evals.rows import Record, Row, StrictRow, Text, numbered, parse, r
 Arguments = dict[str, Any]
 
 OPTIONAL = ""
-"""Among an argument's accepted values: it may be left out."""
+"""Listing this among an argument's accepted values means that the argument may be left out."""
 JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 
 
@@ -33,7 +33,7 @@ class Spec(Row):
     parameters: Annotated[dict[str, Any], AfterValidator(_schema)] = Field({})
 
     def stub(self, parameters: dict[str, Any]) -> BaseTool:
-        """A tool that is selected and taught, and never called."""
+        """Build a placeholder tool. It is selected and taught, but never called."""
         about = self.description or self.name
         return StructuredTool(name=self.name, description=about, args_schema=parameters, func=dict)
 
@@ -52,7 +52,7 @@ class Taught(StrictRow):
 
 
 def read_calls(paths: list[Path]) -> tuple[list[Cold], dict[str, list[Taught]]]:
-    """The cold rows, and the rows of each tool that is taught."""
+    """Return the cold rows (whose tool is known only by its schema), and the taught rows grouped by tool."""
     cold: list[Cold] = []
     taught: dict[str, list[Taught]] = {}
     for where, row in (record for path in paths for record in records(path, _unfold)):
@@ -79,7 +79,7 @@ def _unfold(document: dict[str, Any]) -> Iterator[Record]:
 
 
 def taught_tool(calls: list[Taught]) -> BaseTool:
-    """With the schema that a row gives, or else with an optional argument for each name in the calls."""
+    """Build the tool for these calls. If no row gives a schema, infer one with all arguments optional."""
     spec = next((call.tool for call in calls if call.tool.parameters), calls[0].tool)
     types = {
         name: JSON_TYPES.get(type(it), "string") for call in calls for name, it in call.arguments.items()
@@ -89,7 +89,7 @@ def taught_tool(calls: list[Taught]) -> BaseTool:
 
 
 def is_accepted(arguments: Arguments, accepted: dict[str, Any]) -> bool:
-    """Every argument has one of its accepted values, and none is missing or added."""
+    """Return whether every argument has one of its accepted values, and none is missing or added."""
     options = {name: it if isinstance(it, list) else [it] for name, it in accepted.items()}
     return arguments.keys() <= options.keys() and all(
         any(_same(arguments[name], it) for it in values) if name in arguments else OPTIONAL in values

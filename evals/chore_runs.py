@@ -1,4 +1,4 @@
-"""Everyday goals, each in a home of its own, judged by the outcome and by the files left behind."""
+"""The chores evaluation: run everyday goals, and check the outcome and the files left behind."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,8 @@ from kaiverse.evals.rows import Data, StrictRow, Text, parse, records, source, t
 
 def _in_scratch(name: str) -> str:
     """One leading `../` is allowed, so that a chore can have a file just outside the workspace."""
-    path = PureWindowsPath(name.removeprefix("../"))  # It knows both kinds of slash, and drives.
+    # PureWindowsPath understands both kinds of slash, and drive letters.
+    path = PureWindowsPath(name.removeprefix("../"))
     if path.anchor or not path.parts or ".." in path.parts:
         raise ValueError("a path must be relative, with at most one ../ at its start")
     return name
@@ -75,7 +76,15 @@ class Attempt:
 
 
 def chores(data: Data = None, *, home: Home = None, baselines: bool = True, **settings: Any) -> Result:
-    """Run each chore in a fresh home. The baseline runs them again with the house blend."""
+    """Run each chore in a fresh home, and check its outcome and files.
+
+    Args:
+        data: The path of a JSON or JSON Lines file of rows. None uses the bundled set.
+        baselines: Whether to run the chores again with `blend="house"`, for comparison.
+        home: The home whose encoder, model and related settings are used. The evaluation itself runs in
+            temporary homes.
+        **settings: Overrides for those settings, such as `encoder`.
+    """
     rows = [parse(Chore, record) for record in records(source(data, "chores.jsonl"))]
     bench = Bench(home, settings)
     attempts = [_attempt(bench, chore) for chore in progress(rows, "Chores")]
@@ -94,7 +103,7 @@ def chores(data: Data = None, *, home: Home = None, baselines: bool = True, **se
 
 def _attempt(bench: Bench, chore: Chore, **arguments: Any) -> Attempt:
     with scratch() as folder:
-        # A level down, so that a file at ../ lands in neither the home nor the other folder.
+        # Both are nested, so that a file at ../ lands in neither the home nor the other folder.
         workspace, docs = folder / "files" / "workspace", folder / "library" / "docs"
         _lay_out(workspace, chore.files)
         _lay_out(docs, chore.docs)

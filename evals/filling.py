@@ -1,4 +1,4 @@
-"""Are a tool's arguments filled rightly: from its schema alone, and after it was taught some calls?"""
+"""The arguments evaluation: fill a tool's arguments from its schema alone, or after example calls."""
 
 import json
 import re
@@ -24,7 +24,14 @@ class Filled(NamedTuple):
 
 
 def arguments(data: Data = None, *, home: Home = None, **settings: Any) -> Result:
-    """Read `Candidate.arguments` from `select`, with one tool at a time and no model."""
+    """Measure how well `select` fills a tool's arguments, with one tool at a time and no model.
+
+    Args:
+        data: The path of a JSON or JSON Lines file of rows. None uses the bundled set.
+        home: The home whose encoder, model and related settings are used. The evaluation itself runs in
+            temporary homes.
+        **settings: Overrides for those settings, such as `encoder`.
+    """
     cold, taught = read_calls(list(dict.fromkeys(source(data, name) for name in BUNDLED)))
     bench = Bench(home, settings | NO_MODEL)
     cold_figures, cold_tables = _cold(bench, cold) if cold else ({}, {})
@@ -59,7 +66,7 @@ def _fill_cold(bench: Bench, rows: list[Cold]) -> Iterator[tuple[Cold, Arguments
     by_tool: dict[str, list[Cold]] = {}
     for row in rows:
         by_tool.setdefault(row.tool.model_dump_json(), []).append(row)
-    with scratch() as folder:  # One home serves all, as `select` learns nothing.
+    with scratch() as folder:  # All tools can share one home, because `select` learns nothing.
         for group in progress(list(by_tool.values()), "Filling"):
             tool = group[0].tool.stub(group[0].tool.parameters)
             with bench.open(folder, tools=[tool], builtin_tools=False) as universe:
@@ -73,7 +80,7 @@ def _verdict(row: Cold, given: Arguments | None) -> str:
 
 
 def _numbers_in_order(row: Cold) -> Arguments | None:
-    """The baseline: required numbers take the goal's numbers in order, and for all else it asks."""
+    """The baseline: fill required numeric arguments with the goal's numbers in order, or return None."""
     properties, required = row.tool.parameters["properties"], row.tool.parameters.get("required", [])
     numbers = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", row.goal)]
     numeric = all(properties.get(name, {}).get("type") in ("integer", "number") for name in required)
@@ -136,7 +143,7 @@ def _look_up(calls: list[Taught]) -> list[Filled]:
 
 
 def slot_scores(filled: Sequence[Filled]) -> tuple[float, float, float]:
-    """Precision, recall and F1. A slot is right when its name and its whole value are."""
+    """Return precision, recall and F1. An argument is right when its name and whole value match."""
     right = sum(pair in it.call.arguments.items() for it in filled for pair in it.given.items())
     given, wanted = sum(len(it.given) for it in filled), sum(len(it.call.arguments) for it in filled)
     return right / max(given, 1), right / max(wanted, 1), 2 * right / max(given + wanted, 1)

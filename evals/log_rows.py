@@ -37,7 +37,10 @@ class Log(NamedTuple):
 
 
 def read_log(path: Path) -> Log:
-    """A row with a `name` and no `goal` is a tool. With none, the tools are inferred from the calls."""
+    """Read a log.
+
+    A row with a `name` and no `goal` declares a tool. If no row does, the tools are inferred from the calls.
+    """
     found = records(path, _unfold)
     declared = {it.name: it for it in (parse(Spec, record) for record in found if _is_tool(record[1]))}
     asked = [record for record in found if not _is_tool(record[1])]
@@ -60,7 +63,7 @@ def read_log(path: Path) -> Log:
 
 
 def bundled_log(rows: int = BUNDLED_ROWS) -> Log:
-    """Model-written templates, filled at random. Each blank is an argument."""
+    """Generate a log from model-written templates. Each blank is an argument with a random value."""
     written, random = tomllib.loads(source(None, "log.toml").read_text("utf-8")), Random(1)
     requests = []
     for _ in range(rows):
@@ -74,7 +77,7 @@ def bundled_log(rows: int = BUNDLED_ROWS) -> Log:
 
 
 def _value(choices: list[Any], random: Random) -> Any:
-    """Two numbers are a range, and a # is any digit."""
+    """Pick a random value. A pair of integers is a range, and a # in a string becomes a random digit."""
     if isinstance(choices[0], int):
         return random.randint(*choices)
     return "".join(str(random.randrange(10)) if it == "#" else it for it in random.choice(choices))

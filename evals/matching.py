@@ -1,4 +1,4 @@
-"""Whether a text says a thing, as a reader would judge it."""
+"""Check whether a text contains a phrase or a number, ignoring differences of formatting."""
 
 import re
 from decimal import Context
@@ -15,13 +15,16 @@ def plain(text: str) -> str:
 
 
 def says(text: str, phrase: str) -> bool:
-    """As whole words in any letter case, so that 12 is not found in 120, in 12.5 or in -12."""
+    """Return whether the phrase occurs as whole words, in any case. 12 does not match 120, 12.5 or -12."""
     pattern = rf"(?<!\w)(?<!\d\.)(?!(?<=-)(?<!\w-)\d){re.escape(plain(phrase))}(?!\w|\.\d)"
     return re.search(pattern, plain(text)) is not None
 
 
 def ends_with_number(text: str, answer: Fraction) -> bool:
-    """Exactly where the answer's decimal ends, and otherwise to ten significant digits."""
+    """Return whether the last number in the text equals `answer`.
+
+    An answer with a finite decimal form must match exactly, and any other to ten significant digits.
+    """
     numbers = _NUMBER.findall(plain(text))
     if not numbers:
         return False

@@ -19,7 +19,7 @@ from kaiverse.language.text import bundled, terms
 DAY = 24 * 60
 MOMENTS, MOMENTS_WITH_MODEL, MAX_MOMENTS = 500, 50, 10_000
 PARAPHRASE = 0.6
-"""The part of a phrase's meaningful words that a reply must hold."""
+"""The fraction of a fact's meaningful words that a reply must contain to count as stating it."""
 DENIALS = ("no", "not", "never", "didn't", "wasn't", "haven't")
 WORLDS = [world["name"] for world in bundled("kaiverse.world", "worlds.toml")["worlds"]]
 
@@ -42,7 +42,7 @@ class Moment:
     asked: str
     truth: str
     elsewhere: list[str]
-    """The worlds that a true reply has no cause to name."""
+    """The worlds that a true reply has no reason to mention."""
     reply: Reply
 
     @property
@@ -54,7 +54,7 @@ class Moment:
 
 
 def states(reply: str, fact: str) -> bool:
-    """Whether a reply gives a fact, in its words or in most of them, and does not just deny it."""
+    """Return whether a reply contains a fact, or most of its words, and does not deny it."""
     wanted = set(terms(fact))
     close = bool(wanted) and len(wanted.intersection(terms(reply))) >= PARAPHRASE * len(wanted)
     denied = any(says(reply, f"not {link}{fact}") for link in ("", "in ", "feel ", "feeling "))
@@ -64,7 +64,19 @@ def states(reply: str, fact: str) -> bool:
 def self_answers(
     data: Data = None, *, moments: int | None = None, seed: int = 1, home: Home = None, **settings: Any
 ) -> Result:
-    """Live the same days with `LEO_LIVE_SELF_IN_PROMPT` on and off, and, if a model is set, without it."""
+    """Ask a resident about itself at random moments, and check each reply against its real state.
+
+    For comparison, the same days are simulated with the flag `live_self_in_prompt` off and, if a model is
+    set, without the model.
+
+    Args:
+        data: The path of a JSON or JSON Lines file of rows. None uses the bundled set.
+        moments: How many questions to ask. The default is 500, or 50 with a model.
+        seed: Seeds the choice of moments and the resident's life.
+        home: The home whose encoder, model and related settings are used. The evaluation itself runs in
+            temporary homes.
+        **settings: Overrides for those settings, such as `encoder`.
+    """
     questions = [parse(MomentRow, record) for record in records(source(data, "self.jsonl"))]
     bench = Bench(home, settings)
     has_model = bool(bench.settings["model"])
@@ -82,7 +94,10 @@ def self_answers(
 
 
 def _plan(questions: list[MomentRow], moments: int, random: Random) -> list[tuple[datetime, MomentRow]]:
-    """Over up to three days, after one that fills the log if it is asked about. The questions take turns."""
+    """Assign the questions in turn to random moments over up to three days.
+
+    If any question is about the past, one extra day passes first to fill the activity log.
+    """
     lead = DAY if any(it.minutes_ago or it.about == "nothing" for it in questions) else 0
     minutes = sorted(lead + random.randrange(min(3 * DAY, 60 * moments)) for _ in range(moments))
     order = random.sample(questions, len(questions))
@@ -111,7 +126,7 @@ def _ask(resident: Resident, question: MomentRow, now: datetime, user: str) -> M
 
 
 def _facts(resident: Resident, then: datetime | None) -> dict[str, str]:
-    """Read before the question is asked, since a message moves the drives."""
+    """Read the true answers. Call this before asking, because a message changes the drives."""
     if then:
         entry = [it for it in resident.history(then - timedelta(minutes=1)) if it.started <= then][-1]
         return entry.model_dump(include={"activity", "location", "reason"})
@@ -121,7 +136,7 @@ def _facts(resident: Resident, then: datetime | None) -> dict[str, str]:
 
 
 def _stale(lived: list[Moment]) -> Iterator[bool]:
-    """The baseline of a fixed persona: the first reply on each subject, given ever after."""
+    """Score a fixed persona as a baseline: it always repeats its first reply on each subject."""
     first: dict[str, Reply] = {}
     for moment in lived:
         yield replace(moment, reply=first.setdefault(moment.question.about, moment.reply)).true

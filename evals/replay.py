@@ -24,14 +24,14 @@ Call = tuple[str, Arguments]
 
 class Served(NamedTuple):
     alone: bool
-    """No model was called."""
+    """True if the request was served without calling the model."""
     wrong: bool
-    """The calls were not exactly the log's."""
+    """True if the calls made differ from the one in the log."""
     calls: list[Call]
 
 
 class ScriptedTeacher(BaseChatModel):
-    """Makes its call, if it has one, and answers in words once the result is there."""
+    """A fake model that makes the tool call in `call`, if any, and then answers in words."""
 
     call: Call | None = None
 
@@ -50,7 +50,7 @@ class ScriptedTeacher(BaseChatModel):
 
 
 class Replay:
-    """`serve` gives the next of the users a request."""
+    """Sends logged requests to a resident, rotating through `USERS` different users."""
 
     def __init__(self, resident: Resident, teacher: ScriptedTeacher, made: list[Call]) -> None:
         self.resident, self._teacher, self._made = resident, teacher, made
@@ -63,13 +63,14 @@ class Replay:
         self._count += 1
         user = f"user{self._count % USERS}"
         run = self.resident.run(row.goal, user)
-        if run.status == "needs_input" and run.planned_by == "model":  # An offer of the log's own call.
+        # The resident asks to confirm the logged call.
+        if run.status == "needs_input" and run.planned_by == "model":
             run = self.resident.run("yes", user)
         wanted = [(row.tool, row.arguments)] if row.tool else []
         return Served(not run.model_calls, self._bare(self._made) != self._bare(wanted), list(self._made))
 
     def settle(self) -> None:
-        """Let a fit that is under way end, as it would while a real model answered."""
+        """Wait for the apprentice's training to finish, as it would while a real model answered."""
         if apprentice := self.resident._agent_context.apprentice:
             apprentice.trainer.wait()
 

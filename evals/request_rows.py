@@ -16,7 +16,7 @@ from kaiverse.evals.calls import OPTIONAL, Arguments, Spec, is_accepted
 from kaiverse.evals.rows import Record, StrictRow, Text, numbered, parse, records
 
 REFERENCE = re.compile(r"\$(\d{1,3})\.([^\W\d]\w*)")
-"""`$0.city` is that field of call 0's result. `$5.99` is a price."""
+"""Matches a reference such as `$0.city`, the field `city` of call 0's result, but not `$5.99`."""
 NUMERIC = ("integer", "number")
 
 
@@ -67,7 +67,7 @@ class SeenCall(NamedTuple):
 
 
 def read_requests(path: Path) -> list[RequestRow]:
-    """A row with a `name` and no `goal` is a tool, for each request that lists none of its own."""
+    """Read the requests. A row with a `name` and no `goal` is a tool for requests that list none."""
     found = records(path, _unfold)
     shared = [parse(OfferedTool, record) for record in found if _is_tool(record[1])]
     defaults = {"tools": shared} if shared else {}
@@ -110,7 +110,7 @@ def references(value: Any) -> list[tuple[int, str]]:
 
 
 class Stubs:
-    """A row's tools, which only note their calls. No two values that they return are the same."""
+    """Fake tools for one row. They record their calls, and every field that they return is unique."""
 
     def __init__(self, row: RequestRow) -> None:
         self._row = row
@@ -152,7 +152,7 @@ class Stubs:
 
 
 def right_calls(row: RequestRow, made: list[SeenCall]) -> int:
-    """How many of the calls made pair off with wanted ones. Only references set an order."""
+    """Count the calls made that match a wanted call. Order matters only where one refers to another."""
     fits = np.zeros((len(row.calls), len(made)), bool)
 
     def returned(at: int, field: str) -> Any:

@@ -1,4 +1,4 @@
-"""Whole requests through `ask`, each in a home of its own, judged by the calls that were made."""
+"""The requests evaluation: send whole requests through `ask`, and check the tool calls that are made."""
 
 import json
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from kaiverse.evals.results import Figure, Result, Table, average, share
 from kaiverse.evals.rows import Data, source, title
 
 OFFER = "Shall I"
-"""How a run's outcome begins when it has a call in mind, and waits for a yes."""
+"""A run's outcome starts with this when it proposes a call and waits for confirmation."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Trial:
     reply: Reply
     first: Verdict
     after_yes: Verdict
-    """The same as `first`, where nothing was offered."""
+    """The verdict after confirming a proposed call. It equals `first` if no call was proposed."""
 
     @property
     def right_after_yes(self) -> bool:
@@ -44,7 +44,16 @@ class Trial:
 
 
 def requests(data: Data = None, *, home: Home = None, **settings: Any) -> Result:
-    """Say each request to a new resident that has only the row's tools, and say yes to an offer."""
+    """Send each request to a new resident that has only the row's tools, and check the calls it makes.
+
+    If the resident proposes a call, it is answered "yes" and checked again.
+
+    Args:
+        data: The path of a JSON or JSON Lines file of rows. None uses the bundled set.
+        home: The home whose encoder, model and related settings are used. The evaluation itself runs in
+            temporary homes.
+        **settings: Overrides for those settings, such as `encoder`.
+    """
     rows, bench = read_requests(source(data, "requests.jsonl")), Bench(home, settings)
     trials = [try_request(bench, row) for row in progress(rows, "Requests")]
     tables = {"kinds": _by_kind(trials), "misses": _misses(trials)}

@@ -1,4 +1,4 @@
-"""The one shape that every evaluation's result has."""
+"""The result types that all evaluations share, and helpers that compute figures."""
 
 from collections.abc import Iterable
 from math import sqrt
@@ -37,7 +37,15 @@ class Curve(BaseModel):
 
 
 class Result(BaseModel):
-    """What an evaluation found. The first of `figures` is the headline."""
+    """What an evaluation found.
+
+    Attributes:
+        name, data, encoder, model: Which evaluation ran, on what data, and with what encoder and model.
+        figures: The measured numbers, by key, with any baselines.
+        headline: The value of the first figure, which `--fail-under` tests.
+        tables: Breakdowns and lists of misses, by key.
+        curve: A curve to plot, for evaluations that have one.
+    """
 
     name: str = Field(description="The evaluation, such as routing.")
     data: str = Field(description="What it ran on.")
@@ -50,7 +58,7 @@ class Result(BaseModel):
 
 
 def wilson(rate: float, n: float) -> tuple[float, float]:
-    """The Wilson score interval, which stays honest near 0 and 1 and on few rows."""
+    """Return the 95% Wilson score interval, which is reliable near 0 and 1 and on few rows."""
     weight = Z95**2 / n
     centre = (rate + weight / 2) / (1 + weight)
     half = Z95 * sqrt(rate * (1 - rate) / n + weight / (4 * n)) / (1 + weight)

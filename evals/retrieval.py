@@ -39,7 +39,7 @@ class Conversation(Row):
 class Search(NamedTuple):
     question: str
     evidence: dict[str, str]
-    """The text of each cell that answers, by its id."""
+    """The text of each memory cell that answers the question, by cell id."""
     ranked: dict[str, list[str]]
     """For each method, cell ids, best first."""
 
@@ -48,7 +48,15 @@ class Search(NamedTuple):
 
 
 def recall(data: Data = None, *, k: int = 10, home: Home = None, **settings: Any) -> Result:
-    """Store each conversation with `remember_many`, and look for the evidence in the top `k` of `recall`."""
+    """Store each conversation in memory, and check that `recall` finds the turns that answer a question.
+
+    Args:
+        data: The path of a JSON or JSON Lines file of rows. None uses the bundled set.
+        k: How many hits are read for each question, from 1 to 100.
+        home: The home whose encoder, model and related settings are used. The evaluation itself runs in
+            temporary homes.
+        **settings: Overrides for those settings, such as `encoder`.
+    """
     if not 1 <= k <= MAX_K:
         raise InputError(f"k must be from 1 to {MAX_K}, not {k}.")
     conversations = [parse(Conversation, record) for record in records(source(data, "recall.jsonl"))]

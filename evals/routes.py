@@ -32,13 +32,20 @@ class Routed(NamedTuple):
 
 
 def routing(data: Data = None, *, home: Home = None, **settings: Any) -> Result:
-    """Route every row, then really ask the SELF ones. No model takes part in either."""
+    """Check the route of each message, then ask the SELF ones and count tool calls. No model is used.
+
+    Args:
+        data: The path of a JSON or JSON Lines file of rows. None uses the bundled set.
+        home: The home whose encoder, model and related settings are used. The evaluation itself runs in
+            temporary homes.
+        **settings: Overrides for those settings, such as `encoder`.
+    """
     rows = read_examples(source(data, "routing.jsonl"))
     bench = Bench(home, settings | NO_MODEL)
     with bench.universe() as universe:
         routed, speed = _route(universe[NAME], bench.encoder, rows)
         questions = [row.text for row in rows if row.label == "SELF"]
-        # A user for each, so that no question is read as a follow-up to the one before.
+        # Each question has its own user, so that none is read as a follow-up to the one before.
         replies = [universe[NAME].ask(text, f"u{n}") for n, text in enumerate(progress(questions, "Asking"))]
     figures = _quality(routed)
     for name, rule in BASELINES.items():
@@ -95,7 +102,10 @@ def _sources(routed: list[Routed], label: str) -> dict[str, list[bool]]:
 
 
 def _recall(label: str, groups: dict[str, list[bool]]) -> Figure:
-    """Each source weighs the same, so small ones widen the interval: it uses Kish's effective size."""
+    """Average the recall over sources with equal weights.
+
+    The interval uses Kish's effective sample size, so small sources widen it.
+    """
     rate = average(average(scores) for scores in groups.values())
     effective = len(groups) ** 2 / sum(1 / len(scores) for scores in groups.values())
     return Figure(
@@ -115,7 +125,7 @@ def _tool_calls(replies: list[Reply]) -> dict[str, Figure]:
 
 
 def _overlap(rows: Sequence[Labelled], bench: Bench) -> dict[str, Figure]:
-    """Rows that the router was given flatter it, so they are counted."""
+    """Count the rows that are also routing examples, because they inflate the router's score."""
     if not bench.settings["routing_examples"]:
         return {}
     taught = {tuple(words(row.text)) for row in read_examples(bench.settings["routing_examples"])}

@@ -15,19 +15,19 @@ MAX_BYTES = 50_000_000
 
 Data = str | os.PathLike[str] | None
 Record = tuple[str, Any]
-"""Where a value stands in its file, and the value."""
+"""A value's position in its file (for error messages), and the value."""
 Unfold = Callable[[dict[str, Any]], Iterable[Record]]
 Text = Annotated[str, AfterValidator(lambda text: checked(text, "text"))]
 
 
 class Row(BaseModel):
-    """A row whose keys are all required, so that the user's other keys can be passed over."""
+    """A row that ignores unknown keys, so that the user's file may contain extra ones."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
 class StrictRow(Row):
-    """A row with optional keys, where a misspelt check must not pass as no check."""
+    """A row that rejects unknown keys, so that a misspelt optional check is not silently skipped."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -57,7 +57,7 @@ def parse(model: type[R], record: Record) -> R:
 
 
 def records(path: Path, unfold: Unfold = lambda _: ()) -> list[Record]:
-    """The rows of a file. `unfold` gives those of a document that is one object of grouped rows."""
+    """Read the rows of a file. If it is one JSON object, `unfold` extracts the rows grouped inside it."""
     content = _content(path)
     found = list(_document(content, unfold) if _is_document(path, content) else _lines(content, path.name))
     if not found:
@@ -83,7 +83,7 @@ def _content(path: Path) -> str:
 
 
 def _is_document(path: Path, content: str) -> bool:
-    """Whether the file is one JSON value. What it holds decides, as endings are often wrong."""
+    """Return whether the file is one JSON value. The content decides, as file extensions are often wrong."""
     try:
         json.loads(content)
     except json.JSONDecodeError as error:

@@ -18,7 +18,16 @@ POINTS = 15
 
 
 def apprentice(data: Data = None, *, home: Home = None, **settings: Any) -> Result:
-    """Replay a log of requests, spread over 50 users. The teacher is scripted from the log's own calls."""
+    """Replay a log of requests, and measure how many the apprentice serves without the model.
+
+    The requests are spread over 50 users. A scripted model makes the calls that the log records.
+
+    Args:
+        data: The path of a JSON or JSON Lines file of rows. None uses the bundled set.
+        home: The home whose encoder, model and related settings are used. The evaluation itself runs in
+            temporary homes.
+        **settings: Overrides for those settings, such as `encoder`.
+    """
     log = bundled_log() if data is None else read_log(source(data, ""))
     bench, served = Bench(home, settings), list[Served]()
     with replaying(bench, log.tools) as replay:
@@ -55,7 +64,7 @@ def figures(served: list[Served], baselines: Mapping[str, list[Served]]) -> dict
 
 
 def curve(methods: Mapping[str, list[Served]]) -> Curve:
-    """Each point is the share among the requests since the point before."""
+    """Build the learning curve. Each point covers only the requests since the previous point."""
     total = len(next(iter(methods.values())))
     ends = np.unique(np.linspace(0, total, POINTS + 1).round().astype(int)).tolist()
     return Curve(

@@ -16,7 +16,7 @@ from kaiverse.evals.rows import Data, Record, Row, StrictRow, Text, numbered, pa
 
 PRACTICE_STEPS = 3
 STOPS = (0, 1 / 8, 1 / 4, 1 / 2, 1)
-"""The parts of the practice after which the test is taken."""
+"""The test is run after each of these fractions of the practice goals."""
 FOLDS = 20
 
 
@@ -39,7 +39,7 @@ class Course:
 
 
 class Trainee:
-    """One home, whose stub tools raise unless they are the right one. Each opening is a restart."""
+    """A home whose stub tools raise unless they are the right one. Each method reopens it, as a restart."""
 
     def __init__(self, bench: Bench, folder: Path, course: Course) -> None:
         self._bench, self._folder, self._course = bench, folder, course
@@ -70,9 +70,9 @@ class Trainee:
             return [universe[NAME].select(it.goal)[:3] for it in progress(self._course.test, "Testing")]
 
     def abstains(self) -> Iterator[bool]:
-        """For each test goal, whether nothing fits once its tool is gone.
+        """For each test goal, yield whether no tool fits once the right tool is removed.
 
-        Taking a tool away needs a restart, so past FOLDS tools several go at once.
+        Removing a tool needs a restart, so with more than `FOLDS` tools several are removed at once.
         """
         names = list(self._course.descriptions)
         for fold in progress(range(min(FOLDS, len(names))), "Removing the right tool"):
@@ -83,7 +83,14 @@ class Trainee:
 
 
 def tools(data: Data = None, *, home: Home = None, **settings: Any) -> Result:
-    """Practise through `run`, and after each restart test the first choice of `select`."""
+    """Measure how often `select` ranks the right tool first, before and after practice with `run`.
+
+    Args:
+        data: The path of a JSON or JSON Lines file of rows. None uses the bundled set.
+        home: The home whose encoder, model and related settings are used. The evaluation itself runs in
+            temporary homes.
+        **settings: Overrides for those settings, such as `encoder`.
+    """
     course, bench = read_course(source(data, "tools.jsonl")), Bench(home, settings | NO_MODEL)
     stops = sorted({round(part * len(course.practice)) for part in STOPS})
     with scratch() as folder:

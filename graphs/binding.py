@@ -1,4 +1,4 @@
-"""A graph that brings its own context, so that it needs no config and nests in any other graph."""
+"""A graph that carries its own context, so that it needs no config and can be nested in any other graph."""
 
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from kaiverse.nodes.agent.context import PARENTS_WRITER
 from kaiverse.planning.plan import MAX_STEPS
 
 RECURSION_LIMIT = 50 * (MAX_STEPS + 2)
-"""`batch()` and pipes pass LangChain's default of 25, which a few calls would use up."""
+"""Replaces LangChain's default of 25, which `batch()` and pipes pass and a few tool calls would exceed."""
 
 
 class BoundGraph(StateGraph[Any, Any, Any, Any]):
@@ -27,24 +27,24 @@ class BoundGraph(StateGraph[Any, Any, Any, Any]):
 class _Compiled(CompiledStateGraph[Any, Any, Any, Any]):
     builder: BoundGraph
 
-    def _own(self, config: RunnableConfig | None, options: dict[str, Any]) -> dict[str, Any]:
-        roomy: dict[str, Any] = {**(config or {}), "recursion_limit": RECURSION_LIMIT}
-        configurable = roomy.get("configurable", {})
+    def _with_context(self, config: RunnableConfig | None, options: dict[str, Any]) -> dict[str, Any]:
+        merged: dict[str, Any] = {**(config or {}), "recursion_limit": RECURSION_LIMIT}
+        configurable = merged.get("configurable", {})
         if parent := configurable.get("__pregel_runtime"):
-            roomy["configurable"] = configurable | {PARENTS_WRITER: parent.stream_writer}
-        return options | {"config": roomy, "context": self.builder.context}
+            merged["configurable"] = configurable | {PARENTS_WRITER: parent.stream_writer}
+        return options | {"config": merged, "context": self.builder.context}
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return super().stream(input, **self._own(config, options))
+        return super().stream(input, **self._with_context(config, options))
 
     def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return super().astream(input, **self._own(config, options))
+        return super().astream(input, **self._with_context(config, options))
 
     def get_context_jsonschema(self) -> None:
-        """Callers give none."""
+        """Return no schema, because callers do not pass a context."""
 
     def copy(self, update: dict[str, Any] | None = None) -> Self:
-        """LangGraph's copy forgets which types a strict checkpointer may load."""
+        """Copy the graph, keeping the types that a strict checkpointer may load. LangGraph drops them."""
         copied = super().copy(update)
         copied._serde_allowlist = self._serde_allowlist
         return copied

@@ -1,4 +1,4 @@
-"""The manuals of earlier releases import the clocks from here. They are in `kaiverse.base.clock`."""
+"""Re-exports the clocks, which are defined in `kaiverse.base.clock`."""
 
 from kaiverse.base.clock import Clock, SimulatedClock, WallClock
 

@@ -1,4 +1,4 @@
-"""The phrases of a life, from `data/wording.toml`."""
+"""The phrases that describe activities, reasons and moods, loaded from `data/wording.toml`."""
 
 from functools import cache
 from random import Random

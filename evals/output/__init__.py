@@ -1,1 +1,1 @@
-"""A result as a terminal or a web page shows it."""
+"""Display an evaluation's result in a terminal or as a web page."""

@@ -1,4 +1,4 @@
-"""How a result reads, whether in a terminal or on a page."""
+"""Formatting shared by the terminal output and the HTML report."""
 
 from math import ceil, floor
 

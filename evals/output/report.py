@@ -11,6 +11,12 @@ from kaiverse.evals.results import Result
 
 
 def write_report(result: Result, path: str | os.PathLike[str]) -> None:
+    """Write an evaluation's result as one self-contained HTML file.
+
+    Args:
+        result: What an evaluation returned.
+        path: The file to write. Missing folders are created, and an existing file is replaced.
+    """
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -18,7 +18,7 @@ MARKS = "*o+x"
 
 
 def render(result: Result) -> RenderableType:
-    """For `rich.print`."""
+    """Return the result in a form that `rich.print` can display."""
     parts: list[RenderableType] = [
         Text(f"Evaluation: {result.name}", "bold"),
         Text(_safe(caption(result))),
@@ -30,7 +30,7 @@ def render(result: Result) -> RenderableType:
 
 
 def _safe(cell: Cell) -> str:
-    """One short line, with nothing that a terminal would obey."""
+    """Return the cell as one short line with no control characters."""
     text = "".join(char if char.isprintable() else " " for char in cell_text(cell))
     return text if len(text) <= CELL_CHARS else text[: CELL_CHARS - 3] + "..."
 
@@ -49,7 +49,7 @@ def _plot(curve: Curve) -> Iterator[str]:
     low, high = span(curve)
     grid = np.full((PLOT_ROWS, PLOT_COLUMNS), " ")
     marked = list(zip(MARKS, curve.series.items(), strict=False))
-    for mark, (_, values) in reversed(marked):  # The product is drawn last, on top.
+    for mark, (_, values) in reversed(marked):  # Kaiverse's line is drawn last, so that it is on top.
         line = np.interp(np.linspace(curve.x[0], curve.x[-1], PLOT_COLUMNS), curve.x, values)
         grid[np.rint((high - line) / (high - low) * (PLOT_ROWS - 1)).astype(int), range(PLOT_COLUMNS)] = mark
     yield curve.title

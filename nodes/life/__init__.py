@@ -1,1 +1,1 @@
-"""DRIVE, ACTIVITY and MOVEMENT."""
+"""The nodes of the life graph: DRIVE, ACTIVITY and MOVEMENT."""

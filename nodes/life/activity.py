@@ -1,4 +1,4 @@
-"""ACTIVITY: for each resident that has finished something, the hour or its strongest drive picks the next."""
+"""ACTIVITY: choose the next activity for each resident that has finished its current one."""
 
 from langgraph.runtime import Runtime
 
@@ -23,7 +23,8 @@ def activity(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
         engine.reading.new_tick()
         _dream(engine, due, now)
         for resident in due:
-            if engine.is_due(resident, now):  # A colleague or a dream may have claimed it meanwhile.
+            # A meeting or a dream may have given it a new activity in this tick.
+            if engine.is_due(resident, now):
                 with population.guarding(resident):
                     if trip := go_on(engine, resident, now):
                         leaving[resident.index] = trip
@@ -38,7 +39,7 @@ def _dream(engine: Engine, due: list[ResidentState], now: float) -> None:
 
 
 def _roll_up(engine: Engine, due: list[ResidentState], now: float) -> None:
-    overdue = now - (engine.keep_days + 1) * DAY - HOUR  # The hour allows for a change of the clocks.
+    overdue = now - (engine.keep_days + 1) * DAY - HOUR  # The extra hour allows for daylight saving time.
     for resident in [resident for resident in due if resident.detailed_from < overdue][:ROLL_UPS_PER_TICK]:
         with engine.population.guarding(resident):
             roll_up(engine.saver.journal, resident, now, engine.keep_days)

@@ -29,7 +29,10 @@ def drive(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
 
 
 def _due(population: Population, now: float, tick: int) -> list[int]:
-    """Those whose activity is over. Who goes first rotates, as meetings and dreams are rationed."""
+    """List the residents whose activity is over.
+
+    The order rotates from tick to tick, because each tick allows only a few meetings and dreams.
+    """
     due: list[int] = np.flatnonzero((population.until <= now) & (tick % population.every == 0)).tolist()
     first = tick % len(due) if due else 0
     return due[first:] + due[:first]

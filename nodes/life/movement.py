@@ -1,4 +1,4 @@
-"""MOVEMENT: those who want to be elsewhere travel. Then the whole tick is saved."""
+"""MOVEMENT: move the residents that chose another world, then save the whole tick."""
 
 from langgraph.runtime import Runtime
 

@@ -1,12 +1,12 @@
-"""What the nodes of one tick tell each other. The residents themselves stay in the population."""
+"""The state passed between the nodes of one tick. The residents themselves are kept in `Population`."""
 
 from typing_extensions import TypedDict
 
 
 class LifeState(TypedDict, total=False):
     now: float | None
-    """The tick's instant in epoch seconds; None when it has been lived already, or another process ticks."""
+    """The tick's time in epoch seconds. None if that time is already simulated, or another process ticks."""
     due: list[int]
-    """The residents whose activity has run its course."""
+    """The indexes of the residents whose activity has ended."""
     leaving: dict[int, tuple[str, str]]
-    """Those of them who want to be elsewhere: the world, and why."""
+    """The destination world and the reason, by the index of each resident that wants to travel."""

@@ -1,4 +1,8 @@
-"""Drives and stamina. Each level eases towards a goal, so ticks of any spacing agree and none sticks at 1."""
+"""Drives and stamina.
+
+Each level moves exponentially towards a target, so the result does not depend on how far apart the ticks are,
+and no level gets stuck at 1.
+"""
 
 from functools import cache
 from typing import Literal, get_args
@@ -27,7 +31,7 @@ COLUMNS = (*DRIVES, "energy", "focus", "social_battery")
 CURIOSITY, SOCIAL, FATIGUE, ERROR, PAIN, SATISFACTION, ENERGY, FOCUS, BATTERY = range(len(COLUMNS))
 START = (0.6, 0.0, 0.0, 0.2, 0.0, 0.5, 0.9, 0.8, 1.0)
 
-# Column: (the level that it eases towards, the share of the gap that closes in a minute).
+# Maps a column to (its target level, the fraction of the gap that closes per minute).
 Pulls = dict[int, tuple[float, float]]
 _AWAKE: Pulls = {
     CURIOSITY: (0.95, 0.004),
@@ -63,8 +67,9 @@ _RELIEF: dict[Drive, Pulls] = {
     "pain": {PAIN: (0, 0.035)},
     "satisfaction": {SATISFACTION: (0.95, 0.022)},
 }
-# The same, but closing that share at once: upwards only, or with a negative share downwards only.
-# A flood of events levels off at the goal, so the goals of talk and work stop short of a tired mood.
+# An event closes its fraction of the gap at once. A positive one only raises a level, a negative one lowers
+# it.
+# Repeated events level off at the target, so the targets for messages and runs stay below a tired mood.
 _STIRS: dict[Stir, Pulls] = {
     "message": {SOCIAL: (0, -0.25), FATIGUE: (0.42, 0.01), BATTERY: (0.45, -0.015)},
     "run_done": {SATISFACTION: (0.95, 0.2), FATIGUE: (0.42, 0.02), FOCUS: (0.45, -0.02)},
@@ -85,7 +90,7 @@ def _table(pulls: Pulls) -> Levels:
 
 @cache
 def course(status: Status, relief: Drive | None, gravity: float) -> Levels:
-    """Two rows, the goals and their paces, that hold while a resident does one thing in one world."""
+    """Return two rows, the target levels and their rates, for one activity in one world."""
     if status in ASLEEP:
         return _table(_ASLEEP)
     table = _table(_AWAKE | _EFFORT.get(status, {}) | (_RELIEF[relief] if relief else {}))
@@ -95,7 +100,7 @@ def course(status: Status, relief: Drive | None, gravity: float) -> Levels:
 
 
 def drifted(levels: Levels, courses: Levels, seconds: float) -> Levels:
-    """The levels after some time; of one resident, or of many with a course each."""
+    """Return the levels after `seconds`, for one resident or for many with a course each."""
     goals, paces = courses
     eased: Levels = goals + (levels - goals) * np.exp(paces * (-seconds / 60))
     return eased
@@ -108,7 +113,7 @@ def _stir(what: Stir) -> tuple[Levels, Levels, Levels]:
 
 
 def stirred(levels: Levels, what: Stir) -> Levels:
-    """The levels after an event. One that is already past the event's goal stays where it is."""
+    """Return the levels after an event. A level already past the event's target does not change."""
     goals, up, down = _stir(what)
     gap = goals - levels
     moved: Levels = levels + gap * np.where(gap > 0, up, down)
@@ -116,7 +121,7 @@ def stirred(levels: Levels, what: Stir) -> Levels:
 
 
 def needs(levels: list[float], temperament: dict[Drive, float]) -> dict[Drive, float]:
-    """How hard each drive presses. Satisfaction presses when it is low."""
+    """Return how urgent each drive is. Satisfaction is urgent when it is low."""
     pressing = dict(zip(DRIVES, levels, strict=False))
     pressing["satisfaction"] = 1 - levels[SATISFACTION]
     pressing["social"] *= min(1, 0.4 + levels[BATTERY])

@@ -1,4 +1,4 @@
-"""Fit the residents' sheets to their setting, and to each other."""
+"""Check the character sheets against the worlds and each other, and fill in their defaults."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from kaiverse.world.characters.schedule import minute_of, night_around, time_of
 from kaiverse.world.places.worlds import World, world_named
 
 BEDTIME, NIGHT_MINUTES = time(23), 8 * 60
-"""In a setting of the user's own."""
+"""The default bedtime and length of sleep when the bundled worlds are off."""
 MISSPELT = 0.8
 
 log = logging.getLogger("kaiverse")
@@ -22,9 +22,9 @@ log = logging.getLogger("kaiverse")
 def checked_cast(
     characters: Sequence[Character], worlds: Sequence[World], activities: Sequence[Pastime], builtin: bool
 ) -> list[Character]:
-    """The sheets with names spelt as their bearers do, and with the home and the night that they leave open.
+    """Return the characters with names spelt consistently, and default homes and sleep times filled in.
 
-    Refuses twins, and worlds that do not exist.
+    Raises `InputError` for two residents with the same name, or a world that does not exist.
     """
     for pastime in activities:
         if pastime.world:
@@ -76,7 +76,7 @@ def _night(character: Character, builtin: bool) -> dict[str, time]:
 
 
 def _relationships(character: Character, residents: dict[str, str]) -> dict[str, str]:
-    """A name that is no resident's is someone off the stage, such as a late brother."""
+    """Match names to residents. Other names, such as a late brother's, are kept; a likely typo is logged."""
     for name in character.relationships:
         if name.casefold() in residents:
             continue

@@ -25,7 +25,7 @@ Phrase = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Flags(BaseModel):
-    """Each flag, off, removes just its own behaviour."""
+    """Switches for parts of a resident's life. Turning one off removes only that behaviour."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -39,7 +39,24 @@ class Flags(BaseModel):
 
 
 class Character(BaseModel):
-    """A resident's sheet. What it does not say, the resident does not claim."""
+    """A resident's character sheet. The resident claims nothing about itself that the sheet does not say.
+
+    Attributes:
+        name: The only required field. It must be unique in a universe, ignoring case.
+        role, description, interests, facts: Who the resident is.
+        instructions: The owner's rules for how it acts.
+        style, greeting, examples, scenario: How it speaks, and in what situation.
+        lore: Background that it recalls only when it is relevant to the conversation.
+        timezone, home, bedtime, wake_time: Where and when it sleeps, in its own IANA time zone.
+        temperament: A weight from 0.5 to 2 for each drive. The default is 1.
+        activities, schedule: Its own pastimes, and its recurring shifts.
+        relationships: Maps a name to a phrase such as "my oldest friend".
+        secrets: Facts that a user is told only once revealed, or once the user is familiar enough.
+        model, api_base: A model to use in place of the universe's, and where it is served.
+        tools: The names of the tools that it may use. None allows all.
+        trusted: Whether you vouch for the sheet's text. A card or lorebook makes the default False.
+        flags: Switches for parts of its simulated life.
+    """
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
@@ -105,7 +122,7 @@ class Character(BaseModel):
 
     @model_validator(mode="after")
     def _keeps_secrets(self) -> Self:
-        """A secret that the open part of the sheet states too would be none."""
+        """Reject a secret that also appears in a public part of the sheet."""
         open_texts = {
             **{key: [getattr(self, key)] for key in ("description", "greeting", "scenario", "style")},
             "facts": self.facts,
@@ -129,7 +146,10 @@ class Character(BaseModel):
 
     @property
     def standing_facts(self) -> list[str]:
-        """The facts for every prompt. A card's lore is among `facts` too, but waits until it is called up."""
+        """The facts that go into every prompt.
+
+        Facts that are also lore are left out until they are recalled.
+        """
         lore = {entry.text for entry in self.lore}
         return [fact for fact in self.facts if fact not in lore]
 
@@ -138,7 +158,7 @@ class Character(BaseModel):
         return ZoneInfo(self.timezone)
 
     def night(self, at: float) -> tuple[float, float]:
-        """The start and end, in epoch seconds, of the sleep that holds this moment or comes next."""
+        """Return the start and end, in epoch seconds, of the sleep that contains `at` or comes next."""
         today = datetime.fromtimestamp(at, self.zone).date()
         over = datetime.combine(today, self.wake_time, self.zone).timestamp() <= at
         morning = today + timedelta(days=over)
@@ -178,7 +198,7 @@ def character(
     """Make a character from a sheet, a card's path (relative to `base`) or a bundled resident's name.
 
     `user` is the name for a card's {{user}}, where only one person will talk with it.
-    Without `builtin`, a bundled resident's name is a name like any other.
+    If `builtin` is false, a bundled resident's name does not load that resident's sheet.
     """
     sheet = _as_sheet(given)
     card, books = sheet.pop("card", None), sheet.pop("lorebook", None)
@@ -191,7 +211,8 @@ def character(
         about = f"{where}: the card {path}" if "name" in sheet else f"The card {path}"
         from_card, char = read_card(path, about, user)
         lore, sheet = from_card.pop("lore"), from_card | sheet
-        where = f"Resident {str(sheet['name'])[:60]!r} ({card})"  # A stranger's name may hold escape codes.
+        # A name from a card may contain escape codes.
+        where = f"Resident {str(sheet['name'])[:60]!r} ({card})"
     elif builtin and not sheet.get("role") and not sheet.get("description"):
         sheet = _sheets().get(str(sheet.get("name")).strip().casefold(), {}) | sheet
     for book in books if isinstance(books, list | tuple) else [] if books is None else [books]:

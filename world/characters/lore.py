@@ -1,4 +1,4 @@
-"""An entry of a character's lore, and when a text names one of its keys."""
+"""Lore entries, and the matching of their keys against a conversation."""
 
 import math
 import re
@@ -13,20 +13,20 @@ from kaiverse.language.text import MAX_MESSAGE_CHARS, as_typed
 MAX_ENTRIES = 5_000
 MAX_KEY_CHARS = 500
 MAX_PATTERN_WEIGHT = 10_000
-"""For all the patterns of one file together."""
+"""The limit on the total `weight` of all patterns in one file."""
 SCAN_DEPTH = 4
 MAX_REPLIES = 50
-"""No more of a talk is kept, so no more can be counted."""
+"""The limit on `after_replies`. A transcript keeps no more replies than this."""
 
 _PATTERN = re.compile(r"/(.+)/([dgimsuvy]*)", re.DOTALL)
-# As in JavaScript, for which cards are written. The Unicode classes are also far larger and slower.
+# These classes are ASCII, as in JavaScript, for which cards are written. Unicode ones are also far slower.
 _ASCII = {r"\w": "[[:word:]]", r"\W": "[[:^word:]]", r"\d": "[0-9]", r"\D": "[^0-9]"}
 _UNICODE_CLASS_WEIGHT = 100
 _typed = lru_cache(maxsize=16)(as_typed)  # Thousands of entries search the same text.
 
 
 class Lore(BaseModel):
-    """Something that a character knows, and thinks of only when the talk comes to it."""
+    """Something that a character knows, and recalls only when it is relevant to the conversation."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
@@ -86,7 +86,7 @@ def is_pattern(key: str) -> bool:
 
 
 def weight(key: str) -> int:
-    """A bound on a pattern's size once its counted repeats are written out. Time and memory follow it."""
+    """Estimate a pattern's cost in time and memory: a bound on its size with counted repeats expanded."""
     if len(key) > MAX_KEY_CHARS or not is_pattern(key):
         return 0
     repeats = (max([1, *map(int, re.findall(r"\d+", counts))]) for counts in re.findall("{[^{}]*}", key))
@@ -102,7 +102,7 @@ def check_key(key: str) -> None:
 
 @lru_cache(maxsize=4096)
 def _matcher(key: str) -> Callable[[str], bool]:
-    """Patterns come from strangers, so they run on pydantic's Rust engine, which never backtracks."""
+    """Compile an untrusted pattern with pydantic's Rust engine, which never backtracks."""
     pattern, _, flags = key[1:].rpartition("/")
     pattern = re.sub(r"\\.", lambda found: _ASCII.get(found[0], found[0]), pattern)
     inline = "".join(f"(?{flag})" for flag in "ims" if flag in flags)
@@ -117,6 +117,6 @@ def _holds(text: str, key: str, case_sensitive: bool) -> bool:
     key = key if case_sensitive else key.casefold()
     if key not in text:
         return False
-    # Scripts with no capitals mostly join their words. In the others, "cat" must not be found in "catch".
+    # Scripts without capitals mostly have no spaces. In the others, "cat" must not match "catch".
     joined = key.lower() == key.upper() and not key.isascii()
     return joined or bool(re.search(rf"(?<!\w){re.escape(key)}(?:e?s)?(?!\w)", text))

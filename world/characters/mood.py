@@ -1,4 +1,4 @@
-"""From levels to feelings, and from feelings to words."""
+"""Derive emotions from drive levels, and describe them in words."""
 
 from kaiverse.world.characters.body import (
     BATTERY,
@@ -18,7 +18,7 @@ OUT_OF_BALANCE = 0.7
 
 
 def emotions(levels: list[float]) -> dict[str, float]:
-    """Each feeling from 0 to 1. One half is where it starts to show."""
+    """Return the strength of each emotion, from 0 to 1. An emotion can set the mood from 0.5 up."""
     felt = {
         "frustration": levels[PAIN] * 2,
         "joy": (levels[SATISFACTION] - levels[PAIN]) * 0.68,

@@ -50,5 +50,5 @@ def everyday() -> dict[str, Any]:
 
 @cache
 def general_pastimes(builtin: bool) -> list[Pastime]:
-    """The bundled setting's, or those that suit any setting."""
+    """Return the bundled setting's activities if `builtin`, or else those that suit any setting."""
     return [Pastime(**pastime) for pastime in (bundled_setting() if builtin else everyday())["activities"]]

@@ -1,4 +1,4 @@
-"""Self-predictions: every six minutes a resident bets on its next hour, and learns from the bet now due."""
+"""Every six minutes a resident predicts its next hour, and learns from the prediction made an hour ago."""
 
 from typing import Literal, NamedTuple, get_args
 
@@ -32,7 +32,7 @@ class JudgedRound(NamedTuple):
 
 
 class Predictions:
-    """A row for each resident: its memory's size, its beliefs, when each subject last happened, its bets."""
+    """One row per resident, holding its memory size, beliefs, last time of each subject and open bets."""
 
     def __init__(self, residents: int) -> None:
         self.rows = np.tile(np.array(START), (residents, 1))

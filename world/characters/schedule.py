@@ -18,7 +18,7 @@ GROUPS = {"weekdays": DAYS[:5], "weekends": DAYS[5:], "weekend": DAYS[5:], "dail
 DAY_MINUTES = 24 * 60
 MAX_SHIFTS = 100
 MARGIN_MINUTES = 30
-"""Between a night that is fitted to a schedule and the nearest shift."""
+"""The minimum gap between a shift and a night's sleep that is fitted around the schedule."""
 
 
 def _clock_time(given: object) -> object:
@@ -38,7 +38,7 @@ ClockTime = Annotated[time, BeforeValidator(_clock_time)]
 
 
 class Post(NamedTuple):
-    """One stretch for which a resident is held to an activity. Times are epoch seconds."""
+    """A period of duty: one occurrence of a shift, or an owner's direction. Times are epoch seconds."""
 
     start: float
     end: float
@@ -83,7 +83,7 @@ class Shift(BaseModel):
 
     @property
     def minutes(self) -> range:
-        """Counted from the midnight before it starts."""
+        """The minutes that the shift covers, counted from the midnight before it starts."""
         start, end = minute_of(self.start), minute_of(self.end)
         return range(start, end + DAY_MINUTES * (end <= start))
 
@@ -131,7 +131,7 @@ def posts(schedule: Sequence[Shift], zone: ZoneInfo, after: float) -> Iterator[P
             if last < today or (end := datetime.combine(last, shift.end, zone).timestamp()) <= after:
                 continue
             start = datetime.combine(day, shift.start, zone).timestamp()
-            if start < end:  # A change of the clocks can swallow a short one.
+            if start < end:  # A daylight saving change can skip a short shift entirely.
                 yield Post(start, end, shift.activity, shift.world, shift.status, *_reasons(shift))
 
 
@@ -143,7 +143,7 @@ def _reasons(shift: Shift) -> tuple[str, str]:
 
 @lru_cache(maxsize=1024)
 def night_around(schedule: tuple[Shift, ...], bedtime: time, wake_time: time) -> tuple[time, time]:
-    """The night nearest to the given one that no shift breaks; the given one, if there is no room."""
+    """Return the nearest sleep times that overlap no shift, or the given ones if there is no room."""
     busy = {minute % DAY_MINUTES for shift in schedule for minute in shift.minutes}
     usual = minute_of(bedtime)
     for length in range((minute_of(wake_time) - usual) % DAY_MINUTES, 3 * 60, -60):

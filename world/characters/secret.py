@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
 class Secret(BaseModel):
-    """It reaches a user only once the owner reveals it, or their familiarity passes its mark."""
+    """A fact that a user is told only once the owner reveals it, or the user is familiar enough."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
@@ -20,5 +20,5 @@ class Secret(BaseModel):
 
     @property
     def id(self) -> str:
-        """Stands for it in the record, which therefore never holds its words."""
+        """A hash that identifies the secret in the database, so that its text is not stored there."""
         return blake2b(self.text.encode(), digest_size=12).hexdigest()

@@ -12,7 +12,16 @@ from kaiverse.world.places.bundled import bundled_setting
 
 
 class World(BaseModel):
-    """A place to be. Residents travel to the one that draws their strongest drive."""
+    """A place where residents can be.
+
+    Attributes:
+        name: The only required field. Replies use this spelling.
+        description: What the place is like.
+        gravity: Scales how fast residents tire here.
+        draws: A resident tends to travel here when one of these drives is its strongest.
+        appeal: Why residents come, as a clause such as "it is quiet".
+        arrival: An activity shown on arriving, such as "rowing over from {origin}".
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
@@ -35,7 +44,7 @@ def _bundled_worlds() -> list[World]:
 
 
 def atlas(own: Sequence[World] = (), builtin: bool = True) -> list[World]:
-    """The bundled worlds and the user's own. One of the same name replaces the bundled one."""
+    """Return the bundled worlds and the user's own. A user's world replaces a bundled one of that name."""
     worlds = [*_bundled_worlds(), *own] if builtin else own
     if not worlds:
         raise InputError("With builtin_worlds off, worlds must list at least one place of your own.")
@@ -43,7 +52,7 @@ def atlas(own: Sequence[World] = (), builtin: bool = True) -> list[World]:
 
 
 def world_named(worlds: Sequence[World], name: object, where: str) -> str:
-    """A world's name as it is spelt, from one in any letter case."""
+    """Look up a world by name, ignoring case, and return its exact name. Errors start with `where`."""
     for world in worlds:
         if isinstance(name, str) and as_typed(world.name).casefold() == as_typed(name).strip().casefold():
             return world.name

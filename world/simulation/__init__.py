@@ -1,1 +1,1 @@
-"""The residents' lives from tick to tick. The nodes of the life graph work on this."""
+"""The simulation of the residents' lives, which the nodes of the life graph advance tick by tick."""

@@ -1,4 +1,4 @@
-"""What a resident does next: its post or the hour decides, or else its strongest drive."""
+"""Choose a resident's next activity from its schedule, the time of day or its strongest drive."""
 
 from random import Random
 
@@ -15,7 +15,7 @@ BETWEEN_WISHES = 6 * HOUR
 
 
 def go_on(engine: Engine, resident: ResidentState, now: float) -> tuple[str, str] | None:
-    """Start the next activity; or give the world where the resident would rather be, and why."""
+    """Start the next activity. If the resident wants to travel instead, return the world and the reason."""
     population, random = engine.population, resident.random(now)
     resident.check_the_time(now)
     if post := resident.post(now):

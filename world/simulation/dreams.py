@@ -1,4 +1,4 @@
-"""Dreams and daydreams: a resident pairs two related cells, and checks the link by querying it back."""
+"""Dreams and daydreams: a resident pairs two related memory cells, and tests the link with a search."""
 
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ DREAMS_PER_TICK = 2
 LONGEST_QUEUE = 64
 IDLE_TICKS = 300
 RELATED = 0.3
-"""The least likeness of two cells whose link can hold."""
+"""The minimum similarity of two cells for their link to be accepted."""
 NEIGHBOURS = 4
 MAX_INSIGHTS = 200
 
@@ -46,7 +46,7 @@ class Dreams:
                 self._queue[resident.index] = None
 
     def run(self, population: Population) -> list[tuple[ResidentState, tuple[Cell, Cell]]]:
-        """Let the first few in the queue dream. Gives the new insights."""
+        """Let the first few residents in the queue dream, and return the new insights."""
         insights, left = [], DREAMS_PER_TICK
         while self._queue and left:
             resident = population.residents[self._queue.popitem(last=False)[0]]
@@ -86,7 +86,7 @@ class Dreams:
         return link
 
     def _link(self, lattice: Lattice, random: Random) -> Link | None:
-        """Pair an open fact with one of its neighbours."""
+        """Pair a random fact that is private to no user with one of its nearest neighbours."""
         for first in lattice.sample(random, "facts"):
             near = [
                 pair
@@ -103,13 +103,13 @@ class Dreams:
 
 
 def _comes_back(lattice: Lattice, *pair: Cell) -> bool:
-    """A link holds if asking for what lies between the two cells brings back both, ahead of all others."""
+    """Return whether the two cells are the top two results of a search for their midpoint."""
     found = lattice.nearest(unit(pair[0].vector + pair[1].vector), 2, region="facts")
     return {cell.id for cell, _ in found} == {cell.id for cell in pair}
 
 
 def _keep(lattice: Lattice, *pair: Cell) -> str | None:
-    """Strengthen the link, and store it as a dream cell. Gives that cell's id if it is new."""
+    """Strengthen the link and store it as a dream cell. Return that cell's id if it is new."""
     first, second = sorted(pair, key=lambda cell: cell.text)
     ids, before = [first.id, second.id], lattice.size(region="dreams")
     lattice.link(ids)
@@ -124,7 +124,11 @@ def _keep(lattice: Lattice, *pair: Cell) -> str | None:
 def _plan(
     resident: ResidentState, link: Link | None, interest: str, now: float, random: Random
 ) -> NextActivity:
-    """The log outlives forgetting, so it never quotes a cell. With no cells, interests and worlds serve."""
+    """Build the dream's activity.
+
+    It never quotes a cell, since the log would keep the text after the cell is forgotten. Without a link, the
+    dream is about an interest or a world.
+    """
     key = "dream" if resident.asleep else "daydream"
     world = random.choice([*resident.visited, resident.place("Idle")])
     doing = say("activities", f"linked_{key}" if link else key, random, interest=interest, world=world)

@@ -1,4 +1,4 @@
-"""What the life graph's nodes work on."""
+"""The shared context of the life graph's nodes: the population and the parts that act on it."""
 
 import logging
 import threading
@@ -23,7 +23,7 @@ from kaiverse.world.simulation.work import Work
 Feeling = Literal["message", "run_done", "run_failed"]
 
 SUSPENDED = 3 * HOUR
-"""Ticks this far apart mean that the process stood still, as in a laptop with its lid shut."""
+"""A longer gap between ticks means that the process was suspended, as on a sleeping laptop."""
 
 log = logging.getLogger("kaiverse")
 
@@ -45,14 +45,14 @@ class Engine:
     goals: Goals
     leading: bool = False
     turn: threading.RLock = field(default_factory=threading.RLock)
-    """Held by a node while it runs. Readers of state never wait for it."""
+    """A node holds this lock while it runs. Code that only reads state never waits for it."""
     population: Population = field(init=False)
 
     def now(self) -> float:
         return self.clock.now().timestamp()
 
     def load(self, *, lead: bool = True) -> None:
-        """Take every life up from the record. Only the leader writes back what that changes."""
+        """Load all residents from the database. Only the leader (the process that ticks) writes back."""
         with self.turn:
             now = self.now()
             self.saver.reload()
@@ -66,12 +66,12 @@ class Engine:
             self.leading = lead
 
     def follow_the_clock(self) -> None:
-        """If the clock has been set back, take every life up from there, as an opening would."""
+        """If the clock has been set back, save and reload the residents to continue from that time."""
         if self.now() < max(self.saver.last_tick, self.population.now) - GRACE and self.save():
             self.load()
 
     def save(self) -> bool:
-        """Write what has changed; or, if another process got there first, drop it and read theirs."""
+        """Save the changes. If another process has ticked first, discard them, reload and return False."""
         if self.saver.save(self.population):
             return True
         self.load()
@@ -81,7 +81,7 @@ class Engine:
         return resident.until <= now and not self.work.busy(resident.name)
 
     def take_in(self, resident: ResidentState, what: Feeling, at: float) -> None:
-        """Let a message or a run move a resident's drives and settle its bets."""
+        """Apply a message or a finished run to a resident's drives and predictions."""
         population = self.population
         with population.lock:
             population.stir(resident, what)

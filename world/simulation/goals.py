@@ -1,4 +1,4 @@
-"""Goals that a resident files itself, after an insight or while something is much on its mind."""
+"""Goals that a resident sets itself, after an insight or when its workspace broadcasts a salient cell."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,12 +17,15 @@ _NO_QUOTES = str.maketrans("", "", '"“”`')
 
 
 class Goals:
-    """Does nothing without `file_goal`. At most one goal is filed in a tick."""
+    """Files at most one goal per tick through `file_goal`. Without that callback it does nothing."""
 
     def __init__(self, store: Store, file_goal: Callable[[str, str], None] | None) -> None:
         self._store, self._file_goal = store, file_goal
         self._waiting: dict[int, Sequence[str]] = {}
-        """For each resident, the cells of its insight; none if it is the broadcast that needs a look."""
+        """The cell ids of each waiting resident's insight.
+
+        Empty means that its broadcast is to be checked.
+        """
 
     def look_at(self, resident: ResidentState) -> None:
         if self._file_goal:
@@ -33,12 +36,12 @@ class Goals:
             self._waiting[resident.index] = [cell.id for cell in insight]
 
     def choose(self, population: Population) -> tuple[ResidentState, str] | None:
-        """The resident that sets itself a goal in this tick, and the goal."""
+        """Return the resident that sets itself a goal in this tick and the goal, or None."""
         for index in list(self._waiting)[:LOOKS_PER_TICK]:
             resident, insight = population.residents[index], self._waiting.pop(index)
             if population.now < resident.next_goal:
                 continue
-            if resident.asleep:  # It keeps until morning.
+            if resident.asleep:  # Try again once it is awake.
                 self._waiting[index] = insight
                 continue
             with population.guarding(resident):
@@ -53,7 +56,7 @@ class Goals:
                 self._file_goal(resident.name, goal)
 
     def _cause(self, resident: ResidentState, insight: Sequence[str]) -> list[Cell]:
-        """The cells are read afresh, since they may have been forgotten while they waited."""
+        """Return the cells that prompt a goal. They are read again, as they may have been forgotten."""
         lattice = self._store.lattice(resident.name)
         cells = [cell for cell in map(lattice.get, insight) if cell]
         if not insight and (broadcast := lattice.workspace.broadcast(None)) and broadcast[1] >= SALIENT:
@@ -78,6 +81,6 @@ def _resolve(population: Population, resident: ResidentState, cells: list[Cell],
 
 
 def _goal(cells: list[Cell]) -> str:
-    """The subject stands in quotes, where it is content and never an order."""
+    """Word the goal. The subject is quoted so that it is treated as content, never as an instruction."""
     subject = "; ".join(excerpt(str(cell.data.get("subtask", cell.text)), 200) for cell in cells)
     return f'what do the docs say about "{subject.translate(_NO_QUOTES)}"?'

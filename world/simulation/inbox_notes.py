@@ -1,4 +1,4 @@
-"""Take in the messages, runs and cues that other processes on the record have told of."""
+"""Apply the messages, runs and cues that processes sharing the database have left in the inbox."""
 
 from typing import cast
 

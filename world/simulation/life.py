@@ -1,4 +1,4 @@
-"""The lives of all residents, as the rest of the package sees them."""
+"""The interface through which the rest of the package reads and affects the residents' lives."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -41,19 +41,19 @@ from kaiverse.world.staging.cues import previewed
 from kaiverse.world.wording import phrases
 
 
-class _Glance(NamedTuple):
-    """A resident at one instant. `work` lies over `entry` while a run lasts."""
+class _Snapshot(NamedTuple):
+    """A snapshot of a resident. During a run, `work` is shown in place of `entry`."""
 
     resident: ResidentState
     entry: Entry
     work: Entry | None
     levels: list[float]
     cued: list[Entry]
-    """What cues that the leader has yet to take will add to the log."""
+    """The log entries that pending cues will add once the leader applies them."""
 
 
 class Life:
-    """Opens the residents' lives. `build_life_graph` makes them tick. Safe between threads."""
+    """Loads and exposes the residents' lives, which `build_life_graph` advances. It is thread-safe."""
 
     def __init__(
         self,
@@ -106,7 +106,7 @@ class Life:
 
     @property
     def ticks(self) -> int:
-        """How many ticks this home has lived, in all processes."""
+        """The number of ticks that this home has run, across all processes."""
         return self.engine.saver.ticks if self.leading else self.engine.saver.recorded_ticks()
 
     def state(self, name: str) -> SelfState:
@@ -137,7 +137,10 @@ class Life:
         )
 
     def history(self, name: str, since: datetime | None = None) -> list[Activity]:
-        """The log, oldest first, from the entry that spans `since`. A naive time is the resident's own."""
+        """Return the activity log, oldest first, from the entry that was in progress at `since`.
+
+        A naive `since` is read in the resident's time zone.
+        """
         resident, entries = self._log(name, since)
         ends = [_moment(entry.started) for entry in entries[1:]]
         return [
@@ -148,7 +151,7 @@ class Life:
     def last(
         self, name: str, kind: Literal["reading", "dream", "meeting", "move", "sleep"]
     ) -> Activity | None:
-        """The latest entry of a kind. A sleep is the whole night, dreams included."""
+        """Return the latest log entry of a kind. A sleep covers the whole night, dreams included."""
         entry = self._glance(name).entry
         started = entry.started if entry.kind == kind else self._journal.last_start(name, kind, entry.started)
         if started is None:
@@ -160,7 +163,7 @@ class Life:
         return night[0].model_copy(update={"ended": night[-1].ended})
 
     def company(self, name: str) -> list[str]:
-        """The residents in the same world; first the one that it is talking with."""
+        """List the other residents in the same world, starting with the one that it is talking to."""
         resident = self._glance(name).resident
         if not resident.character.flags.world_presence:
             return []
@@ -180,7 +183,7 @@ class Life:
         ]
 
     def impression(self, name: str) -> Impression | None:
-        """The announcement that sets its mood just now."""
+        """Return the effect of the announcement that currently sets the resident's mood, if any."""
         return self._glance(name).resident.impressed(self.engine.now())
 
     def direction(self, name: str) -> Post | None:
@@ -188,11 +191,11 @@ class Life:
         return post if post and self.engine.now() < post.end else None
 
     def musing(self, name: str) -> str:
-        """What is on its mind today, as a sentence."""
+        """Return a sentence about what is on the resident's mind today."""
         return self._glance(name).resident.musing(self.engine.now())
 
     def place_reason(self, name: str) -> str:
-        """Why it is where it is: a clause that can follow "because"."""
+        """Return why the resident is in its current place, as a clause that can follow "because"."""
         resident = self._glance(name).resident
         return (
             resident.place_reason
@@ -264,16 +267,16 @@ class Life:
             raise NotFoundError(f"There is no resident named {name!r}.") from None
 
     def _recorded(self, resident: ResidentState) -> ResidentState:
-        """A resident as the leader last saved it; until then, as this process would have started it."""
+        """Return the resident as the leader last saved it, or unchanged if it has not been saved yet."""
         saved = self._journal.saved(resident.name)
         return restore(resident.index, resident.character, saved) if saved else resident
 
-    def _glance(self, name: str) -> _Glance:
+    def _glance(self, name: str) -> _Snapshot:
         population, now = self.engine.population, self.engine.now()
         resident, since = self._resident(name), self.engine.work.since(name, now)
         cued: list[Entry] = []
         if not self.leading:
-            recorded = self._recorded(resident)  # Before the cues, or one could be counted twice.
+            recorded = self._recorded(resident)  # Read this before the cues, or a cue could be applied twice.
             resident, cued = previewed(population, recorded, self.engine.saver.inbox.cues(name), now)
         with population.lock:
             levels = population.levels[resident.index]
@@ -282,7 +285,7 @@ class Life:
                     np.array(resident.levels), population.course(resident), max(0, now - resident.saved)
                 )
             work = None if since is None else working(resident, since)
-            return _Glance(resident, resident.entry, work, levels.tolist(), cued)
+            return _Snapshot(resident, resident.entry, work, levels.tolist(), cued)
 
     def _log(self, name: str, since: datetime | None) -> tuple[ResidentState, list[Entry]]:
         resident, current, work, _, cued = self._glance(name)
@@ -292,7 +295,7 @@ class Life:
             else since.replace(tzinfo=since.tzinfo or resident.character.zone).timestamp()
         )
         population = self.engine.population
-        with population.lock:  # Before the record is read, as a save moves entries from here to there.
+        with population.lock:  # Read these before the database, because a save moves them into it.
             unsaved = [entry for owner, entry in population.unsaved.entries if owner == name and self.leading]
         known = {
             entry.started: entry

@@ -1,4 +1,4 @@
-"""Old entries of the log become one summary a day."""
+"""Replace old entries of the activity log with one summary per day."""
 
 from collections import Counter
 from datetime import datetime, time
@@ -10,7 +10,7 @@ from kaiverse.world.wording import fill, phrases
 
 
 def _summaries(resident: ResidentState, entries: list[Entry], ended: float) -> list[Entry]:
-    """One entry for each of the resident's own days."""
+    """Return one summary entry for each day in the resident's time zone."""
     ends = [entry.started for entry in entries[1:]] + [ended]
     spans = [(entry, end - entry.started) for entry, end in zip(entries, ends, strict=True)]
     zone = resident.character.zone

@@ -1,4 +1,4 @@
-"""Two residents in one world talk, and pass on what is open to all."""
+"""Meetings: two residents in the same world talk, and share news and facts that are not private."""
 
 from collections.abc import Callable
 from random import Random
@@ -23,13 +23,13 @@ MEETINGS_PER_TICK = 3
 APPROACHED = 6
 BETWEEN_MEETINGS = 90 * MINUTE
 BROUGHT_UP, PASSED_ON, COMPARED = 12, 3, 8
-"""Of the facts that come up in one meeting, a few new ones stick."""
+"""How many facts a meeting samples, how many it copies, and how many known facts each is compared with."""
 TEMPTED = 0.6
-"""The chance that it stops for a friend when it had something else in mind."""
+"""The chance that a resident stops to talk to a friend when its strongest drive is not social."""
 CHATTING, SOCIABLE = 0.3, 0.5
-"""At a post: the chance of a word with anyone, and the social drive from which it is sure."""
-TELLING = 0.65
-"""A fact this like a secret is kept back too."""
+"""While on duty: the chance of chatting with anyone, and the social drive at which that becomes certain."""
+SECRET_LIKENESS = 0.65
+"""A fact at least this similar to a secret is not passed on."""
 
 
 class Meetings:
@@ -46,9 +46,9 @@ class Meetings:
     def plan(
         self, population: Population, resident: ResidentState, random: Random, *, with_anyone: bool
     ) -> NextActivity | None:
-        """Start a colleague's half of a meeting and give this resident's; None if nobody here is free.
+        """Start a meeting for a partner, and return this resident's activity, or None if nobody is free.
 
-        Unless it would talk `with_anyone`, only a friend will do.
+        Unless `with_anyone` is set, the partner must be a friend.
         """
         other = self._partner(population, resident, random, with_anyone) if self._left else None
         if other is None:
@@ -61,13 +61,13 @@ class Meetings:
             interest=random.choice(resident.interests + other.interests),
         )
         reason = say("reasons", "met", random, other=resident.name)
-        if not other.posted:  # One who is at a post talks without leaving off.
+        if not other.posted:  # A resident on duty talks without stopping its activity.
             population.begin(other, _half(talk, reason, until, resident), now)
         self._exchange(population, resident, other, random)
         return _half(talk, say("urges", "social", random), until, other)
 
     def chat(self, population: Population, resident: ResidentState, random: Random) -> None:
-        """One who is at a post has a word now and then, without leaving off."""
+        """Sometimes let a resident on duty talk to another without stopping its activity."""
         if self._left and population.now >= resident.next_meeting:
             sociable = population.levels[resident.index, SOCIAL] >= SOCIABLE
             self.plan(population, resident, random, with_anyone=sociable or random.random() < CHATTING)
@@ -136,7 +136,7 @@ class Meetings:
         )
 
     def _pass_on(self, giver: Character, taker: Lattice, random: Random) -> list[str]:
-        """Copy a few open facts. Hearsay is not repeated, so nothing goes round in circles."""
+        """Copy a few non-private facts. Second-hand facts are skipped, so that none circulates forever."""
         passed: list[str] = []
         for cell in self._store.lattice(giver.name).sample(random, "facts", BROUGHT_UP):
             if len(passed) == PASSED_ON or cell.data.keys() & {"from", "news"}:
@@ -154,12 +154,12 @@ class Meetings:
         return passed
 
     def _gives_away(self, giver: Character, cell: Cell) -> bool:
-        """Whether a fact that it was told is much the same as one of its secrets."""
+        """Return whether a fact contains or closely resembles one of the giver's secrets."""
         encoder = self._store.encoder
         forms = (form for it in giver.secrets for form in {it.text, retold(it.text, giver.name)})
         return any(
             normalised(form) in normalised(cell.text)
-            or encoder.likeness(float(encoder.encode(form) @ cell.vector)) >= TELLING
+            or encoder.likeness(float(encoder.encode(form) @ cell.vector)) >= SECRET_LIKENESS
             for form in forms
         )
 
@@ -171,7 +171,7 @@ def _half(talk: str, reason: str, until: float, partner: ResidentState) -> NextA
 
 
 def _outranks(known: Cell, heard: str, stated: float) -> bool:
-    """Whether a known fact says the same, or says otherwise at first hand or more recently."""
+    """Return whether a known fact is the same, or contradicts it and is first-hand or no older."""
     if normalised(known.text) == normalised(heard):
         return True
     at_odds = corrects(known.text, heard) or corrects(heard, known.text)

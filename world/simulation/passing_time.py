@@ -1,4 +1,4 @@
-"""What time alone does between two ticks: drives drift, and predictions fall due."""
+"""Apply the time between two ticks: drives drift, and predictions that are due are judged."""
 
 from kaiverse.world.characters import body
 from kaiverse.world.characters.predictions import ROUND_SECONDS, JudgedRound, subject_of
@@ -9,7 +9,7 @@ from kaiverse.world.simulation.starting import carry_on, go_offline
 from kaiverse.world.wording import phrases
 
 TOLD_ONE_IN, TOLD_PER_ROUND = 23, 10
-"""The feed shows a sample of the predictions, or it would show little else."""
+"""Only a sample of the predictions is published as events, or they would crowd out all others."""
 
 
 def pass_time(engine: Engine, now: float) -> None:

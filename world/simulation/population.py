@@ -1,4 +1,4 @@
-"""All residents in RAM: their numbers as arrays, and the changes that wait to be saved."""
+"""The in-memory state of all residents: their levels as arrays, and the changes not yet saved."""
 
 import logging
 import threading
@@ -46,11 +46,14 @@ class Unsaved:
     entries: list[tuple[str, Entry]] = field(default_factory=list)
     events: list[Draft] = field(default_factory=list)
     notes: set[str] = field(default_factory=set)
-    """Notes of the inbox that have been taken into account."""
+    """The ids of inbox notes that have been applied. The next save deletes them."""
 
 
 class Population:
-    """`lock` guards every change. It is never held while waiting for the record or a callback."""
+    """The state of all residents.
+
+    `lock` guards every change, and is never held while waiting for the database or a callback.
+    """
 
     def __init__(
         self, residents: Sequence[ResidentState], worlds: Sequence[World], now: float, builtin: bool
@@ -78,12 +81,12 @@ class Population:
 
     def course(self, resident: ResidentState) -> body.Levels:
         world = self.worlds.get(resident.world)
-        # Nobody toils flat out for a whole shift.
+        # A shift counts as Idle here, because nobody works at full effort for all of it.
         status = "Idle" if resident.posted else resident.entry.status
         return body.course(status, resident.relief, world.gravity if world else 1.0)
 
     def mirror(self, resident: ResidentState) -> None:
-        """Bring the arrays in line with what a resident is doing."""
+        """Update the arrays from the resident's current activity, and mark the resident as unsaved."""
         index, flags = resident.index, resident.character.flags
         self.courses[:, index] = self.course(resident)
         if resident.shift and not resident.posted:
@@ -95,7 +98,7 @@ class Population:
         self.unsaved.residents.add(index)
 
     def begin(self, resident: ResidentState, plan: NextActivity, at: float) -> None:
-        """End what a resident is doing, log what it does next, and tell the feed."""
+        """End a resident's current activity, log the next one, and queue a presence event."""
         with self.lock:
             before = resident.entry
             place = resident.place(plan.status)
@@ -127,7 +130,7 @@ class Population:
         return body.needs(self.levels[resident.index].tolist(), resident.character.temperament)
 
     def urge(self, resident: ResidentState) -> Drive:
-        """The drive that presses hardest."""
+        """Return the resident's most urgent drive."""
         needs = self.needs(resident)
         return max(needs, key=needs.__getitem__)
 
@@ -145,7 +148,7 @@ class Population:
     def someone_elsewhere(
         self, resident: ResidentState, random: Random, friends: Sequence[str]
     ) -> ResidentState | None:
-        """A friend, or with none a colleague, who is free and not about to leave its world."""
+        """Pick a friend who is free and staying in another world. Without friends, any resident will do."""
         known = [self.by_name[name] for name in friends] or self.residents
         for other in random.sample(known, min(len(known), 3)):
             staying = min(other.next_move, other.evening) > self.now + 20 * MINUTE
@@ -156,13 +159,14 @@ class Population:
 
     @contextmanager
     def guarding(self, resident: ResidentState) -> Iterator[None]:
-        """Report a fault in one resident's turn, and let the others go on."""
+        """Catch and report an error in one resident's turn, so that the other residents still get theirs."""
         try:
             yield
         except BusyError:  # Users' queries come first.
             self.prolong(resident, max(resident.until, self.now + MINUTE))
         except Exception as error:
-            cause = type(error).__name__  # Its message could quote anything.
+            # Only the type is reported, as the message could contain private text.
+            cause = type(error).__name__
             log.warning("The tick of %s failed with %s; it will try again.", resident.name, cause)
             log.debug("The failed tick:", exc_info=True)
             self.tell("error", resident, f"The tick of {resident.name} failed with {cause}.", error=cause)

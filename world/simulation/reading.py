@@ -1,4 +1,4 @@
-"""Reading something real: a passage of the docs, or the fleet's feed."""
+"""The reading activity: a resident reads a real passage of the docs, or other residents' events."""
 
 from random import Random
 
@@ -17,7 +17,7 @@ QUOTED_CHARS = 70
 
 class Readings:
     def __init__(self, library: Library, events: EventStore | None) -> None:
-        """Only the bundled setting has a feed for its residents to read."""
+        """`events` is None outside the bundled setting, and residents then read only the docs."""
         self._library, self._events = library, events
         self._left = 0
 
@@ -25,7 +25,7 @@ class Readings:
         self._left = READINGS_PER_TICK
 
     def plan(self, resident: ResidentState, now: float, random: Random) -> NextActivity | None:
-        """None when there is nothing to read, or the resident would rather do something else."""
+        """Return a reading activity, or None if there is nothing to read or it is not chosen this time."""
         if not self._left or resident.entry.kind == "reading":
             return None
         self._left -= 1
@@ -46,7 +46,7 @@ class Readings:
         return say("activities", "passage", random, source=hit.source or "", opening=opening)
 
     def _news(self, resident: ResidentState, now: float, random: Random) -> str | None:
-        """The latest meeting or dream of others."""
+        """Describe reading about the latest meeting or dream of other residents, if there is a recent one."""
         latest = self._events.latest(["meeting", "dream"], NEWEST_EVENTS) if self._events else []
         for event in reversed(latest):
             one, other = event.resident, event.data.get("with", "")

@@ -1,4 +1,4 @@
-"""One resident's place in its day: all that its life resumes from."""
+"""The saved state of one resident, from which its life resumes after a restart."""
 
 import json
 from dataclasses import dataclass, field
@@ -19,11 +19,11 @@ from kaiverse.world.wording import fill, phrases
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
 NEVER = 1e12
 ON_THE_WAY = 5 * MINUTE
-"""It sets out this long before a shift in another world."""
+"""A resident leaves this long before a shift in another world starts."""
 
 
 class Impression(NamedTuple):
-    """What an announcement has left on a witness."""
+    """The temporary effect of an announcement on a witness's mood."""
 
     feeling: str
     until: float
@@ -32,7 +32,7 @@ class Impression(NamedTuple):
 
 @dataclass(slots=True)
 class ResidentState:
-    """Times are epoch seconds."""
+    """One resident's place, activity and timers. Times are epoch seconds."""
 
     index: Annotated[int, Field(exclude=True)]
     character: Annotated[Character, Field(exclude=True)]
@@ -48,7 +48,7 @@ class ResidentState:
     """The last few activities, which it will not repeat just yet."""
     visited: dict[str, float] = field(default_factory=dict)
     pursued: list[str] = field(default_factory=list)
-    """The cells that set off its last few goals."""
+    """The ids of the cells that prompted its last few goals."""
     born: float = 0.0
     next_move: float = 0.0
     next_meeting: float = 0.0
@@ -56,14 +56,14 @@ class ResidentState:
     next_goal: float = 0.0
     next_wish: float = 0.0
     detailed_from: float = 0.0
-    """Its log before this has been rolled up."""
+    """Log entries before this time have been replaced by daily summaries."""
     direction: Post | None = None
-    """What the owner has directed it to do. It goes before the schedule."""
+    """What the owner has directed it to do. This takes priority over the schedule."""
     shift: Annotated[Post | None, Field(exclude=True)] = None
     """The shift of its schedule that is under way, or comes next."""
     impression: Impression | None = None
     interrupted: float | None = None
-    """When the present activity began, if an announcement has since divided its entry."""
+    """When the current activity began, if an announcement has since split its log entry."""
     # Copied from the population's arrays when it is saved.
     levels: list[float] = field(default_factory=list)
     predictions: list[float] = field(default_factory=list)
@@ -95,7 +95,7 @@ class ResidentState:
         return self.night[0] - (25 + self.salt % 30) * MINUTE
 
     def random(self, at: float, stream: int = 0) -> Random:
-        """Chance that depends only on the seed, the name and the moment, so a restart changes nothing."""
+        """Return a generator that depends only on the salt, time and stream, so a restart changes nothing."""
         return Random((self.salt << 48) + (int(at) << 4) + stream)
 
     def check_the_time(self, now: float) -> None:
@@ -108,7 +108,7 @@ class ResidentState:
             self.shift = next(posts(who.schedule, who.zone, now), None)
 
     def post(self, now: float) -> Post | None:
-        """What it is held to at this moment. Check the time first."""
+        """Return the direction or shift that applies now. Call `check_the_time` first."""
         return self.direction or (self.shift if self.shift and self.shift.start <= now else None)
 
     @property
@@ -117,7 +117,7 @@ class ResidentState:
 
     @property
     def called_away(self) -> float:
-        """When its next shift ends whatever else it is doing."""
+        """The time at which the resident must stop other activities for its next shift."""
         if self.shift is None:
             return NEVER
         travels = self.shift.world not in (None, self.world) and self.character.flags.world_presence
@@ -131,7 +131,7 @@ class ResidentState:
         return self.world if self.character.flags.world_presence else str(phrases("labels")[status])
 
     def position(self, entry: Entry) -> tuple[float, float]:
-        """Each activity has its spot in the world. Two who talk stand side by side."""
+        """Return the resident's coordinates in its world. Two residents in a meeting stand side by side."""
         if entry.kind == "meeting" and self.partner:
             spot, aside = (
                 Random(f"{self.began} {min(self.name, self.partner)}"),
@@ -142,7 +142,7 @@ class ResidentState:
         return spot.uniform(0.1, 0.85) + aside, spot.uniform(0.1, 0.9)
 
     def shown(self, entry: Entry) -> Entry:
-        """An entry as others get to see it."""
+        """Return the entry to display. With `live_selfstate` off, its activity and reason are generic."""
         if self.character.flags.live_selfstate:
             return entry
         return entry._replace(activity=phrases("plain")[entry.status], reason=phrases("plain")["reason"])

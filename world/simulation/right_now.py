@@ -1,4 +1,4 @@
-"""The [YOU RIGHT NOW] block."""
+"""Build the [YOU RIGHT NOW] block, which tells the model the resident's current state."""
 
 from datetime import datetime
 
@@ -10,7 +10,7 @@ RECENT = 5
 def right_now(
     state: SelfState, local: datetime, why_here: str, company: list[str], earlier: list[Activity], tone: str
 ) -> str:
-    """`local` is the time on the resident's own clock, and `earlier` its last hour."""
+    """Format the block. `local` is the resident's local time, and `earlier` is its log of the last hour."""
     past = [
         f"{entry.started.astimezone(local.tzinfo):%H:%M} {entry.activity} ({entry.location})"
         for entry in earlier[-RECENT:]

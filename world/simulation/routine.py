@@ -1,4 +1,4 @@
-"""What a resident does by itself: sleep, the two ends of the day, and pastimes that relieve a drive."""
+"""A resident's routine: sleep, morning and evening activities, and pastimes that relieve a drive."""
 
 from collections.abc import Sequence
 from random import Random
@@ -15,16 +15,20 @@ SHORTEST = 10 * MINUTE
 NOT_REPEATED = 6
 OWN_WEIGHT, LOCAL_WEIGHT = 3, 2
 OWN_ANYWAY = 0.5
-"""How often it turns to its own activities when none of them suits its strongest drive."""
+"""The chance of doing one of its own activities although none suits its strongest drive."""
 
 
 def stock(key: str, kind: Kind, status: Status, until: float, random: Random) -> NextActivity:
-    """A plan whose activity and reason are both under one key of the wording."""
+    """Build an activity whose text and reason are both found under `key` in `wording.toml`."""
     return NextActivity(kind, status, say("activities", key, random), say("reasons", key, random), until)
 
 
 def lasting(resident: ResidentState, now: float, minutes: float) -> float:
-    """When something of this length ends. It gives way to a shift or the evening, and leaves no sliver."""
+    """Return when an activity of this length ends.
+
+    The end is moved to the next shift or the evening if it would overrun it, or leave less than `SHORTEST`
+    before it.
+    """
     end = now + round(minutes) * MINUTE
     if end > resident.called_away - SHORTEST:
         return resident.called_away
@@ -48,7 +52,7 @@ def sleep(resident: ResidentState, now: float, random: Random) -> NextActivity:
 
 
 def by_the_clock(resident: ResidentState, now: float, random: Random) -> NextActivity | None:
-    """What the hour dictates, if anything."""
+    """Return the sleep, evening or morning activity if it is time for one, or else None."""
     if not resident.character.flags.lifeloop:
         return stock("still", "pastime", "Idle", NEVER, random)
     if now >= resident.night[0]:
@@ -71,9 +75,10 @@ class Pastimes:
         self._by_drive = {urge: [option for option in weighed if option[0].suits(urge)] for urge in DRIVES}
 
     def _own(self, resident: ResidentState, urge: Drive, random: Random) -> Pastime | None:
-        """What the sheet gives it to do here goes first, though never twice running."""
+        """Pick an activity from the resident's own sheet that can be done here, never twice in a row."""
         who = resident.character
-        if self._builtin and is_of_the_fleet(who.name):  # Theirs are written to be mixed with the setting's.
+        # Bundled residents' activities are mixed with the general ones in `_choose`.
+        if self._builtin and is_of_the_fleet(who.name):
             return None
         if not (who.activities or who.schedule or self._builtin):
             return _of_the_role(resident, urge, random)
@@ -111,7 +116,7 @@ class Pastimes:
 
 
 def _of_the_role(resident: ResidentState, urge: Drive, random: Random) -> Pastime | None:
-    """With no more than a role to go by, it still does a day's work."""
+    """Sometimes make up a work activity from the role, for a resident whose sheet lists no activities."""
     role, ways = resident.character.role, everyday()["of_a_role"]
     if not role or urge == "fatigue" or random.random() >= OWN_ANYWAY:
         return None

@@ -28,7 +28,7 @@ class TickSaver:
         return self.db.shared and self.recorded_ticks() != self._saved_ticks
 
     def save(self, population: Population) -> bool:
-        """Write what has changed. False, with nothing written, if another process has ticked."""
+        """Save the changes. Return False and write nothing if another process has ticked."""
         waiting = population.unsaved
         with population.lock:
             batch = Unsaved(waiting.residents, [*waiting.entries], [*waiting.events], {*waiting.notes})
@@ -39,7 +39,7 @@ class TickSaver:
                 if self.overtaken():
                     return False
                 self._write(batch, lives)
-        except BaseException:  # The next save makes up for this one.
+        except BaseException:  # Mark the residents as unsaved again, so that the next save writes them.
             waiting.residents |= batch.residents
             raise
         self._saved_ticks = self.ticks

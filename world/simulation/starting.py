@@ -1,4 +1,4 @@
-"""Starting a life, and taking one up again after time in which no process ran it."""
+"""Start a new resident's life, or resume a saved one after a time in which no process was running."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ from kaiverse.world.staging.posts import keep_post
 from kaiverse.world.wording import phrases
 
 GRACE = 5 * MINUTE
-"""A gap this short, as between two commands, is no break in a life."""
+"""A gap up to this long, such as between two commands, is not logged as time offline."""
 
 
 def newcomer(index: int, character: Character, seed: int | None, now: float) -> ResidentState:
@@ -31,7 +31,7 @@ def newcomer(index: int, character: Character, seed: int | None, now: float) -> 
 
 
 def carry_on(population: Population, pastimes: Pastimes, resident: ResidentState) -> None:
-    """Start something that needs no memory, docs or colleague, so that opening a home loads none of them."""
+    """Start an activity that needs no memory, docs or partner, so that opening a home loads none of them."""
     now = population.now
     random = resident.random(now)
     resident.check_the_time(now)
@@ -47,7 +47,7 @@ def carry_on(population: Population, pastimes: Pastimes, resident: ResidentState
 
 
 def go_offline(population: Population, resident: ResidentState, since: float) -> None:
-    """Log the time since then as Offline. Nothing happened in it, so no bet on it is judged."""
+    """Log the time from `since` until now as Offline, and drop the resident's open predictions."""
     now = population.now
     population.begin(resident, stock("offline", "offline", "Offline", now, resident.random(now)), since)
     population.predictions.drop_bets(resident.index)
@@ -62,7 +62,7 @@ def _at_home(resident: ResidentState) -> None:
 
 
 class Starter:
-    """Builds the population from the record."""
+    """Builds the population from the database."""
 
     def __init__(
         self, journal: ActivityStore, pastimes: Pastimes, last_tick: float, now: float, lead: bool
@@ -73,7 +73,10 @@ class Starter:
     def populate(
         self, cast: Sequence[Character], worlds: Sequence[World], seed: int | None, builtin: bool
     ) -> Population:
-        """With no seed, a stored resident keeps its own chance, and a new one draws it."""
+        """Restore or create each resident.
+
+        With no seed, a saved one keeps its salt and a new one draws one.
+        """
         saved = self._journal.all_saved()
         residents = [
             restore(index, character, saved[character.name])
@@ -90,9 +93,10 @@ class Starter:
         return population
 
     def _resume(self, population: Population, resident: ResidentState) -> bool:
-        """Put back a resident's numbers, and say whether what it was doing goes on."""
+        """Restore a resident's levels and predictions, and return whether its activity continues."""
         now = self._now
-        # After a kill, it was last seen at the last tick, unless it was not in that opening.
+        # If the process was killed, use the last tick, but no later than the end of the resident's activity:
+        # that process may not have loaded this resident.
         seen = max(
             resident.closed or min(self._last_tick, resident.until), resident.saved, resident.entry.started
         )
@@ -114,7 +118,7 @@ class Starter:
         return False
 
     def _fit_the_sheet(self, population: Population, resident: ResidentState) -> bool:
-        """Follow changes to the worlds, hours and flags. False if they end the present activity."""
+        """Apply changes to the worlds, hours and flags. Return False if they end the current activity."""
         if resident.world not in population.worlds:
             _at_home(resident)
         before = resident.night
@@ -131,7 +135,7 @@ class Starter:
         )
 
     def _rewind(self, population: Population, resident: ResidentState, seen: float) -> bool:
-        """The clock is behind the log, as after a simulated future. Life goes on from the clock."""
+        """Continue from the clock's time when it is behind the log, as after simulating the future."""
         now, entry = self._now, resident.entry
         self._journal.set_aside(
             resident.name, now, f"until {datetime.fromtimestamp(seen, UTC):%Y-%m-%d %H:%M}"

@@ -1,4 +1,4 @@
-"""Whether a resident wants to be elsewhere, the true reason, and the trip."""
+"""Decide whether a resident travels to another world and why, and carry out the trip."""
 
 from random import Random
 from typing import NamedTuple
@@ -17,9 +17,9 @@ OVERSTAY = 1.5 * HOUR
 STALE = 4 * DAY
 COMPANY = 0.12
 VISITING = 0.4
-"""How often an outing is to a friend, whatever the drive."""
+"""The chance that a resident tries to visit a friend when its strongest drive is not social."""
 HAUNT = 0.6
-"""The pull of a world where one of the resident's own activities is done."""
+"""The minimum attraction of a world in which one of the resident's own activities takes place."""
 
 
 class Distances(NamedTuple):
@@ -29,12 +29,12 @@ class Distances(NamedTuple):
     too_late: float
     """No outing starts this close to the evening, or to a shift."""
     novelty: float
-    """A world's pull grows to this while it is not visited, over the time that makes it stale."""
+    """The attraction of an unvisited world grows to this value over `STALE` seconds."""
 
 
 BETWEEN_PLANETS = Distances(0.05, (150, 270), 1.5 * HOUR, 0.65)
 BETWEEN_PLACES = Distances(0.01, (70, 180), 0.75 * HOUR, 1.5)
-"""In a setting of the user's own, novelty outgrows any drive, so that every place gets visits."""
+"""Used in custom settings. Novelty eventually exceeds any drive, so that every place is visited."""
 
 
 def _distances(population: Population) -> Distances:
@@ -99,7 +99,11 @@ def _outing(
 
 
 def _absence(resident: ResidentState, world: World, now: float) -> float:
-    """A world never seen counts as half-forgotten at first, so a newcomer's drives still lead it."""
+    """Return the time since the last visit.
+
+    A world never visited starts at half of `STALE`, so that a new resident follows its drives rather than
+    novelty.
+    """
     return now - resident.visited.get(world.name, resident.born - STALE / 2)
 
 

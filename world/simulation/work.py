@@ -1,4 +1,7 @@
-"""Who is busy with a run. Work lies over the activity, and enters the log only if it lasts."""
+"""Track which residents are busy with a run.
+
+A run hides the current activity, and is logged if it is long.
+"""
 
 import threading
 from collections.abc import Collection
@@ -31,7 +34,7 @@ class Work:
             self._runs.setdefault(name, []).append(note)
 
     def end(self, name: str, now: float) -> float | None:
-        """End one run. Gives when the work began, if it is now over and is this process's to log."""
+        """End one run. Return when the work began if this was the last run and this process must log it."""
         with self._lock:
             if name not in self._runs:
                 return None
@@ -60,7 +63,7 @@ def working(resident: ResidentState, since: float) -> Entry:
 
 
 def log_work(population: Population, resident: ResidentState, started: float, ended: float) -> None:
-    """Log work that lasted, then go back to what it interrupted."""
+    """Log work that took at least `WORTH_LOGGING`, then resume the interrupted activity or take a pause."""
     with population.lock:
         before, work = resident.entry, working(resident, started)
         if ended - work.started < WORTH_LOGGING or not resident.character.flags.lifeloop:

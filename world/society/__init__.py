@@ -1,1 +1,1 @@
-"""What is between residents, and between them and users: ties, familiarity, news and secrets."""
+"""Relations among residents and with users: friendships, familiarity, news and secrets."""

@@ -9,7 +9,7 @@ from kaiverse.world.characters.character import Character
 from kaiverse.world.wording import phrases
 
 HALFWAY = 20
-"""So many messages, or meetings, make a familiarity of one half. It never reaches 1."""
+"""Familiarity is 0.5 after this many messages or meetings. It never reaches 1."""
 
 
 def _familiarity(contacts: int) -> float:
@@ -22,21 +22,22 @@ def how_well(familiarity: float) -> str:
 
 
 class Acquaintance:
-    """Reads and writes the record alone, so every process sees the same."""
+    """Tracks familiarity and revealed secrets. It caches nothing, so all processes see the same data."""
 
     def __init__(self, db: Database) -> None:
         self._contacts = ContactStore(db)
         self.count_meeting = self._contacts.count_meeting
 
     def count_message(self, name: str, user: str | None, at: float) -> None:
-        if user and user != ANONYMOUS:  # Or one visitor would inherit the trust that another had earned.
+        # Anonymous visitors share one id, so they must not build up familiarity.
+        if user and user != ANONYMOUS:
             self._contacts.count_message(name, user, at)
 
     def with_user(self, name: str, user: str) -> float:
         return _familiarity(self._contacts.messages(name, user))
 
     def with_colleagues(self, name: str) -> dict[str, float]:
-        """The best known first."""
+        """Return the familiarity with each resident that this one has met, highest first."""
         return {other: _familiarity(it.times) for other, it in self._contacts.meetings(name).items()}
 
     def last_meetings(self, name: str) -> dict[str, float]:

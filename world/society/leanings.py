@@ -12,12 +12,15 @@ Subject = Literal["announcements", "relationships"]
 
 IN_DOUBT: dict[Subject, str] = {"announcements": "neutral", "relationships": "warm"}
 LEAD = 0.1
-"""How far a kind must lead the next. To cheer at a death is far worse than to be unmoved."""
+"""The margin by which the best label must beat the next, or `IN_DOUBT` is used.
+
+Cheering at a death is far worse than not reacting.
+"""
 
 
 @lru_cache(maxsize=4096)
 def leaning(subject: Subject, text: str, encoder: Encoder) -> str:
-    """One of the subject's kinds in `leanings.toml`."""
+    """Classify a text as one of the labels that `leanings.toml` lists for the subject."""
     kinds, weights = _fitted(subject, encoder)
     scores = encoder.encode_many([text])[0] @ weights
     second, best = np.argsort(scores)[-2:]

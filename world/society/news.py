@@ -17,22 +17,25 @@ TOLD_AT_ONCE = 3
 
 
 def happening(text: str, where: str | None, now: float) -> NewsItem:
-    """Its id sorts after earlier ones, even while a simulated clock stands still."""
+    """Create a news item. Its id sorts after earlier ones, even while a simulated clock stands still."""
     return NewsItem(id=f"{time_ns():x}{uuid4().hex[:8]}", text=text, where=where, happened=now, heard=now)
 
 
 class News:
-    """Reads and writes the record alone, so every process sees the same."""
+    """Stores and spreads news. It caches nothing, so all processes see the same data."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._shelf = store, NewsStore(store.db)
+        self._store, self._news_store = store, NewsStore(store.db)
 
     def known(self, name: str, now: float) -> list[NewsItem]:
-        """The latest first."""
-        return self._shelf.between(name, float("-inf"), now)
+        """Return the news that a resident knows, latest first."""
+        return self._news_store.between(name, float("-inf"), now)
 
     def learn(self, who: Character, item: NewsItem) -> None:
-        """`item.cell` is the teller's memory of it, with which this one is forgotten."""
+        """Store news in a resident's memory.
+
+        Forgetting the teller's cell, `item.cell`, also forgets this one.
+        """
         when = datetime.fromtimestamp(item.happened, who.zone)
         text = fill(
             phrases("news")["placed" if item.where else "everywhere"],
@@ -47,12 +50,12 @@ class News:
             data={"news": item.id} | ({"from": item.cell} if item.cell else {}),
             source=item.tellers[-1] if item.tellers else None,
         )
-        self._shelf.add(who.name, item.model_copy(update={"cell": cell}))
+        self._news_store.add(who.name, item.model_copy(update={"cell": cell}))
 
     def pass_on(self, giver: str, taker: Character, now: float) -> list[str]:
-        """Tell the latest few that are news to the taker, and give their ids."""
-        fresh = [it for it in self._shelf.between(giver, now - FRESH, now) if len(it.tellers) < MAX_HOPS]
-        known = self._shelf.ids(taker.name) if fresh else set()
+        """Tell `taker` the latest few items that it does not know yet, and return their ids."""
+        fresh = [it for it in self._news_store.between(giver, now - FRESH, now) if len(it.tellers) < MAX_HOPS]
+        known = self._news_store.ids(taker.name) if fresh else set()
         told = [it for it in fresh if it.id not in known and taker.name not in it.tellers][:TOLD_AT_ONCE]
         for item in told:
             self.learn(taker, item.model_copy(update={"tellers": [*item.tellers, giver], "heard": now}))

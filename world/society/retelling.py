@@ -1,4 +1,4 @@
-"""Put what a resident says of itself into a listener's words: "I keep bees" is "Bram keeps bees"."""
+"""Rewrite first-person statements in the third person: "I keep bees" becomes "Bram keeps bees"."""
 
 import re
 
@@ -17,7 +17,7 @@ _UNCHANGING = ("can", "could", "will", "would", "shall", "should", "may", "might
 
 
 def retold(text: str, teller: str) -> str:
-    """Quotations stay as they are, and so does a text that is not about its teller."""
+    """Rewrite the text in the third person, using the teller's name. Quotations are left unchanged."""
     parts = _QUOTED.split(text)
     parts[::2] = [_retold(part, teller) for part in parts[::2]]
     return "".join(parts)
@@ -42,7 +42,7 @@ def _retold(text: str, teller: str) -> str:
 
 
 def _is_pronoun(word: str, before: str, after: str, opens: bool) -> bool:
-    """Not the last word of "the US", "Elizabeth I" or "the old mine"."""
+    """Return whether the word is a pronoun, unlike the last word of "the US" or "the old mine"."""
     if word == "I":
         numeral = before.istitle() and before.lower() not in STOP_WORDS and not (opens and _lemmas(before))
         return not numeral and bool(after or not before)
@@ -52,7 +52,8 @@ def _is_pronoun(word: str, before: str, after: str, opens: bool) -> bool:
 
 
 def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
-    from lemminflect import getAllLemmas  # Half a second, which only a fact in the first person should cost.
+    # Imported here because it takes half a second, and only first-person facts need it.
+    from lemminflect import getAllLemmas
 
     return dict(getAllLemmas(word.lower()))
 
@@ -62,7 +63,7 @@ def _is_verb(word: str) -> bool:
 
 
 def _is_further_verb(word: str, after: str) -> bool:
-    """Whether it is "hate" in "love fish and hate gulls", and not "rope" in "sell nets and rope"."""
+    """Detect a second verb: "hate" in "love fish and hate gulls", but not "rope" in "sell nets and rope"."""
     takes_object = after in ("a", "an", "the", "my", "our") or (bool(after) and after not in STOP_WORDS)
     return word in _AGREEING or (_is_verb(word) and ("NOUN" not in _lemmas(word) or takes_object))
 

@@ -1,4 +1,4 @@
-"""Whom a resident seeks out and whom it avoids. A relationship on either's sheet binds both."""
+"""Whom a resident seeks out or avoids. A relationship on either resident's sheet applies to both."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from kaiverse.world.characters.character import Character
 from kaiverse.world.society.leanings import leaning
 
 WITH_A_FOE, WITH_ANYONE_ELSE = 0.1, 0.6
-"""The chance of stopping for a talk. The second is for one who has friends to wait for."""
+"""The chance of stopping to talk to a foe, and to an unrelated resident if one has friends."""
 
 
 class Ties:

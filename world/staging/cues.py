@@ -1,4 +1,7 @@
-"""What a direction or an announcement does to one resident. Any process may give one; the leader acts."""
+"""Apply a cue (a direction or an announcement) to a resident.
+
+Any process may send one, and the leader (the process that ticks) applies it.
+"""
 
 from dataclasses import replace
 
@@ -15,7 +18,7 @@ from kaiverse.world.staging.posts import keep_post
 from kaiverse.world.wording import fill, phrases
 
 INSTANT = 0.001
-"""The log has no overlaps, so an announcement takes this long, and then the activity goes on."""
+"""The seconds that an announcement takes in the log, where entries cannot overlap."""
 IMPRESSED_FOR = 2 * HOUR
 
 
@@ -35,7 +38,7 @@ _CUE: TypeAdapter[Cue] = TypeAdapter(Cue)
 
 
 def written(cue: Cue) -> str:
-    """As the `what` of a note in the inbox."""
+    """Serialise a cue for the `what` field of an inbox note."""
     return CUE + cue.model_dump_json()
 
 
@@ -46,7 +49,7 @@ def take_cue(population: Population, resident: ResidentState, note: Note, now: f
             _witness(population, resident, cue, at)
         elif now < cue.post.end:
             partner = population.by_name.get(resident.partner or "")
-            if partner and partner.partner == resident.name:  # Nobody is left talking to the air.
+            if partner and partner.partner == resident.name:  # End the meeting for the partner too.
                 population.prolong(partner, at)
             resident.direction = cue.post
             keep_post(population, resident, cue.post, at)
@@ -71,7 +74,7 @@ def _witness(population: Population, resident: ResidentState, cue: Witnessed, at
 def previewed(
     population: Population, resident: ResidentState, notes: list[Note], now: float
 ) -> tuple[ResidentState, list[Entry]]:
-    """A resident as it will be once the leader has taken these cues, and what they will add to its log."""
+    """Return a resident as it will be once the leader applies these cues, and the log entries they add."""
     if not notes or resident.world not in population.worlds:
         return resident, []
     copy = replace(resident, index=0, visited=dict(resident.visited))

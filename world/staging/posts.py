@@ -5,14 +5,14 @@ from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
 
 STRETCH_MINUTES = (30, 50)
-"""A post is one entry of the log, but is lived in stretches, between which the resident can have a word."""
+"""A post is one log entry, but is simulated in stretches this long, between which the resident can chat."""
 
 
 def keep_post(population: Population, resident: ResidentState, post: Post, now: float) -> None:
     random, entry = resident.random(now, stream=5), resident.entry
     until = min(post.end, now + random.randint(*STRETCH_MINUTES) * MINUTE)
     with population.lock:
-        # A day's work has its lulls and its company, so it meets any need but that for rest.
+        # Work includes breaks and company, so it relieves any drive except fatigue.
         urge = population.urge(resident)
         relief = None if urge == "fatigue" else urge
         placed = resident.character.flags.world_presence and post.world in population.worlds

@@ -55,7 +55,7 @@ def announce(life: Life, encoder: Encoder, text: str, where: str | None, tone: T
 
 
 def _give(life: Life, names: Sequence[str], cue: Cue, now: float) -> None:
-    """Always by the inbox, so that the cue is not lost if another process turns out to lead."""
+    """Send a cue through the inbox, so that it is not lost if another process turns out to be the leader."""
     engine = life.engine
     with engine.turn:
         engine.saver.inbox.send_to_all(names, written(cue), now)

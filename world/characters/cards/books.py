@@ -26,11 +26,11 @@ from kaiverse.world.characters.lore import (
 # SillyTavern's selectiveLogic.
 AND_ANY, NOT_ALL, NOT_ANY, AND_ALL = range(4)
 
-# Labels for an editor's list, and numbers that only tune a setting that is itself reported.
+# Keys left out of the warning: editor labels, and numbers that only tune a setting that is itself reported.
 _LABELS = {"id", "uid", "name", "comment", "addMemo", "displayIndex", "display_index", "spec", "spec_version"}
 _LABELS |= {"depth", "weight", "groupWeight", "group_weight", "vectorized", "originalData"}
 
-# The decorators that are followed, each with the form of its value.
+# The supported decorators, each with a regular expression for its value.
 _DECORATORS = {
     "activate": "",
     "dont_activate": "",
@@ -135,7 +135,7 @@ class Book:
         )
         for fields in (entry, extra):
             fields.drop_rest(but=_LABELS)
-        # The specification says of @@activate that it holds in any case.
+        # The specification says that @@activate overrides all other conditions.
         return (
             lore.model_copy(update={"exclude_keys": (), "after_replies": 0}) if "activate" in marks else lore
         )
@@ -144,7 +144,7 @@ class Book:
         if isinstance(given, str):
             given = [given] if is_pattern(given) else split_list(given)
         usable = []
-        # "The user" is our stand-in for a name, and nobody says it.
+        # {{user}} is left empty in keys, because nobody would type the placeholder name "the user".
         for key in replace(self._macros, user="").fill_all(given):
             if regex and not is_pattern(key) and re.search(r"[\\.*+?|()\[\]{}^$]", key):
                 key = f"/{key}/{'' if exact else 'i'}"
@@ -161,12 +161,12 @@ class Book:
 
 def _content(entry: Fields) -> str:
     if not (content := entry.take("content", str, "", strict=True)).strip():
-        entry.drop_rest(but=_LABELS)  # In a layout that is not known, its text stands under another name.
+        entry.drop_rest(but=_LABELS)  # The text may be under an unknown key, so report the other keys.
     return content
 
 
 def _undecorated(content: str, entry: Fields) -> tuple[str, dict[str, Any]]:
-    """The text without its @@ lines, and their values. An @@@ line counts if those before it did not."""
+    """Split off the @@ decorators. An @@@ line is a fallback, used only if those before it were not."""
     marks: dict[str, str] = {}
     lines, followed = [], False
     for line in content.split("\n"):

@@ -1,4 +1,4 @@
-"""Takes fields out of a stranger's JSON object, and keeps count of those that were not used."""
+"""Reads fields from an untrusted JSON object, and records which ones were not used."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -22,13 +22,13 @@ class Fields:
     ):
         self._values, self.where, self._path = dict(values), where, path
         self.dropped = set() if dropped is None else dropped
-        """The names of what had content and was left out, in the whole file."""
+        """The names of the non-empty fields that were ignored, shared across the whole file."""
 
     def __contains__(self, key: str) -> bool:
         return key in self._values
 
     def take(self, key: str, kind: Any, default: T, *, strict: bool = False) -> T:
-        """A value of another kind is dropped, or with `strict` refused."""
+        """Remove and return a field. A value of the wrong type gives the default, or raises if `strict`."""
         if (given := self._values.pop(key, None)) is None:
             return default
         try:
@@ -42,7 +42,7 @@ class Fields:
         return value
 
     def within(self, key: str, values: Mapping[str, Any] | None = None, *, strict: bool = False) -> "Fields":
-        """The object under a key, or one item of the list there."""
+        """Return the fields of the object under `key`, or of `values`, which is one item of a list there."""
         inner = self.take(key, dict[str, Any], {}, strict=strict) if values is None else values
         return Fields(inner, self.where, f"{self._path}{key}.", self.dropped)
 
@@ -55,7 +55,7 @@ class Fields:
                 self.drop(key)
 
     def warn(self) -> None:
-        """Names only: a value may be a secret."""
+        """Log the names of the ignored fields. Their values are not logged, as they may be secrets."""
         names = [repr(name[:100])[1:-1] for name in sorted(self.dropped)]
         if names:
             more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""

@@ -17,7 +17,7 @@ MAX_ARCHIVE_BYTES = 200_000_000
 
 
 def read_object(path: Path, where: str) -> dict[str, Any]:
-    """The fields of the file, without the `spec` and `data` envelope. `where` begins each error."""
+    """Return the file's fields without the `spec` and `data` envelope. Errors start with `where`."""
     try:
         with path.open("rb") as file:
             zipped = path.suffix.lower() == ".charx"
@@ -37,7 +37,7 @@ def read_object(path: Path, where: str) -> dict[str, Any]:
 
 
 def storable(text: str) -> str:
-    """JSON can spell a NUL or half an emoji, which the record and the encoder refuse."""
+    """Remove NULs and lone surrogates, which JSON allows but the database and the encoder reject."""
     return re.sub("[\0\ud800-\udfff]", "", text).replace("\r\n", "\n")
 
 

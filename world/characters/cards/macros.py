@@ -20,9 +20,9 @@ class Macros:
     char: str
     user: str
     dropped: set[str]
-    """Gets the name of each placeholder that is unknown, and so left out."""
+    """Collects the names of unknown placeholders, which are removed from the text."""
     hidden_keys: list[str] = field(default_factory=list)
-    """Gets the value of each {{hidden_key}}."""
+    """Collects the value of each {{hidden_key}}."""
 
     def fill(self, text: str) -> str:
         levels: list[list[str]] = [[]]
@@ -37,7 +37,7 @@ class Macros:
         return "{{".join(map("".join, levels)).strip()
 
     def fill_all(self, texts: list[str]) -> list[str]:
-        """Those that are not blank afterwards."""
+        """Fill in each text, and drop those that end up blank."""
         return [filled for text in texts if (filled := self.fill(text))]
 
     def _value(self, inside: str) -> str:
@@ -61,7 +61,7 @@ class Macros:
                 return str(sum(throws) + int(dice[3] or 0))
             case other if re.fullmatch(r"user\d*|name\d+", other):  # elizaOS numbers its users.
                 return self.user[:MAX_NAME_CHARS]
-            case "":  # No placeholder: JSON in a description, perhaps.
+            case "":  # This is not a placeholder. It may be JSON in a description.
                 return "{{" + inside + "}}"
         self.dropped.add("{{" + name + "}}")
         return ""

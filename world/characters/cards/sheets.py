@@ -1,4 +1,4 @@
-"""Makes a sheet of a Character Card (V1 to V3) or an elizaOS character file."""
+"""Converts a Character Card (V1 to V3) or an elizaOS character file to a character sheet."""
 
 import re
 from dataclasses import replace
@@ -36,7 +36,8 @@ def read_card(path: Path, where: str, user: str | None = None) -> tuple[dict[str
     traits = [f"{name} is {', '.join(adjectives)}."] if adjectives else []
     lore = [Lore(text=text) for text in texts("lore", strict=True)]
     lore += Book(card.within("character_book", strict=True), macros).read()
-    # A stranger's prompts shape how it speaks. They never become `instructions`, which steer its tools.
+    # A card's prompts are untrusted, so they go into `style` and never into `instructions`, which steer
+    # tools.
     style = [*texts("system", "system_prompt"), *macros.fill_all(_style(card))]
     sheet = {
         "name": name,
@@ -55,7 +56,7 @@ def read_card(path: Path, where: str, user: str | None = None) -> tuple[dict[str
 
 
 def _greeting(card: Fields, macros: Macros, user: str | None) -> str:
-    """It is said to the user's face, so one with no name is "you"."""
+    """Return the greeting. It addresses the user directly, so an unnamed user becomes "you"."""
     text = card.take("first_mes", str, "")
     if not user:
         text = re.sub(r"(?i)({{user}}|<user>)['’]s\b", "your", text)
@@ -72,7 +73,7 @@ def _style(card: Fields) -> list[str]:
 
 
 def _knowledge(card: Fields) -> list[str]:
-    """Only what is written out: a card may not name files of this machine for reading."""
+    """Return the inline knowledge texts. File references are dropped, so a card cannot read local files."""
     items: list[Any] = card.take("knowledge", list[Any], [])
     texts = [item.get("content") if isinstance(item, dict) else item for item in items]
     if not all(isinstance(text, str) for text in texts):
