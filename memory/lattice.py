@@ -1,4 +1,4 @@
-"""One resident's memory."""
+"""The lattice: one resident's memory cells, and the operations that store, search and forget them."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -54,7 +54,7 @@ AS_GOOD = 0.2
 
 
 def _answering(asked: Question, cell: Cell) -> float:
-    """A correction must answer all that the fact it superseded did, however it marks the change."""
+    """Return the probability that a cell answers, also trying it without words that mark a correction."""
     plain = as_it_stands(cell.text)
     return max(
         asked.probability(cell.text, cell.vector), asked.probability(plain) if plain != cell.text else 0
@@ -71,7 +71,11 @@ def _check(user: str | None, region: str, k: int = 0) -> None:
 
 
 class Lattice:
-    """With a `user`, a method sees that user's cells and the open ones; without, the open ones only."""
+    """One resident's memory.
+
+    A cell stored with no user is "open": everyone can see it. With a `user`, a method sees that user's cells
+    and the open ones. Without one, it sees only the open ones.
+    """
 
     def __init__(self, store: "Store", resident: str) -> None:
         self._store, self._db, self.resident = store, store.db, resident
@@ -96,7 +100,7 @@ class Lattice:
         data: dict[str, Any] | None = None,
         source: str | None = None,
     ) -> str:
-        """Store a text and give its cell's id. The same key, by default the text, merges into one cell."""
+        """Store a text and return its cell's id. Texts with the same key (by default, the text) merge."""
         _check(user, region)
         text = checked(text, "text to remember", MAX_CELL_CHARS)
         cell = self._new(text, user, region, self._store.encoder.encode(text) if vector is None else vector)
@@ -110,7 +114,7 @@ class Lattice:
     def remember_many(
         self, texts: Iterable[str], *, user: str | None = None, region: Region = "facts"
     ) -> list[str]:
-        """Store texts in order and give their ids. If one cannot be taken, none is stored."""
+        """Store texts in order and return their ids. If any text is invalid, none is stored."""
         _check(user, region)
         if isinstance(texts, str):
             raise InputError("remember_many takes a list of texts. For one text, use remember.")
@@ -132,7 +136,7 @@ class Lattice:
     def recall(
         self, query: str, k: int = 5, *, user: str | None = None, region: Region = "facts"
     ) -> list[Hit]:
-        """The best k cells, however weak, by meaning, keywords and synapses."""
+        """Return the k best cells by meaning, keywords and synapses, however weak the match."""
         _check(user, region, k)
         with self.admit():
             found = self.search(query, user, region).spread(k, self._store.now().timestamp())
@@ -162,7 +166,7 @@ class Lattice:
         found = self.answers(question, user=user)
         if not found:
             return None
-        # "The alarm code" fits that very query best, and tells nothing.
+        # Skip facts that only repeat the question's words: they match well but add nothing.
         asked = set(terms(question))
         found = [pair for pair in found if not asked.issuperset(terms(pair[0].text))] or found
         equals = [pair for pair in found if pair[1] >= found[0][1] - AS_GOOD]
@@ -170,7 +174,7 @@ class Lattice:
         return cell.hit(score)
 
     def about(self, description: str, *, user: str | None = None) -> list[Hit]:
-        """The user's own facts and passing remarks that a description clearly means, best first."""
+        """Return the user's own facts or episodes that a description clearly refers to, best first."""
         _check(user, "facts")
         if means_everything(checked(description, "description")):
             own = [shelves.shelf_id(self.resident, region, user) for region in TOLD]
@@ -179,9 +183,10 @@ class Lattice:
             return next(filter(None, (self._meant(description, user, region) for region in TOLD)), [])
 
     def reworded(self, description: str, recent: Sequence[Cell], *, user: str | None) -> list[Cell]:
-        """The user's own cell that a description gives in other words, if one does.
+        """Return the user's own cell that a description paraphrases, as a list of at most one.
 
-        It must be much like the description, and unless it is `recent`, have no telling word beyond it.
+        The cell must be very similar to the description. Unless it is in `recent`, all its keywords must also
+        be in the description.
         """
         vector, named = self._store.encoder.encode(description), roots(description)
         near = [cell for it in TOLD for cell, _ in self.nearest(vector, JUDGED, user=user, region=it)]
@@ -191,9 +196,9 @@ class Lattice:
         return [cell for cell in best if cell.vector @ vector >= REWORDED]
 
     def just_told(self, user: str | None, thread: str | None, now: int = 0) -> list[Cell]:
-        """What "that" means: the user's own cells that the last turn told or, with no model, recalled.
+        """Resolve "that" to the user's own cells that the last turn stored or, with no model, recalled.
 
-        `now` is the id of the turn that asks, if the transcript has it already.
+        `now` is the id of the current turn, if it is already in the transcript.
         """
         turns = [turn for turn in self.transcript(user, thread).recent(2) if turn.id != now]
         if not turns:
@@ -209,7 +214,7 @@ class Lattice:
         search = CellSearch(self._db, self._store.index, self._store.encoder, own, description, user)
         found, named = [cell for cell, _ in search.direct(JUDGED)], roots(description)
         cells = [cell for cell in found if not cell.data.get("silent")]
-        # Its very words mean a sentence, even one that was taken for a question or an order.
+        # Quoting a sentence exactly selects it, even if it was classed as a question or an order.
         same = [it for it in cells if named and roots(it.text) == named]
         same = same or [it for it in found if normalised(it.text) == normalised(description)]
         asked = Question(description, self._store.encoder)
@@ -238,13 +243,13 @@ class Lattice:
         return supersessions.history(self._db, self._existing(cell_id))
 
     def forget(self, cell_id: str) -> None:
-        """Delete a cell, its history, what was made of it and what may repeat it."""
+        """Delete a cell, its history, and anything that was derived from it or may repeat it."""
         self.forget_many([cell_id])
 
     def forget_many(self, cell_ids: Iterable[str]) -> list[forgetting.Notice]:
-        """Forget cells in one pass. If one is not there, none is forgotten.
+        """Forget cells in one pass. If any id is unknown, none is forgotten.
 
-        Gives what the inboxes were told of work that had to be cancelled.
+        Returns the notices that were sent to users' inboxes about work that had to be cancelled.
         """
         if isinstance(cell_ids, str):
             raise InputError("forget_many takes a list of ids. For one id, use forget.")
@@ -260,9 +265,9 @@ class Lattice:
         return notices
 
     def retract_turns(self, user: str | None, thread: str | None, turn_ids: Iterable[int]) -> None:
-        """Remove turns, with the episodes, profile lines and facts that only their messages made.
+        """Remove turns, and the episodes, profile lines and facts that came only from their messages.
 
-        A fact that they had superseded holds again. Their runs stay, as those may have had effects.
+        Any fact that they superseded is restored. Their runs are kept, as they may have had effects.
         """
         with self._db.transaction():
             gone = retracting.retract(
@@ -307,7 +312,7 @@ class Lattice:
         self._store.index.wrote(cells[0].shelf)
 
     def _write(self, cell: Cell, key: str, *, in_list: bool) -> list[Cell]:
-        """Store a cell or merge it into its twin. Give the cells that left their shelves for it."""
+        """Store a cell, or merge it into the one with the same key. Return the cells that became history."""
         shelves.merge(self._db, cell, digest(key))
         if cell.region != "facts":
             return []

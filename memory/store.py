@@ -1,4 +1,4 @@
-"""The store: a home's record and vector index, and the gate that every query passes."""
+"""The store: a home's record (its SQL database), its vector index, and the limit on concurrent queries."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ _admitted: ContextVar[tuple["Store", ...]] = ContextVar("admitted", default=())
 
 
 class Store:
-    """Opens a home: locks it, migrates its record and checks its encoder. Safe between threads."""
+    """Opens a home: locks it, migrates its record and checks its encoder. It is thread-safe."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Store:
         self.on_erase: list[Callable[[str, Cell], None]] = []
         """Called with the resident and the cell, inside the transaction, for each cell that is forgotten."""
         self.on_user_erased: list[Callable[[], None]] = []
-        """Called once a user has gone from the record, to drop what this process holds of them."""
+        """Called after a user is erased from the record, to drop their data from this process's memory."""
         self.load = 0
         """The number of queries in flight."""
         self._requests: dict[threading.Event, str | None] = {}
@@ -81,7 +81,7 @@ class Store:
         return Lattice(self, resident)
 
     def mailbox(self, resident: str) -> MessageStore:
-        """There is one for each resident, so that its listeners hear whoever sends."""
+        """Return the resident's one shared message store, so that its listeners see every sender."""
         return self._mailboxes.setdefault(resident, MessageStore(self.db, resident))
 
     def library(self, folder: Path) -> Library:
@@ -90,7 +90,7 @@ class Store:
 
     @contextmanager
     def admit(self, wait: bool = False) -> Iterator[None]:
-        """Take a place for a query; if none is free, wait or refuse. What runs inside needs no other."""
+        """Hold a query slot. If none is free, wait or raise BusyError. Nested calls share the slot."""
         if self in _admitted.get():
             yield
             return
@@ -111,7 +111,7 @@ class Store:
             _admitted.reset(token)
 
     def fitting(self, vector: Vector) -> Vector:
-        """Refuse a vector of another size than the home's: its encoder has changed under the same name."""
+        """Return the vector, or raise if its size differs from that of the vectors stored in this home."""
         if self._dimensions is None:
             self._dimensions = int(default_meta(self.db, "dimensions", str(len(vector))) or 0)
         if len(vector) != self._dimensions:
@@ -123,7 +123,7 @@ class Store:
 
     @contextmanager
     def serving(self, user: str | None) -> Iterator[None]:
-        """Run a user's request. If they are erased while it runs, what it goes on to store is erased too."""
+        """Wrap a user's request. If the user is erased while it runs, erase them again when it ends."""
         erased = threading.Event()
         self._requests[erased] = user
         try:
@@ -155,7 +155,7 @@ class Store:
         self._opened.close()
 
     def _identify(self) -> str:
-        """The name that this home's collections begin with, so that homes can share a Chroma server."""
+        """Return the prefix of this home's collection names, which lets homes share a Chroma server."""
         return default_meta(self.db, "index", f"kai-{token_hex(6)}")
 
     def _check_encoder(self, home: Path) -> None:

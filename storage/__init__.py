@@ -1,1 +1,1 @@
-"""The record and the vector index: SQL, Chroma, migrations, leadership and export."""
+"""The record (a home's SQL database) and the Chroma vector index, with migrations, export and import."""

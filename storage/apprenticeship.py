@@ -1,4 +1,4 @@
-"""What a resident's apprentice keeps: its examples, its marks, its fit and its tallies."""
+"""The apprentice's data: training examples, marks (graded predictions), fitted weights and daily tallies."""
 
 import time
 from typing import Literal, NamedTuple
@@ -21,14 +21,18 @@ class StoredExample(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """`hit` and `miss` are exams. A `reset` ends what was measured of a label."""
+    """One entry in the apprentice's track record for a label.
+
+    `hit` and `miss` are exams: its prediction was compared with the model's choice. A `reset` discards the
+    label's earlier results.
+    """
 
     owner: str
     label: str
     fingerprint: int
     confidence: float
     trusted: int
-    """Whether it would have acted alone, so that this exam is a check."""
+    """Whether the apprentice would have acted alone, which makes this exam a spot check."""
     verdict: MarkKind
     turn: int = 0
 
@@ -43,11 +47,11 @@ class Tally(NamedTuple):
     tokens: int = 0
     cost: float = 0.0
     withheld: int = 0
-    """It was sure of these, and lacked only the owner's leave."""
+    """Requests that the apprentice was sure of, but that the owner had not allowed it to handle."""
 
 
 def next_turn() -> int:
-    """By the wall clock, so that the rows of two residents or homes keep their order when they meet."""
+    """Return a sequence number from the wall clock, so that rows stay in order when copied or imported."""
     return time.time_ns() // 1000
 
 
@@ -57,7 +61,7 @@ class ApprenticeStore:
         self._writes = 0
 
     def add_example(self, user: str | None, text: str, label: str, fingerprint: int, body: str) -> None:
-        """It replaces the same user's example of the same text."""
+        """Add an example, replacing any that this user has for the same text."""
         self._db.run(
             "INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (resident, key) DO UPDATE SET "
             "label = excluded.label, fingerprint = excluded.fingerprint, "
@@ -82,7 +86,7 @@ class ApprenticeStore:
         return [StoredExample(*row) for row in self._db.run(mine, [self._resident])]
 
     def count_examples(self, up_to: int) -> tuple[int, int]:
-        """How many there are up to that turn, and how many after it."""
+        """Count the examples up to and including a turn, and those after it."""
         counting = "SELECT count(*), count(CASE WHEN turn > ? THEN 1 END) FROM examples WHERE resident = ?"
         total, later = self._db.run(counting, [up_to, self._resident])[0]
         return total - later, later
@@ -123,7 +127,7 @@ class ApprenticeStore:
         return weights and bytes(weights)
 
     def put_fit(self, turn: int, weights: bytes) -> None:
-        """Of two servers' fits, that on the later examples stays. One begun before an erasure is dropped."""
+        """Store weights, unless the stored ones cover later examples or these predate a user's erasure."""
         with self._db.transaction():
             if turn > int(get_meta(self._db, "erased") or 0):
                 self._db.run(
@@ -148,7 +152,7 @@ class ApprenticeStore:
 
 
 def unlearn(db: Database, user: str) -> None:
-    """Drop the fits that a user may have had a part in. Call it before their rows are deleted."""
+    """Delete the weights that a user's data may have shaped. Call it before their rows are deleted."""
     taught = "SELECT resident FROM examples WHERE owner = ? UNION SELECT resident FROM marks WHERE owner = ?"
     if residents := db.run(taught, [user, user]):
         db.run_many("DELETE FROM fits WHERE resident = ?", residents)
@@ -156,7 +160,10 @@ def unlearn(db: Database, user: str) -> None:
 
 
 def pass_on(db: Database, teacher: str, pupil: str) -> None:
-    """Copy new examples, and the procedures of no user. A pupil with no marks starts from the teacher's."""
+    """Copy the teacher's new examples and open procedures to the pupil.
+
+    A pupil with no marks also gets the teacher's marks and weights.
+    """
     copies = {
         "examples": "key, owner, label, fingerprint, turn, body",
         "procedures": "name, owner, turn, body",
@@ -171,7 +178,7 @@ def pass_on(db: Database, teacher: str, pupil: str) -> None:
                 "marks": "turn, owner, label, fingerprint, confidence, trusted, verdict",
                 "fits": "turn, weights",
             }
-        # What the pupil has unlearned does not come back.
+        # Copy nothing from before the pupil's last reset.
         unlearned = "SELECT coalesce(max(turn), 0) FROM marks WHERE resident = ? AND verdict = 'reset'"
         since = max(since, db.value(unlearned, [pupil]))
         for table, columns in copies.items():

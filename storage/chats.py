@@ -1,4 +1,4 @@
-"""The messages of clients' chats, as hashes, each with the turn of the transcript that it stands for."""
+"""Hashes of the messages in API clients' chats, each mapped to its turn in the transcript."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -18,24 +18,27 @@ class Line(NamedTuple):
     digest: int
     turn: int
     said: float
-    """When, by the universe's clock."""
+    """When the message was said, by the universe's clock."""
     origin: Literal["served", "client", "retracted"] = "client"
-    """It passed through this server, or only the client has it. A retracted line stays if it had effects."""
+    """Whether this server handled the message, only the client had it, or it was taken back.
+
+    A retracted line is kept if it had effects.
+    """
     effect: int = NO_EFFECT
     run: str = ""
     opening: int = 0
     nudge: int = 0
-    """These two tell the system text that stood before and after the talk."""
+    """`opening` and `nudge` identify the system text that came before and after the conversation."""
 
 
 class ChatStore:
-    """Of one resident and user."""
+    """The chat lines of one resident and user."""
 
     def __init__(self, db: Database, resident: str, user: str | None) -> None:
         self._db, self._user = db, [resident, user or ""]
 
     def threads_with(self, digests: Iterable[int], limit: int) -> list[str]:
-        """Those that have the most of these lines. The cost does not grow with the number of threads."""
+        """Return the threads that have the most of these lines. The cost is the same for any thread count."""
         latest = f"SELECT thread {_USER} AND digest = ? ORDER BY effect DESC, said DESC LIMIT ?"
         found = Counter[str]()
         for digest in dict.fromkeys(digests):
@@ -53,7 +56,10 @@ class ChatStore:
         return [Line(*row) for row in self._db.run(listing, [*self._user, thread])]
 
     def put(self, thread: str, lines: Sequence[Line]) -> None:
-        """Only what follows the first difference is written, so the oldest lines go in large blocks."""
+        """Store a thread's lines, writing only from the first difference.
+
+        Dropping the oldest lines rewrites all the rest, so they are dropped in large blocks.
+        """
         lines, key = lines[-2 * KEPT_TURNS :] if len(lines) > 3 * KEPT_TURNS else lines, [*self._user, thread]
         with self._db.transaction():
             alike = [old == new for old, new in zip(self.lines(thread), lines, strict=False)]

@@ -1,4 +1,4 @@
-"""The record: one small SQL interface, and its SQLite form."""
+"""The record is a home's SQL database. This module has its interface and the SQLite implementation."""
 
 import sqlite3
 import threading
@@ -26,7 +26,7 @@ def digest(*parts: object) -> int:
 
 
 class Database(ABC):
-    """Runs SQL that SQLite and PostgreSQL both take, with `?` placeholders. Safe between threads."""
+    """Runs SQL that both SQLite and PostgreSQL accept, with `?` placeholders. It is thread-safe."""
 
     shared: ClassVar[bool]
     """Whether other processes write here too, so that nothing may be cached unchecked."""
@@ -57,7 +57,7 @@ class Database(ABC):
 
     @abstractmethod
     def scrub(self) -> None:
-        """Drop what copies of deleted rows the back end lets us drop. Call it outside a transaction."""
+        """Remove leftover copies of deleted rows, if the back end can. Call it outside a transaction."""
 
     @abstractmethod
     def rewrite(self) -> None:
@@ -87,8 +87,8 @@ class Sqlite(Database):
             self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         except sqlite3.Error as error:
             raise self._unavailable(error) from error
-        # WAL with NORMAL survives a killed process; secure_delete overwrites what is forgotten.
-        # With NORMAL, a killed process loses nothing, and a power cut only the last commits.
+        # secure_delete overwrites deleted rows.
+        # With WAL and NORMAL, a killed process loses nothing, and a power cut only the last commits.
         for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
             self.run(f"PRAGMA {pragma}")
         self.run(f"PRAGMA cache_size = -{CACHE_KIB}")

@@ -14,11 +14,11 @@ from kaiverse.storage.database import Database
 from kaiverse.storage.schema import get_meta, set_meta
 
 USERS = ".kaiverse-users"
-"""The folder in the workspace that holds them. The dot also keeps it out of the documents' index."""
+"""The workspace's subfolder for users' folders. The leading dot keeps it out of the documents' index."""
 
 
 def checked_folder_name(name: object) -> str:
-    """An imported name could otherwise lead an erasure anywhere."""
+    """Validate a folder's name, so that an imported name cannot make an erasure delete other paths."""
     if not isinstance(name, str) or not re.fullmatch("[0-9a-f]{32}", name):
         raise InputError(f"{name!r} is not the name of a user's folder")
     return name
@@ -28,14 +28,14 @@ class FolderStore:
     def __init__(self, db: Database, home: Path, workspace: Path) -> None:
         self._db, self._home, self.workspace = db, str(home), workspace
         self.lock = threading.Lock()
-        """Held for a write and for an erasure. Two appends at once would lose one."""
+        """Held while writing or erasing files, because two appends at once would lose one."""
 
     @property
     def root(self) -> Path:
         return (self.workspace / USERS).resolve()
 
     def find(self, user: str | None) -> Path | None:
-        """None until the user has been given a folder."""
+        """Return the user's folder, or None if they have not been assigned one."""
         name = user and self._db.value("SELECT name FROM folders WHERE owner = ?", [user])
         return self.root / checked_folder_name(name) if name else None
 
@@ -47,20 +47,20 @@ class FolderStore:
         return folder
 
     def make(self, user: str | None) -> Path:
-        """Where this user writes, which with no user is the workspace."""
+        """Create and return the folder that this user writes to. With no user, it is the workspace."""
         folder = self.assign(user) if user else self.workspace
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
     def readable(self, user: str | None) -> list[Path]:
-        """Where this user reads, in order."""
+        """Return the folders that this user reads from, in search order."""
         return [it for it in (self.find(user), self.workspace) if it]
 
     def users(self) -> list[str]:
         return [user for (user,) in self._db.run("SELECT owner FROM folders ORDER BY owner")]
 
     def files(self, user: str) -> Iterator[tuple[str, Path]]:
-        """Each of the user's files, with its name in their folder. A link is no file of theirs."""
+        """Yield each of the user's files as (relative name, path). Symbolic links are skipped."""
         folder = self._on_disk(user)
         if folder is None or folder.is_symlink():
             return
@@ -81,9 +81,10 @@ class FolderStore:
         return count
 
     def _on_disk(self, user: str) -> Path | None:
-        """A command cannot know a workspace that a program gave as an argument, so the record notes it.
+        """Find the user's folder on disk, in the current workspace or the one noted in the record.
 
-        The note holds only for the home that made it, as a copy must leave the original's files alone.
+        The note is there because a CLI command cannot know which workspace a program passed. It applies only
+        to the home that wrote it, so that a copied home never touches the original's files.
         """
         if not (folder := self.find(user)):
             return None

@@ -1,4 +1,4 @@
-"""Calls and procedures that were right. They hold a user's words, so they are that user's alone."""
+"""Lessons: calls and procedures that proved right. They quote a user, so they are private to that user."""
 
 import json
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from kaiverse.storage.database import Database, digest
 
 KEPT = 200
-"""Learned lessons for each topic and user. Taught ones are all kept."""
+"""How many learned lessons are kept for each topic and user. Taught lessons are all kept."""
 
 
 class LessonStore:
@@ -37,7 +37,7 @@ class LessonStore:
         )
 
     def read(self, topic: str, user: str | None) -> tuple[list[Any], int]:
-        """The lessons that this user may see, the taught ones first, and how many those are."""
+        """Return the lessons that this user may see, taught ones first, and the number of taught ones."""
         rows = self._db.run(
             "SELECT body, taught FROM lessons WHERE resident = ? AND topic = ? AND owner IN ('', ?) "
             "ORDER BY taught DESC, owner, turn",

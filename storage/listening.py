@@ -1,4 +1,4 @@
-"""A table that can be listened to. Listeners read it from the record, each on its own thread."""
+"""A base for tables with subscribers. Each subscriber reads new rows on its own thread."""
 
 import logging
 import threading
@@ -87,7 +87,7 @@ class _Listener(threading.Thread):
                     log.warning("A listener raised.", exc_info=True)
 
     def finish(self) -> None:
-        """Give the listener a moment to hear what it has missed, then stop calling it."""
+        """Give the listener a moment to receive the remaining items, then stop calling it."""
         self._finishing = True
         self.news.set()
         if threading.current_thread() is not self:

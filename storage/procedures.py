@@ -1,11 +1,11 @@
-"""A resident's procedures. Each is one user's, or was made with no user and is then open to all."""
+"""A resident's procedures. Each is private to one user, or open to all if it was made with no user."""
 
 from kaiverse.base.procedure import Procedure
 from kaiverse.storage.apprenticeship import next_turn
 from kaiverse.storage.database import Database
 
 KEPT = 200
-"""Names for each resident, since the apprentice has a label to fit for each."""
+"""How many procedure names a resident keeps. Each is one more label for the apprentice to learn."""
 
 
 class ProcedureStore:
@@ -13,7 +13,7 @@ class ProcedureStore:
         self._db, self._resident = db, resident
 
     def of(self, user: str | None) -> list[Procedure]:
-        """Those that this user may see and call: their own first, and of those the last used."""
+        """Return the procedures that this user may call: their own first, then by most recent use."""
         return self._read("AND owner IN ('', ?) ORDER BY owner DESC, turn DESC", user or "")
 
     def get(self, name: str, user: str | None) -> Procedure | None:
@@ -21,11 +21,11 @@ class ProcedureStore:
         return found[0] if found else None
 
     def of_all_users(self) -> list[Procedure]:
-        """One for each name, the last used first. They are for the owner's eyes, and for no prompt."""
+        """Return one procedure per name, last used first. Show these only to the owner, never in a prompt."""
         return self._read("ORDER BY turn DESC")
 
     def tools_of(self, name: str) -> list[str] | None:
-        """What a procedure of this name calls, whoever has it."""
+        """Return the tools that the procedure with this name calls, whichever user it belongs to."""
         found = self._read("AND name = ? ORDER BY turn LIMIT 1", name)
         return found[0].tools if found else None
 
@@ -43,7 +43,7 @@ class ProcedureStore:
             )
 
     def delete(self, name: str) -> None:
-        """For every user who has it."""
+        """Delete a procedure for every user who has it."""
         self._db.run("DELETE FROM procedures WHERE resident = ? AND name = ?", [self._resident, name])
 
     def _read(self, rest: str, *values: str) -> list[Procedure]:

@@ -1,4 +1,4 @@
-"""The standing facts about each user, and the episodes that wait to be read for more."""
+"""Each user's profile facts, and the queue of episodes from which the model will extract more."""
 
 from collections.abc import Iterable
 
@@ -50,7 +50,7 @@ class ProfileStore:
 
 
 def quiet_since(db: Database, moment: float) -> list[tuple[str, str]]:
-    """Each resident and user with episodes that wait, of which none is later than the moment."""
+    """Return the (resident, user) pairs that have queued episodes, none of them later than `moment`."""
     return db.run(
         "SELECT resident, owner FROM undistilled GROUP BY resident, owner HAVING max(said) <= ?", [moment]
     )

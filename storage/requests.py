@@ -1,4 +1,4 @@
-"""The requests that must not be carried out twice, and what they were answered."""
+"""Idempotency keys: requests that must not be carried out twice, and their responses."""
 
 import time
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 from kaiverse.storage.database import Database, Row
 
 KEPT = 10_000
-"""Requests for each user. Past that, the oldest go."""
+"""How many requests are kept for each user. The oldest are deleted first."""
 
 
 class Earlier(NamedTuple):
-    """The request that has a key."""
+    """An earlier request that used the same key."""
 
     fingerprint: str
     process: str
@@ -33,7 +33,7 @@ class RequestStore:
         return Earlier(*rows[0]) if rows else None
 
     def claim(self, key: str, fingerprint: str, process: str, now: float, seconds: float) -> Earlier | None:
-        """Take a key for so many seconds, or give the request that has it."""
+        """Reserve a key for `seconds` and return None, or return the earlier request that holds it."""
         db, owner = self._db, self._owner
         with db.transaction():
             self._delete(db.run("SELECT owner, key FROM requests WHERE expires <= ?", [now]))
@@ -47,7 +47,7 @@ class RequestStore:
             return None
 
     def end(self, key: str, resident: str, outcome: str | None) -> None:
-        """If the user was erased meanwhile, the request is gone, and nothing is stored."""
+        """Mark a request as ended and store its outcome, unless the user was erased meanwhile."""
         ending = (
             "UPDATE requests SET process = '' WHERE owner = ? AND key = ? AND process <> '' RETURNING key"
         )

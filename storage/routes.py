@@ -6,7 +6,7 @@ from uuid import uuid4
 from kaiverse.storage.database import Database
 
 MAX_CORRECTIONS = 200
-"""For each user of each resident. The oldest gives way."""
+"""How many corrections are kept for each resident and user. The oldest are deleted first."""
 
 
 def correct_route(db: Database, resident: str, user: str | None, message: str, label: str) -> None:
@@ -25,7 +25,7 @@ def correct_route(db: Database, resident: str, user: str | None, message: str, l
 
 
 def corrected_routes(db: Database, resident: str, user: str | None) -> list[tuple[str, str]]:
-    """The (message, label) rows that hold for this user. The later win, so the user's own come last."""
+    """Return this user's (message, label) rows. Later rows take priority, so their own follow open ones."""
     return db.run(
         "SELECT body, label FROM route_corrections WHERE resident = ? AND owner IN ('', ?) "
         "ORDER BY owner, turn",

@@ -13,7 +13,7 @@ from kaiverse.base.runs import Run, Status
 from kaiverse.storage.database import Database
 
 KEPT = 1000
-"""Runs for each resident and user. What older runs taught stays."""
+"""How many runs are kept for each resident and user. What was learned from older runs is kept."""
 
 INTERRUPTED = (
     "The process ended, or lost its store, during this run. "
@@ -40,7 +40,7 @@ class RunStore:
     def save(
         self, run: Run, user: str | None, progress: str | None = None, thread: str | None = None
     ) -> None:
-        """A run that no user's message began has no `thread`. That of an unnamed thread is ''."""
+        """Store a run. `thread` is '' for the default thread, and None if no user's message began the run."""
         _touched.get(set()).add(run.id)
         mine, key = "resident = ? AND owner = ?", [self._resident, user or ""]
         body = run.model_copy(update={"value": with_decimals_marked(run.value)}).model_dump_json()
@@ -83,7 +83,7 @@ class RunStore:
         return next(iter(self._read("id = ?", [run_id])), None) if run_id else None
 
     def take(self, run_id: str, status: Status, steps: int | None = None) -> bool:
-        """Resume a waiting run, if it has that many steps. Of several who try at once, one succeeds."""
+        """Mark a waiting run as running, if its status and step count match. Only one caller succeeds."""
         _touched.get(set()).add(run_id)
         taking = "UPDATE runs SET status = 'running', process = ? WHERE id = ? AND status = ? RETURNING id"
         with self._db.transaction():
@@ -92,7 +92,7 @@ class RunStore:
             return bool(self._db.run(taking, [self._process, run_id, status]))
 
     def has_passed(self, run_id: str, steps: int) -> bool:
-        """Whether the record has this run waiting at that many steps, ended, or gone further."""
+        """Whether the stored run is no longer running, or has more than this many steps."""
         found = self._read("id = ?", [run_id])
         return any(it.run.status != "running" or len(it.run.steps) > steps for it in found)
 
@@ -113,7 +113,7 @@ def _stored(body: str, owner: str, started: float, progress: str | None) -> Stor
 
 @contextmanager
 def noting_abandoned(abandoned: set[str]) -> Iterator[None]:
-    """If the store fails inside, or anything unforeseen, note the runs that could not record their end."""
+    """On a storage failure or an unexpected error, add the runs touched in the block to `abandoned`."""
     token = _touched.set(set())
     try:
         yield
@@ -131,7 +131,7 @@ def in_flight(db: Database) -> dict[str, str]:
 
 
 def mark_interrupted(db: Database, run_id: str, process: str) -> None:
-    """Close a run, if that process still has it."""
+    """Mark a run as interrupted, if it is still recorded as running in that process."""
     still = "WHERE id = ? AND process = ? AND status = 'running'"
     if body := db.value(f"SELECT body FROM runs {still}", [run_id, process]):
         run = Run.model_validate_json(body)

@@ -22,7 +22,7 @@ def set_meta(db: Database, key: str, value: str) -> None:
 
 
 def default_meta(db: Database, key: str, value: str) -> str:
-    """Set a value unless there is one, and give the one that stands."""
+    """Set a key unless it already has a value, and return the stored value."""
     db.run("INSERT INTO meta VALUES (?, ?) ON CONFLICT DO NOTHING", [key, value])
     return get_meta(db, key) or ""
 

@@ -1,4 +1,4 @@
-"""A resident's latest silent thoughts with each user. Nobody sees another's, nor those with no user."""
+"""A resident's latest silent thoughts. Each user sees only their own, not even those with no user."""
 
 import time
 from collections.abc import Callable

@@ -9,7 +9,7 @@ from kaiverse.storage.database import Database
 
 KEPT_TURNS = 2_000
 KEPT_DELIVERIES = 200
-"""Deliveries are counted apart, so that a frequent task cannot push the talk out."""
+"""Inbox deliveries have their own limit, so that a frequent task cannot push out the conversation."""
 
 _USER = "FROM turns WHERE resident = ? AND owner = ?"
 _THREAD = f"{_USER} AND thread = ?"
@@ -18,14 +18,14 @@ _last_id = 0
 
 
 class TranscriptStore:
-    """Of one resident, user and thread."""
+    """The transcript of one resident, user and thread."""
 
     def __init__(self, db: Database, resident: str, user: str | None, thread: str | None = None) -> None:
         self._db, self._user = db, [resident, user or ""]
         self.key = (resident, user or "", thread or "")
 
     def next_id(self) -> int:
-        """By the wall clock, so that the turns of two servers or two homes do not collide."""
+        """Return a new turn id from the wall clock, so that two servers' or homes' turns do not collide."""
         global _last_id
         stored = self._db.value(f"SELECT max(turn) {_USER}", self._user) or 0
         with _numbering:
@@ -57,7 +57,7 @@ class TranscriptStore:
                 self._db.run(f"DELETE {alike} AND turn <= ?", [*key, old])
 
     def revise(self, turn: Turn) -> None:
-        """`put`, for a turn that the summary may have covered already. That is then written again."""
+        """Replace a turn, and delete the summary if it covers that turn, so that it is written again."""
         with self._db.transaction():
             self.remove([turn.id])
             self.put(turn)
@@ -70,7 +70,7 @@ class TranscriptStore:
         return first
 
     def settle(self, turn_id: int, status: CallStatus) -> None:
-        """Note what came of the offer or the request for approval with which a turn ended."""
+        """Record the outcome of the offer or approval request that a turn ended with."""
         with self._db.transaction():
             for turn in self._read("AND turn = ?", [turn_id]):
                 for call in turn.calls:
@@ -79,7 +79,7 @@ class TranscriptStore:
                 self.put(turn)
 
     def remove(self, turn_ids: Iterable[int]) -> None:
-        """A summary that covers one of the turns goes too."""
+        """Delete turns, and the summary if it covers any of them."""
         ids, summary = list(turn_ids), self.summary()
         self._db.run_many(f"DELETE {_THREAD} AND turn = ?", [[*self.key, it] for it in ids])
         if summary and any(it <= summary.through for it in ids):
@@ -102,7 +102,7 @@ class TranscriptStore:
         return [Turn.model_validate_json(body) for (body,) in rows]
 
     def latest_thread(self) -> str:
-        """The one in which this user spoke last."""
+        """Return the thread in which this user spoke last."""
         latest = f"SELECT thread {_USER} AND delivered = 0 ORDER BY turn DESC LIMIT 1"
         return self._db.value(latest, self._user) or ""
 

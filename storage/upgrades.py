@@ -1,4 +1,4 @@
-"""The steps of a migration that SQL cannot take. They leave newer rows alone, so imports use them too."""
+"""Migration steps that need Python. They leave rows in newer formats alone, so imports use them too."""
 
 import ast
 import json
@@ -20,11 +20,11 @@ ADDED_COLUMNS: dict[str, dict[str, Any]] = {
     "runs": {"thread": None},
     "tallies": {"withheld": 0},
 }
-"""What a row of an older export lacks."""
+"""Default values for the columns that an export in an older format lacks."""
 
 
 def upgrade(db: Database, version: int) -> None:
-    """Bring rows of an older format up to date, once the tables are."""
+    """Convert rows from an older format. Call it after the tables have been migrated."""
     if version < 3:
         owners = "SELECT resident, owner FROM "
         for resident, owner in db.run(f"{owners} turns UNION {owners} runs UNION {owners} messages"):
@@ -33,7 +33,11 @@ def upgrade(db: Database, version: int) -> None:
 
 
 def _unshare_procedures(db: Database) -> None:
-    """Nothing tells who wrote a shared one. It goes to each user whose own plan holds all of it."""
+    """Make shared procedures from formats before 3 private.
+
+    Their authors were not recorded, so each goes to every user who has a plan with all of its names and
+    values.
+    """
     for resident, name, turn, body in db.run(
         "SELECT resident, name, turn, body FROM procedures WHERE owner = ''"
     ):
@@ -59,7 +63,10 @@ def _names_and_values(code: str) -> set[str]:
 
 
 def _build_transcript(db: Database, resident: str, owner: str) -> None:
-    """Join the turns, runs and inbox. Nothing tells where their texts came from, so none is trusted."""
+    """Build a transcript from turns, runs and the inbox.
+
+    Their texts have no known origin, so are untrusted.
+    """
     mine, key = "WHERE resident = ? AND owner = ?", [resident, owner]
     bodies = {at: json.loads(body) for at, body in db.run(f"SELECT turn, body FROM turns {mine}", key)}
     turns = [Turn(id=at, **bodies[at]) for at in sorted(bodies) if "id" not in bodies[at]]

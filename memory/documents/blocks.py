@@ -1,4 +1,4 @@
-"""What each kind of document is read into: a run of headings and paragraphs."""
+"""Every kind of document is parsed into blocks, each a heading or a paragraph."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 class DocumentBlock(NamedTuple):
     level: int
-    """From 1 for a heading, else 0."""
+    """The heading's level, starting at 1, or 0 for a paragraph."""
     text: str
 
 
 def row_blocks(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[DocumentBlock]:
-    """Each row by itself, with its columns' names, so that it can stand as an answer."""
+    """Make a block of each table row, labelled with the column names so that it can be read alone."""
     for row in rows:
         cells = zip(chain(header, repeat("")), row, strict=False)
         named = dict.fromkeys(f"{name}: {cell}" if name else cell for name, cell in cells if cell)

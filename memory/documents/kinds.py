@@ -1,4 +1,4 @@
-"""The kinds of document that are read, by the ending of the file's name."""
+"""A parser for each supported kind of document, chosen by the file's extension."""
 
 import html
 import json
@@ -17,7 +17,7 @@ from kaiverse.language.text import decode
 from kaiverse.memory.documents.blocks import DocumentBlock, row_blocks
 
 MAX_RECORDS = 5_000
-"""Of a data file. Each is encoded before the first answer, so a database's dump would hold that up."""
+"""The limit for one data file. All are encoded before the first answer, so a huge file would delay it."""
 MAX_UNPACKED_BYTES = 50_000_000
 
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.*?\n---\n", re.DOTALL)
@@ -31,7 +31,7 @@ def _html(text: str) -> Iterator[DocumentBlock]:
 
 
 def _markdown(text: str, *, plain: bool = False) -> Iterator[DocumentBlock]:
-    """Plain text reads well as Markdown too: paragraphs, lists and underlined headings."""
+    """Parse Markdown, or plain text, which has the same paragraphs, lists and underlined headings."""
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt().enable("table").disable(["html_block", "html_inline", "reference"] if plain else [])
@@ -55,7 +55,11 @@ def _markdown(text: str, *, plain: bool = False) -> Iterator[DocumentBlock]:
 
 
 def _is_title(text: str, underline: str, plain: bool) -> bool:
-    """People also draw a line to end a paragraph. In doubt it is one, since only paragraphs are answers."""
+    """Whether underlined text is a heading.
+
+    People also draw a line to end a paragraph. A doubtful case counts as a paragraph, because only paragraphs
+    can be answers.
+    """
     if "\n" in text or text.endswith((".", "!")):
         return False
     if not plain or len(text) == len(underline) or text.endswith("?"):
@@ -120,7 +124,7 @@ def _json(text: str, *, by_line: bool = False) -> list[DocumentBlock]:
 
 
 def _records(value: Any, about: str) -> Iterator[DocumentBlock]:
-    """A paragraph for each object. One inside another begins with the keys and names that lead to it."""
+    """Make a paragraph of each JSON object. A nested one starts with the keys and names of its parents."""
     if isinstance(value, list) and not _is_flat(value):
         for item in value:
             yield from _records(item, about)

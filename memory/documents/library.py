@@ -32,7 +32,7 @@ LOOK_EVERY = 600.0
 
 _UNREADABLE = "unreadable"
 _READING = b"2"
-"""Part of each stamp. Change it when files are read differently, and they are indexed anew."""
+"""Hashed into each file's stamp. Change it when parsing changes, so that all files are indexed again."""
 log = logging.getLogger("kaiverse")
 
 
@@ -62,7 +62,7 @@ class Library:
         return next(self.folder.glob("[!.]*"), None) is not None
 
     def nearest(self, text: str, k: int) -> list[tuple[Cell, float]]:
-        """The passages most like a text, best first and with their likeness. They need not answer it."""
+        """Return the k passages most similar to a text, with their similarity, best first."""
         text = as_typed(text)
         with self._store.admit():
             with self._refreshing:
@@ -73,7 +73,7 @@ class Library:
         return sorted(scored, key=lambda pair: -pair[1])[:k]
 
     def sample(self, random: Random) -> Hit | None:
-        """A passage at random. A tick calls this, so it indexes only a few files and waits for nobody."""
+        """Pick a random passage. Ticks call this, so it indexes only a few files and skips a busy refresh."""
         due = self._store.now().timestamp() - self._looked >= LOOK_EVERY
         if due and self._refreshing.acquire(blocking=False):
             try:
@@ -99,14 +99,15 @@ class Library:
     def _stamps(self) -> Iterator[tuple[str, str]]:
         for root, folders, names in os.walk(self.folder):
             folders[:] = [name for name in folders if not name.startswith(".")]
-            links = [name for name in folders if Path(root, name).is_symlink()]  # Listed for their warning.
+            # Linked folders are not followed. They are listed so that a warning names them.
+            links = [name for name in folders if Path(root, name).is_symlink()]
             for path in (Path(root, name) for name in [*names, *links] if not name.startswith(".")):
-                # The record takes only Unicode names. A file with another is then not found, and warned of.
+                # The database takes only Unicode names. Any other file is later skipped with a warning.
                 name = path.relative_to(self.folder).as_posix().encode(errors="replace").decode()
                 yield name, self._stamp(path) if path.suffix.lower() in READERS else _UNREADABLE
 
     def _stamp(self, path: Path) -> str:
-        """A hash of the content, so that a copy of the folder, or another host's, is not indexed anew."""
+        """Hash the file's content, so that a copied folder is not indexed again."""
         try:
             status = path.stat()
             seen = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -148,7 +149,7 @@ class Library:
         ]
 
     def _replace(self, name: str, stamp: str | None) -> None:
-        """Swap a file's passages for what it holds now. With no stamp, the file is gone."""
+        """Replace a file's passages with its current ones. A stamp of None means that it was deleted."""
         cells = self._cells(name) if stamp else []
         old = documents.replace(self._db, name, stamp, cells)
         self._store.index.drop(old)

@@ -1,4 +1,4 @@
-"""Read HTML as a browser does, with the end tags that a page leaves out."""
+"""Parse HTML into blocks as a browser would, even if end tags are missing."""
 
 from collections.abc import Iterator
 
@@ -30,7 +30,7 @@ def html_blocks(text: str) -> Iterator[DocumentBlock]:
 
 
 def _blocks(root: LexborNode) -> Iterator[DocumentBlock]:
-    """Walks with a stack, as unclosed tags can nest thousands deep. None on it ends a paragraph."""
+    """Walk the tree with a stack, as unclosed tags can nest very deep. A None entry ends a paragraph."""
     stack: list[LexborNode | None] = [None, *reversed(list(root.iter(include_text=True)))]
     level, lines = 0, [""]
     while stack:
@@ -44,7 +44,8 @@ def _blocks(root: LexborNode) -> Iterator[DocumentBlock]:
             continue
         if node.is_text_node:
             lines[-1] += node.text_content or ""
-        elif node.tag == "table" and not node.css_first("table:has(table), h1, h2, h3"):  # Else it is layout.
+        # A table that contains tables or headings is only page layout.
+        elif node.tag == "table" and not node.css_first("table:has(table), h1, h2, h3"):
             yield from _table(node)
         else:
             lines += [""] * (node.tag in _LINES)
@@ -60,7 +61,8 @@ def _table(table: LexborNode) -> Iterator[DocumentBlock]:
     while len(rows) > 2 and len(cells[0]) == 1 < len(cells[1]):  # A title across the top.
         yield DocumentBlock(0, rows.pop(0)[0])
         del cells[0]
-    # Word and many pages mark no header. With two columns, the first row is as often a name and its value.
+    # Word and many pages do not mark the header row, so it is guessed. With only two columns, the first row
+    # is just as likely to be a name and its value.
     named = len(rows) > 1 and (
         all(it.tag == "th" for it in cells[0]) or (len(rows[0]) > 2 and not any(map(is_figure, rows[0])))
     )
@@ -68,7 +70,7 @@ def _table(table: LexborNode) -> Iterator[DocumentBlock]:
 
 
 def _spread(cells: list[list[LexborNode]]) -> list[list[str]]:
-    """The text at each place of the table. A merged cell stands in all the places that it covers."""
+    """Return the table as a grid of texts. A merged cell is repeated in every position that it covers."""
     rows: list[dict[int, str]] = [{} for _ in cells]
     for at, row in enumerate(cells):
         column = 0

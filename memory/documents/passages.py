@@ -52,7 +52,8 @@ def _passages(blocks: Iterable[DocumentBlock]) -> list[DocumentPassage]:
     for (level, text), following in pairwise([*worded, DocumentBlock(1, "")]):
         if level:
             headings = {outer: name for outer, name in headings.items() if outer < level}
-        if level and not 0 < following.level <= level:  # One with nothing under it is all that is said.
+        # A heading with nothing under it is kept as a passage instead.
+        if level and not 0 < following.level <= level:
             headings[level] = text
             continue
         above = tuple(headings.values())

@@ -1,1 +1,1 @@
-"""What each user has said, sentence by sentence, and the profile that is drawn from it."""
+"""Episodes (the sentences that each user has said) and the user profile that is built from them."""

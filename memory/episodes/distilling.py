@@ -1,4 +1,4 @@
-"""Have the model read new episodes for the profile, once a talk is over."""
+"""After a conversation ends, have the model extract profile facts from its new episodes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -36,7 +36,11 @@ SCHEMA = {"type": "object", "properties": {"facts": {"type": "array", "items": _
 
 
 class Distiller:
-    """`reader` gives a resident's episodes with a user and its model, or None if it has no model."""
+    """Extracts profile facts from queued episodes, and retries when the model fails.
+
+    `reader` takes a resident and a user, and returns their episodes and the model client, or None if the
+    resident has no model.
+    """
 
     def __init__(
         self, store: Store, reader: Callable[[str, str], tuple[Episodes, ModelClient] | None]
@@ -45,7 +49,7 @@ class Distiller:
         self._failed: dict[tuple[str, str], tuple[int, datetime]] = {}
 
     def distil_due(self, stopping: Callable[[], bool]) -> None:
-        """One batch for each talk that is over. With none, the model is not called."""
+        """Process one batch of episodes for each conversation that has ended."""
         now = self._store.now()
         for pair in quiet_since(self._store.db, (now - TALK_IS_OVER).timestamp()):
             tries, due = self._failed.get(pair, (0, now))
@@ -57,7 +61,10 @@ class Distiller:
 
 
 def _distil(episodes: Episodes, model_client: ModelClient, *, last_try: bool) -> bool:
-    """Whether the batch is done with. One that the model keeps failing on stays as episodes only."""
+    """Process one batch, and return False if it should be retried.
+
+    If the last try fails too, the batch leaves the queue and adds nothing to the profile.
+    """
     rows, db = rows_of(episodes), episodes.store.db
     ids = rows.queued(BATCH)
     batch = latest_first(episodes.told(cell) for cell in by_ids(db, ids) if cell.user == episodes.user)[::-1]
@@ -87,7 +94,7 @@ def _request(episodes: Episodes, batch: Sequence[Told], known: Sequence[ProfileF
 
 
 def _context(episodes: Episodes, told: Told) -> Iterator[str]:
-    """The start and the end of the message that a sentence stood in, which show whose words it has."""
+    """Yield the start and end of a sentence's message, so that the model can tell whose words they are."""
     for link in provenance.makers(episodes.store.db, told.cell.id)[-1:]:
         turn = episodes.lattice.transcript(episodes.user, link.thread[2]).get(link.turn)
         if turn and turn.message != told.cell.text:
@@ -96,7 +103,7 @@ def _context(episodes: Episodes, told: Told) -> Iterator[str]:
 
 
 def _grounded(found: dict[str, Any], batch: Sequence[Told]) -> ProfileFact | None:
-    """None unless it names a sentence with which it shares a word."""
+    """Build a fact from the model's output, or None unless it shares a word with the sentence it cites."""
     text, number = " ".join(found["text"].split()), int(found["sentence"])
     if not 1 <= number <= len(batch) or len(text) > MAX_CHARS or not text.isprintable():
         return None

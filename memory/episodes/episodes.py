@@ -22,8 +22,8 @@ MAX_SENTENCES = 64
 TELLS = 0.25
 LONG = 14  # words
 ADDS = 5
-"""A question or an order may tell something in passing if it has this many words beyond a query's."""
-LEAD_IN = 2  # The telling words that "actually, ..." or "by the way, ..." may add to a fact.
+"""A question or order may also state a fact if it has this many terms that the query lacks."""
+LEAD_IN = 2  # How many keywords an opening such as "by the way" may add to a fact.
 SEARCHED = 60
 JUDGED = 12
 IN_A_SPAN = 500
@@ -33,7 +33,7 @@ Span = tuple[datetime, datetime]
 
 @dataclass(frozen=True)
 class Told:
-    """An episode or a fact of the user's own."""
+    """Something that a user told the resident: an episode or one of their facts."""
 
     cell: Cell
     at: datetime
@@ -45,7 +45,7 @@ class Told:
 
     @property
     def pasted(self) -> bool:
-        """Whether it may be somebody else's words."""
+        """Whether the text seems pasted, and so may be somebody else's words."""
         return bool(self.cell.data.get("pasted"))
 
     @property
@@ -60,9 +60,11 @@ class Episodes:
     def keep(
         self, message: str, facts: Sequence[str], is_pasted: Callable[[str], bool]
     ) -> tuple[list[str], list[tuple[Reading, str]]]:
-        """Store a message. Give its cells' ids, and each sentence that tells something new of the user.
+        """Store each sentence of a message as an episode.
 
-        `facts` were stored from this message. Each speaks for its sentence, so that a correction hides both.
+        Returns the cells' ids, and each new statement by the user with its cell's id. `facts` are the facts
+        already stored from this message. A sentence that only repeats one is marked silent, so that
+        correcting the fact hides both.
         """
         said = [it for it in sentences(read(message, self.store.encoder)) if terms(it)]
         if rest := said[MAX_SENTENCES:]:
@@ -84,7 +86,7 @@ class Episodes:
         return ids, telling
 
     def bearing_on(self, text: str, k: int, *, asking_too: bool = False) -> list[Told]:
-        """The k best matches, however weak, best first. With `asking_too`, long requests count too."""
+        """Return the k best matches, however weak. `asking_too` includes long questions and orders."""
         now, asked = self.store.now().timestamp(), set(terms(text))
 
         def may_tell(cell: Cell) -> bool:
@@ -100,13 +102,13 @@ class Episodes:
         return _distinct(sorted(found, key=lambda it: -it.score))[:k]
 
     def answering(self, question: str, candidates: Sequence[Told], least: float = ANSWERS) -> list[Told]:
-        """Those that answer, each scored by the chance that it does. The likeliest is first."""
+        """Return the candidates that answer the question, scored by probability, likeliest first."""
         asked = Question(question, self.store.encoder)
         judged = [self.told(it.cell, asked.probability(it.cell.text, it.cell.vector)) for it in candidates]
         return sorted((it for it in judged if it.score >= least), key=lambda it: -it.score)
 
     def during(self, span: Span) -> list[Told]:
-        """Latest first."""
+        """Return what the user stated within a time span, latest first."""
         start, end = (moment.timestamp() for moment in span)
         cells = [cell for it in TOLD for cell in latest(self.store.db, self.shelf(it), IN_A_SPAN, start, end)]
         return _distinct(latest_first(self.told(cell) for cell in cells if is_telling(cell)))
@@ -119,7 +121,7 @@ class Episodes:
 
 
 def is_telling(cell: Cell) -> bool:
-    """A question or an order is kept, but answers nothing."""
+    """Whether a cell can serve as an answer. Questions, orders and repeats of a fact cannot."""
     return not cell.data.get("silent")
 
 
@@ -128,7 +130,7 @@ def latest_first(found: Iterable[Told]) -> list[Told]:
 
 
 def standing(found: Sequence[Told]) -> list[Told]:
-    """Less those that a later one of them surely corrects. Between two facts, that is settled already."""
+    """Drop the items that a later one clearly corrects. Two facts were compared when they were stored."""
     return [
         it
         for it in found
@@ -143,14 +145,18 @@ def standing(found: Sequence[Told]) -> list[Told]:
 
 
 def _states(sentence: Reading, encoder: Encoder) -> bool:
-    """The reader takes many a long statement for an order, and "can't stand celery" for a prohibition."""
+    """Whether a sentence is a statement.
+
+    The extra checks are needed because the sentence classifier mistakes many long statements for orders, and
+    "can't stand celery" for a prohibition.
+    """
     if tells(sentence) >= TELLS or (len(sentence.tokens) > LONG and sentence.text.endswith((".", "!"))):
         return True
     return is_for_profile(sentence, encoder)
 
 
 def _distinct(found: Sequence[Told]) -> list[Told]:
-    """Of the same words said on several days, the latest, in the place of the first."""
+    """Remove repeats of the same words. The latest is kept, at the position of the first."""
     kept: dict[tuple[str, bool], Told] = {}
     for it in found:
         key = normalised(it.cell.text), it.pasted
@@ -160,6 +166,6 @@ def _distinct(found: Sequence[Told]) -> list[Told]:
 
 def _is_only(sentence: str, fact: str) -> bool:
     if statements(sentence)[1:] and not statements(fact)[1:]:
-        return False  # Its opening takes something back, which the fact leaves out.
+        return False  # The sentence starts by retracting something, and the fact omits that.
     said, kept = set(terms(sentence)), set(terms(fact))
     return len(said - kept) <= LEAD_IN and (kept <= said or said <= kept)

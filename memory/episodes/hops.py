@@ -1,4 +1,4 @@
-"""Questions that take several hops, as "where does my sister's husband work?" does."""
+"""Answer questions that need several memories, such as "where does my sister's husband work?"."""
 
 import re
 
@@ -10,7 +10,7 @@ MAX_HOPS = 4
 BRANCHES = 3
 READ = 8
 SURE = 0.8
-"""The chance from which "Ana is married to Tom" is taken to say who Ana's husband is."""
+"""The probability needed to accept "Ana is married to Tom" as saying who Ana's husband is."""
 
 _THROUGH_ANOTHER = re.compile(
     r"\b(?P<owner>(?:my|our) (?:\w+ )?\w+)['’]?s \w|\bof (?:my|our) ", re.IGNORECASE
@@ -20,9 +20,10 @@ Chain = tuple[Told, ...]
 
 
 def chain_for(episodes: Episodes, question: str) -> Chain:
-    """Things told that between them hold all of a question's words; empty if one does, or none do.
+    """Find a chain of statements that together cover all the words of a question.
 
-    Each link holds a name that the one before brought in, and settles a missing word of the question.
+    Each link mentions a name that the previous one introduced, and covers another word of the question. The
+    result is empty if there is no such chain, or if one statement is enough.
     """
     if not _THROUGH_ANOTHER.search(question):
         return ()
@@ -41,7 +42,10 @@ def chain_for(episodes: Episodes, question: str) -> Chain:
 
 
 def leads_from(episodes: Episodes, question: str) -> list[Told]:
-    """Who is named as "my brother", what was told of them, and so on: a model can follow looser links."""
+    """Collect statements by following names, starting from a phrase such as "my brother".
+
+    This is looser than `chain_for`, because a model reads the result and makes the connections.
+    """
     if not (start := _THROUGH_ANOTHER.search(question)):
         return []
     found, seen = list[Told](), _stems(question)
@@ -49,7 +53,7 @@ def leads_from(episodes: Episodes, question: str) -> list[Told]:
     for _ in range(MAX_HOPS):
         near = [it for it in episodes.bearing_on(query, SEARCHED) if _stems(query) & _held((it,))]
         known = {told.cell.id for told in found}
-        # Those that name someone new lead further, however many others match as well.
+        # Prefer statements that name someone new, because they lead to the next hop.
         near.sort(key=lambda it: not _capitalised(it.cell.text) - seen)
         last = [it for it in near if it.cell.id not in known][:BRANCHES]
         found += last
@@ -61,13 +65,13 @@ def leads_from(episodes: Episodes, question: str) -> list[Told]:
 
 
 def _links(episodes: Episodes, question: str, chain: Chain, missing: set[str]) -> list[tuple[Told, set[str]]]:
-    """What may come next in a chain, each with the missing words that it settles."""
+    """Return the possible next links of a chain, each with the missing words that it covers."""
     names = _names(chain[-1].cell.text) - _held(chain[:-1]) - _stems(question) if chain else set()
     if chain and not names:
         return []
     query = " ".join(sorted(names) + sorted(missing)) if chain else question
     found = standing(episodes.bearing_on(query, READ))
-    # The first link is the speaker's own: "my sister", and not "Tom's sister".
+    # The first link must be about the speaker: "my sister", not "Tom's sister".
     tied = [it for it in found if names & _held((it,))] if chain else [it for it in found if _is_own(it)]
     open_words = [word for word in _words(question) if stem(word) in missing]
     settling = {it: missing & _held((it,)) or _reworded(episodes, it, names, open_words) for it in tied}
@@ -78,7 +82,7 @@ def _links(episodes: Episodes, question: str, chain: Chain, missing: set[str]) -
 
 
 def _reworded(episodes: Episodes, told: Told, names: set[str], open_words: list[str]) -> set[str]:
-    """The first open word, if this says in other words who that is to one of the names."""
+    """Return the first missing word's stem if the statement paraphrases it ("married to" for "husband")."""
     for name in (word for word in _words(told.cell.text) if stem(word) in names):
         asked = Question(f"who is {name.capitalize()}'s {open_words[0]}?", episodes.store.encoder)
         if asked.probability(told.cell.text, told.cell.vector) >= SURE:
@@ -100,7 +104,7 @@ def _stems(text: str) -> set[str]:
 
 
 def _names(text: str) -> set[str]:
-    """In a text typed with no capitals, any word may be a name."""
+    """Return the stems of possible names. In a text with no capitals, any word may be one."""
     return _capitalised(text) or _stems(text)
 
 

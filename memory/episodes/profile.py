@@ -1,4 +1,4 @@
-"""A user's profile: their facts, the episodes that plainly state one, and what a model drew from the rest."""
+"""A user's profile: their stored facts, episodes that plainly state a fact, and facts a model extracted."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ def rows_of(episodes: Episodes) -> ProfileStore:
 
 
 def note(episodes: Episodes, told: Sequence[tuple[Reading, str]], *, for_model: bool) -> None:
-    """Add the new episodes that can be read with confidence, and queue all for the model if there is one."""
+    """Add plainly stated facts to the profile. With `for_model`, also queue every episode for the model."""
     rows = rows_of(episodes)
     for sentence, cell_id in told:
         plain = _is_plain(sentence, episodes.store.encoder)
@@ -39,13 +39,13 @@ def note(episodes: Episodes, told: Sequence[tuple[Reading, str]], *, for_model: 
 
 
 def facts_of(episodes: Episodes, n: int = MAX_FACTS) -> list[ProfileFact]:
-    """The latest first, less those that a later one repeats or surely corrects."""
+    """Return the profile's facts, latest first, without any that a later one repeats or corrects."""
     stated = [_as_said(episodes.told(cell)) for cell in latest(episodes.store.db, episodes.shelf("facts"), n)]
     kept: dict[str, ProfileFact] = {}
     later: dict[str | None, list[tuple[str, bool]]] = {}
     found = [*((it, False) for it in rows_of(episodes).latest(n)), *((it, True) for it in stated)]
     for fact, stored in sorted(found, key=lambda it: it[0].at, reverse=True)[:n]:
-        # Between two stored facts, it is settled already.
+        # Two stored facts were already compared when the later one was stored.
         rivals = [text for text, also in later.get(topic_of(fact.text), ()) if not (stored and also)]
         if not any(corrects(text, fact.text) for text in rivals):
             text = pinned(fact.text, fact.at.date()) if fact.id == fact.cell else fact.text
@@ -57,7 +57,7 @@ def facts_of(episodes: Episodes, n: int = MAX_FACTS) -> list[ProfileFact]:
 
 
 def delete(episodes: Episodes, fact_id: str) -> None:
-    """The words that it came from go too, or they would go on answering."""
+    """Delete a profile fact, and forget its source cell, which would otherwise still be recalled."""
     rows, lattice = rows_of(episodes), episodes.lattice
     fact = rows.get(fact_id)
     cell = lattice.get(fact.cell if fact else fact_id)
@@ -74,7 +74,7 @@ def _as_said(told: Told) -> ProfileFact:
 
 
 def _is_plain(sentence: Reading, encoder: Encoder) -> bool:
-    """Whether it briefly tells something lasting of the speaker, or of something of theirs."""
+    """Whether a sentence briefly states something lasting about the speaker or something of theirs."""
     said = [word.partition("'")[0] for word in words(sentence.text)]
     if len(said) > MAX_PLAIN_WORDS or "you" in said:
         return False
@@ -82,7 +82,7 @@ def _is_plain(sentence: Reading, encoder: Encoder) -> bool:
         return True
     if any(clause.chances["remark"] < SURE for clause in sentence.clauses):
         return False
-    # What the profile does not show, a user cannot find to delete. So in doubt a short statement is listed.
+    # A user can only delete what the profile shows, so doubtful short statements are listed.
     if len(said) <= SHORT and said[0] in ("i", "im") and may_last(sentence.text, encoder):
         return True
     claim = read_claim(sentence.text)

@@ -1,4 +1,4 @@
-"""Experience of acting: an agency cell for each subtask and tool, with the latest verdict on it."""
+"""What came of past tool calls: one agency cell for each subtask and tool, holding the latest verdict."""
 
 from typing import Any, Literal
 
@@ -14,11 +14,11 @@ WEIGHTS: dict[Verdict, float] = {"worked": 1.0, "praised": 2.0, "taught": 3.0, "
 RETRIEVED, USED = 20, 16
 QUOTED_CHARS = 300
 NO_TOOL = ""
-"""In the place of a tool's name, for an example of calling nothing."""
+"""Used as the tool's name in an example where the right action is to call no tool."""
 
 
 def is_vouched(data: dict[str, Any]) -> bool:
-    """Whether a person taught, confirmed or praised it. That a call returned is no such thing."""
+    """Whether a person taught, confirmed or praised the call. Merely succeeding does not count."""
     return bool(data["weight"] >= WEIGHTS["praised"])
 
 
@@ -35,7 +35,7 @@ class Experience:
     def similar(
         self, subtask: str, user: str | None, *, noted: bool = False
     ) -> tuple[list[Cell], list[Cell]]:
-        """The agency cells to go by, in the order that the broadcast gives them, and those left out."""
+        """Return the nearest agency cells, re-ranked by the workspace, as (used, left out)."""
         nearest = self._lattice.nearest(
             self._store.encoder.encode(subtask), RETRIEVED, user=user, region="agency"
         )
@@ -56,7 +56,7 @@ class Experience:
         summed: bool,
         self_filed: bool = False,
     ) -> str:
-        """Store a verdict and give its cell's id. `summed` adds it to the shared skills."""
+        """Store a verdict and return its cell's id. `summed` also adds it to the skills that users share."""
         key, now = _key(subtask, tool), self._store.now().timestamp()
         twin = self._lattice.by_key(key, user=user, region="agency")
         old = twin.data if twin else {}
@@ -78,7 +78,7 @@ class Experience:
 
 
 def _judged(old: dict[str, Any], verdict: Verdict, now: float) -> dict[str, Any]:
-    """A tool that merely ran does not overrule what a user said of it."""
+    """Combine a new verdict with the old one. A call's own result never overrides a user's rejection."""
     weight = old.get("weight", 0.0)
     if verdict in ("worked", "failed") and old.get("verdict") == "rejected":
         return {name: old[name] for name in ("verdict", "weight", "at")}

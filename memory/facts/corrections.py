@@ -9,9 +9,9 @@ from kaiverse.storage.database import Database, digest
 
 
 def apply(db: Database, cell: Cell, *, in_list: bool) -> list[Cell]:
-    """Let a fact just stated supersede those it corrects. Give the cells that left their shelves.
+    """Supersede the facts that a new fact corrects, and return the cells that became history.
 
-    A user's correction of an open fact hides that fact from this user only.
+    When a user corrects an open fact (one stored with no user), it is hidden from that user only.
     """
     supersessions.reinstate(db, cell)
     topic = topic_of(cell.text)
@@ -38,7 +38,7 @@ def _rivals(db: Database, cell: Cell, topic: int, shelf: int) -> list[Cell]:
 
 
 def current(db: Database, cells: Sequence[Cell], user: str | None) -> list[Cell]:
-    """Without history, and without the open facts that this user has corrected."""
+    """Filter out superseded cells, and the open facts that this user has corrected."""
     ids = [cell.id for cell in cells if user and not cell.user and cell.region == "facts"]
     corrected = supersessions.corrected_by(db, user, ids) if user and ids else set()
     return [cell for cell in cells if cell.seq and cell.id not in corrected]

@@ -1,4 +1,4 @@
-"""Forgetting: a cell goes in all its forms, with its history, what was made of it, and what may repeat it."""
+"""Forget a cell, along with its other forms, its history, and anything derived from it or repeating it."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ Listeners = Sequence[Callable[[str, Cell], None]]
 
 
 class Notice(NamedTuple):
-    """Tells a user of work that was cancelled. It has none of that work's words."""
+    """Tells a user that some work was cancelled, without quoting that work."""
 
     resident: str
     user: str | None
@@ -38,9 +38,9 @@ class Notice(NamedTuple):
 
 
 def erase(db: Database, cells: Iterable[Cell], listeners: Listeners) -> tuple[list[Cell], list[Notice]]:
-    """Delete cells and their traces, and give the cells that went. Call it inside a transaction.
+    """Delete cells and all that repeats them. Return the deleted cells and the notices for users.
 
-    Each owner's rows are read once, however many of their cells go.
+    Call it inside a transaction. Each owner's rows are read once, however many cells are deleted.
     """
     owned: dict[str | None, list[Cell]] = {}
     for cell in cells:
@@ -63,7 +63,7 @@ def erase(db: Database, cells: Iterable[Cell], listeners: Listeners) -> tuple[li
 
 
 def erase_user(db: Database, user: str, listeners: Listeners) -> dict[str, int]:
-    """Delete all of a user, and count the rows by table. Call it inside a transaction."""
+    """Delete all of a user's data, and return the row counts by table. Call it inside a transaction."""
     counts = erasing.count_owned(db, user)
     apprenticeship.unlearn(db, user)
     delete(db, with_copies(db, erasing.owned_cells(db, user)), listeners)
@@ -100,7 +100,7 @@ def _decoded(column: object) -> Iterator[str]:
 
 
 class _Quotes:
-    """Tells the rows that quote any of some cells, name them by id, or copy what was blanked for them."""
+    """Detects rows that quote the given cells, refer to their ids, or copy text that was blanked."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         self.ids, self.spread = {cell.id for cell in cells}, Spread()
@@ -134,7 +134,7 @@ def _cancel_jobs(db: Database, reach: Reach, quotes: _Quotes) -> Iterator[Notice
 
 
 def _blank_runs(db: Database, reach: Reach, quotes: _Quotes, said: Sequence[Cell]) -> Iterator[Notice]:
-    """A run that quotes the fact is deleted afterwards, with all other such rows."""
+    """Blank the runs of affected turns. A run that quotes the fact is left for `delete_rows` to delete."""
 
     def goal_stays(goal: str) -> bool:
         return not any(cell.text in goal or goal in cell.text for cell in said)

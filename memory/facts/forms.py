@@ -1,4 +1,4 @@
-"""The other forms of what a user told: the same said again, and the fact or episode of the same sentence."""
+"""Find a cell's other forms: repeats of it, and the fact or episode made from the same sentence."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,7 @@ from kaiverse.storage.database import Database
 from kaiverse.storage.transcripts import TranscriptStore
 
 SAME_WORDS, MORE_WORDS = 0.7, 0.9
-"""How alike a cell must be that has the same telling words as another, and one that adds to them."""
+"""The similarity needed to count as a repeat: with the same keywords, and with additional ones."""
 ROOT_CHARS = 6  # "allergic" and "allergy" have different stems.
 
 
@@ -20,7 +20,7 @@ def roots(text: str) -> set[str]:
 
 
 def with_forms(db: Database, cells: Sequence[Cell]) -> list[Cell]:
-    """The cells, which have one owner, and their other forms."""
+    """Return the cells and their other forms. All the cells must have the same owner."""
     said = [*cells, *_said_again(db, cells)]
     found = [*said, *(other for cell in said for other in _of_the_same_sentence(db, cell))]
     return list({cell.id: cell for cell in found}.values())
@@ -42,7 +42,10 @@ def _said_again(db: Database, cells: Sequence[Cell]) -> Iterator[Cell]:
 
 
 def _of_the_same_sentence(db: Database, cell: Cell) -> Iterator[Cell]:
-    """A model words a fact as it likes, so each fact of a turn goes with the sentence most like it."""
+    """Yield the fact and episode that came from the same sentence as this cell.
+
+    A model may reword a fact freely, so each fact is paired with its turn's most similar sentence.
+    """
     for link in provenance.makers(db, cell.id):
         made = by_ids(
             db, provenance.ProvenanceStore(db, TranscriptStore(db, *link.thread)).cells("made", link.turn)

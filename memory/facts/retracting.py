@@ -1,4 +1,4 @@
-"""Take turns back as if they had not been said. Unlike forgetting, this leaves the rest of the talk alone."""
+"""Undo turns as if they had never been said. Unlike forgetting, this leaves other turns unchanged."""
 
 from collections.abc import Collection, Sequence
 
@@ -12,7 +12,7 @@ from kaiverse.storage.transcripts import TranscriptStore
 def retract(
     db: Database, transcript: TranscriptStore, turn_ids: Collection[int], listeners: forgetting.Listeners
 ) -> list[Cell]:
-    """Give the cells that left their shelves. Call it inside a transaction."""
+    """Undo turns, and return the cells that were deleted or became history. Call it in a transaction."""
     trail, gone = provenance.ProvenanceStore(db, transcript), list[Cell]()
     shelved = [it for turn_id in turn_ids for it in by_ids(db, trail.cells("made", turn_id)) if it.seq]
     for turn_id in sorted(turn_ids, reverse=True):
@@ -30,11 +30,11 @@ def retract(
 
 def _unsay(db: Database, cell: Cell, listeners: forgetting.Listeners) -> Sequence[Cell]:
     others, older = provenance.makers(db, cell.id), supersessions.older(db, cell)
-    # A fact's count also has the times that a program stored it.
+    # A fact's count also includes the times that it was stored outside any turn.
     if others or (cell.region == "facts" and cell.count > 1):
         shelves.count_less(db, cell)
         last = max((it.turn for it in others), default=0)
-        # The fact was corrected in between, and the correction holds again.
+        # If the fact was corrected before this turn restated it, that correction applies again.
         since = [it for it in older if any(link.turn > last for link in provenance.makers(db, it.id))]
         for correction in since if cell.seq else ():
             supersessions.restore(db, correction)

@@ -1,6 +1,6 @@
-"""Follow a forgotten fact through the transcripts, and blank all that may repeat it in other words.
+"""Follow a forgotten fact through the transcripts, and blank everything that may paraphrase it.
 
-The user's other sentences stay, and so does the fact that each call was made, so that none is made again.
+The user's other sentences are kept. So is the entry for each call, so that no call is made again.
 """
 
 import json
@@ -32,12 +32,12 @@ def strings(value: Any) -> Iterator[str]:
 
 @dataclass
 class Spread:
-    """What was blanked in the transcripts, by which its copies elsewhere are known."""
+    """What was blanked in the transcripts. It is used to find copies in other tables."""
 
     runs: set[str] = field(default_factory=set)
     replies: set[str] = field(default_factory=set)
     arguments: set[str] = field(default_factory=set)
-    """Those that a model worded itself, and not from what is left of the user's words."""
+    """Call arguments that a model worded itself, rather than taking them from the user's remaining words."""
 
 
 def blank_turns(db: Database, reach: Reach, cells: Sequence[Cell], quotes: Callable[[str], bool]) -> Spread:
@@ -48,7 +48,7 @@ def blank_turns(db: Database, reach: Reach, cells: Sequence[Cell], quotes: Calla
     words = {root for cell in cells for root in roots(cell.text)}
     for key in erasing.threads(db, reach):
         transcript = TranscriptStore(db, *key)
-        # An open fact is no secret of a named user's, and is not worth all the replies that they have had.
+        # An open fact is not private, so it does not justify blanking all of a named user's replies.
         follows = bool(reach.user) or key[1] in ("", ANONYMOUS)
         trail = provenance.ProvenanceStore(db, transcript)
         made = [it for it in links.get(key, ()) if it.link == "made"]
@@ -62,7 +62,7 @@ def blank_turns(db: Database, reach: Reach, cells: Sequence[Cell], quotes: Calla
                 spread.replies.update(filter(None, [turn.reply.strip()]))
                 given = (text for call in turn.calls for text in strings(call.arguments))
                 spread.arguments.update(it for it in given if _may_hold(it, said, words))
-                # Of a turn with no provenance, nothing tells which words were safe.
+                # Without provenance, there is no way to know which of a turn's words are safe.
                 traced = trail.first_prompt() or trail.cells("made", turn.id)
                 if (message and traced) or any(call.tool != "remember" for call in turn.calls):
                     transcript.put(_blanked(turn, message))
@@ -83,7 +83,7 @@ def _reached(
             while waiting and waiting[-1] <= turn.id:
                 waiting.pop()
                 reached = True
-            # A model has all the talk in view. Without one, a turn can only repeat the last.
+            # A model sees the whole conversation. With no model, a turn can repeat only the last reply.
             by_model = first_prompt and turn.id >= first_prompt
             reached = reached or bool((in_talk and by_model) or (last_reply and last_reply in text))
             last_reply = turn.reply if reached else ""
@@ -92,7 +92,7 @@ def _reached(
 
 
 def _left_of(message: str, made: Sequence[Cell], quotes: Callable[[str], bool]) -> str:
-    """The message without the sentences that told the fact, or nothing if those cannot be told apart."""
+    """Remove the sentences that stated the fact. Return "" if they cannot be separated from the rest."""
     sentences = [cell.text for cell in made if cell.region == "conversation"]
     if made and not (sentences and all(it in message for it in sentences)):
         return ""
@@ -119,7 +119,7 @@ def _blanked(turn: Turn, message: str) -> Turn:
 
 
 def blank_run(body: str, goal_stays: Callable[[str], bool]) -> Run:
-    """A run that waits is ended, as what it would resume from holds the same words."""
+    """Blank a run's texts. A waiting run is also ended, as its saved progress holds the same words."""
     run = Run.model_validate(json.loads(body))
     goal = run.goal if goal_stays(run.goal) else FORGOTTEN
     blank = {"subtask": goal, "thought": FORGOTTEN, "input": {}, "observation": ""}

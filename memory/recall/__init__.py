@@ -1,1 +1,1 @@
-"""How cells are found: by meaning, by keywords, along synapses, and by what is on the mind."""
+"""How cells are found: by meaning, by keywords, along synapses, and through the global workspace."""

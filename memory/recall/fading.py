@@ -1,6 +1,6 @@
-"""Strengths that halve with time, stored so that the record never needs a sweep.
+"""Strengths that halve over time, stored as levels so that the rows never need updating.
 
-A level is log2(strength) plus the half-lives since 1970. Levels keep their order as time passes.
+A level is log2(strength) plus the number of half-lives since 1970. Levels keep their order over time.
 """
 
 from math import log2

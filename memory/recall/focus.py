@@ -1,4 +1,4 @@
-"""A query's vector, drawn towards its rare words."""
+"""Encode a query with more weight on its rare words."""
 
 from collections.abc import Mapping
 
@@ -9,11 +9,14 @@ from kaiverse.language.minilm import MiniLM
 from kaiverse.language.text import stem, tokenise, words
 
 SMALL_WORD = 0.3
-"""The weight of a word that is no keyword, beside the rarest one's 1."""
+"""The weight of a word that is not a keyword, relative to the rarest keyword."""
 
 
 def focused(query: str, weights: Mapping[str, float], encoder: Encoder) -> Vector:
-    """A name that half the cells hold would otherwise decide which are nearest. It needs token vectors."""
+    """Weight the query's tokens by rarity, so that a name found in many cells does not dominate.
+
+    This needs token vectors, so any encoder but MiniLM encodes the query as usual.
+    """
     if not isinstance(encoder, MiniLM) or not weights:
         return encoder.encode(query)
     rarest, by_character = max(weights.values()), np.zeros(len(query) + 1, dtype=np.float32)

@@ -14,7 +14,7 @@ K1, B = 1.2, 0.4
 ABOUT, LENGTH = 1.25, 0.1
 MAX_QUERY_TERMS = 32
 MAX_READ = 250
-"""Postings read for one term: the newest."""
+"""Only this many of a term's newest postings are read."""
 
 
 class Keywords:
@@ -33,7 +33,7 @@ class Keywords:
         self.weights = {term: log(1 + (size - n + 0.5) / (n + 0.5)) for term, n in self.spread.items()}
 
     def candidates(self, shelf: Shelf, k: int) -> list[int]:
-        """The seqs of the cells that are likely to score best."""
+        """Return the seqs (positions on the shelf) of the cells that are likely to score best."""
         counts = self._counts[shelf.id]
         present = sorted((term for term in counts if counts[term]), key=counts.__getitem__)
         totals: dict[int, float] = {}
@@ -54,7 +54,7 @@ class Keywords:
         return self.weights.keys() & cell.terms.split()
 
     def prior(self, cell: Cell) -> float:
-        """A cell that opens with a word of the query is about it, and a longer one has more to tell."""
+        """Return a score multiplier that favours longer cells, and cells that start with a query term."""
         stems = cell.terms.split()
         about = ABOUT if stems and stems[0] in self.weights else 1.0
         return float(about * (max(len(stems), 1) / self._mean_length) ** LENGTH)

@@ -23,7 +23,7 @@ MEANING = 0.5
 CARRIED = 0.6
 """The share of a cell's activation that crosses a link of full strength."""
 NEXT_TO = 0.5
-"""What a keyword counts for when only the cell before or after has it."""
+"""The weight of a keyword that appears only in the previous or next cell."""
 
 Scored = list[tuple[Cell, float]]
 
@@ -49,7 +49,7 @@ class CellSearch:
         return focused(self._query, self.keywords.weights, self._encoder)
 
     def direct(self, k: int) -> Scored:
-        """At least the k cells that match best by themselves, best first."""
+        """Return the matches scored without synapses, best first. There may be more than k."""
         wanted = max(CANDIDATES, k + 10)
         cells: dict[str, Cell] = {}
         for shelf in self.shelves:
@@ -61,13 +61,13 @@ class CellSearch:
         return sorted(self._scored(list(cells.values())), key=lambda pair: (-pair[1], -pair[0].seq))
 
     def likely(self, k: int) -> list[Cell]:
-        """The k best direct matches, and the k nearest, as a paraphrase has none of the keywords."""
+        """Return the k best direct matches plus the k nearest vectors, as a paraphrase may lack keywords."""
         cells = [cell for cell, _ in self.direct(k)]
         nearest = sorted(cells, key=lambda cell: -float(cell.vector @ self._encoder.encode(self._query)))
         return list(dict.fromkeys([*cells[:k], *nearest[:k]]))
 
     def spread(self, k: int, now: float) -> Scored:
-        """The best k cells, once each has had its share of its neighbours' activation."""
+        """Return the k best cells after activation has spread between linked cells."""
         direct = self.direct(k)
         if not direct:
             return []
@@ -83,7 +83,7 @@ class CellSearch:
         return [(cells[at], float(totals[at])) for at in np.argsort(-totals, kind="stable")[:k]]
 
     def _lent(self, cells: Sequence[Cell], neighbours: Sequence[synapses.Link]) -> Vector:
-        """What each cell gains from its neighbours' keywords: a reply seldom repeats what it is about."""
+        """Score each cell for its neighbours' keywords, because a reply seldom repeats its subject."""
         weights, held = self.keywords.weights, {cell.id: self.keywords.held(cell) for cell in cells}
         lent: dict[str, set[str]] = {cell.id: set() for cell in cells}
         for start, end, _ in neighbours:
@@ -92,7 +92,7 @@ class CellSearch:
         return gains * np.float32((1 - MEANING) * NEXT_TO / max(self.keywords.total, 1e-6))
 
     def _around(self, seeds: Sequence[Cell], links: Sequence[synapses.Link], known: Scored) -> list[Cell]:
-        """The cells within reach of the seeds that are not known yet."""
+        """Load the cells that are linked to the seeds or stored near them, except those in `known`."""
         cells = by_ids(self._db, [other for _, other, _ in links])
         for shelf in self.shelves:
             near = {
@@ -116,7 +116,7 @@ class CellSearch:
 
 
 def _activate(own: Vector, cells: Sequence[Cell], links: Sequence[synapses.Link]) -> Vector:
-    """Raise each cell towards the best, never past it, by the strongest activation that reaches it."""
+    """Raise each score towards the top score, in proportion to the strongest activation it receives."""
     top = max(float(own.max()), 1e-6)
     floor = min(float(np.median(own)), top / 2)
     place = {cell.id: at for at, cell in enumerate(cells)}

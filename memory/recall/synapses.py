@@ -1,7 +1,7 @@
-"""Links between cells, along which activation spreads.
+"""Synapses: links between cells, along which activation spreads.
 
-Cells used together are linked in the record. Cells stored one after the other need no row: their
-places on the shelf say so.
+Links between cells that were used together are stored in the database. Links between consecutive cells are
+not stored, but worked out from their positions on the shelf.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,13 +18,13 @@ TIME_HALF_LIFE = 365 * 86_400.0
 SAME_SITTING = 1800.0
 """Cells stored further apart than this many seconds are not neighbours."""
 FORWARD, BACKWARD = 1.0, 0.6
-"""What follows a match, as an answer follows a question, counts for more than what led to it."""
+"""The cell after a match weighs more than the one before it, because an answer follows its question."""
 
 Link = tuple[str, str, float]
 
 
 def link(db: Database, cell_ids: Sequence[str], now: float) -> None:
-    """Halve the gap to full strength between each two cells, and keep each cell's strongest links."""
+    """Move each pair's link halfway to full strength, and keep only each cell's strongest links."""
     ids = list(dict.fromkeys(cell_ids))[-(MAX_LINKS + 1) :]
     if len(ids) < 2:
         return

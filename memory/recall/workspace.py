@@ -14,7 +14,7 @@ HALF_LIFE = 86_400.0
 CROWDING = 0.15
 """Each post ages the other entries by this many half-lives, so that a busy mind moves on sooner."""
 PULL = 0.2
-"""What a broadcast of full salience adds to the likeness of a cell just like it."""
+"""The most that the broadcast can add to a cell's similarity score in `rerank`."""
 
 
 class Workspace:

@@ -25,6 +25,8 @@ _MAX_PARAMETERS = 5_000
 
 @dataclass(eq=False)
 class Cell:
+    """One stored text with its vector. Its region is the kind of memory; with no user, it is open to all."""
+
     id: str
     text: str
     region: Region
@@ -38,13 +40,13 @@ class Cell:
     resident: str = ""
     shelf: int = 0
     seq: int = 0
-    """Its place on its shelf, from 1; 0 once a newer fact has superseded it."""
+    """The cell's position on its shelf, starting at 1. It is 0 once a newer fact has superseded it."""
     terms: str = ""
-    """The stems that keyword search knows it by, with spaces between."""
+    """The word stems for keyword search, separated by spaces."""
 
     @property
     def trusted(self) -> bool:
-        """False for a document's passage, and for what was stored with a stranger's text in view."""
+        """False for a document's passage, or a cell stored while untrusted text was in the context."""
         return self.region != "documents" and not self.data.get("untrusted")
 
     def hit(self, score: float) -> Hit:
@@ -75,12 +77,12 @@ def _cell(row: Row) -> Cell:
 
 
 def select(db: Database, condition: str, parameters: Sequence[object] = ()) -> list[Cell]:
-    """For storage/ alone, as the condition is SQL."""
+    """Read the cells that match an SQL condition. Only code in storage/ may call this."""
     return [_cell(row) for row in db.run(f"SELECT {COLUMNS} FROM cells WHERE {condition}", parameters)]
 
 
 def by_ids(db: Database, ids: Iterable[str]) -> list[Cell]:
-    """The cells that still exist, in the order of their ids."""
+    """Return the cells that still exist, in the order given."""
     wanted = list(dict.fromkeys(ids))
     found: dict[str, Cell] = {}
     for start in range(0, len(wanted), _MAX_PARAMETERS):
@@ -103,7 +105,7 @@ def by_key(db: Database, shelf: int, key: int) -> Cell | None:
 
 
 def on_shelves(db: Database, shelves: Sequence[int]) -> list[Cell]:
-    """Oldest first, without history."""
+    """Return the shelves' cells, oldest first, without the superseded ones."""
     return select(db, f"shelf IN ({marks(shelves)}) AND seq > 0 ORDER BY created", shelves)
 
 

@@ -19,7 +19,7 @@ def stamps(db: Database) -> dict[str, str]:
 
 
 def replace(db: Database, name: str, stamp: str | None, cells: Sequence[Cell]) -> list[Cell]:
-    """Swap a file's cells for these, and give the old ones. With no stamp, the file is gone."""
+    """Replace a file's cells and return the old ones. A stamp of None means that it was deleted."""
     with db.transaction():
         old = select(db, "origin = ? AND shelf = ?", [origin(name), SHELF])
         for cell in old:

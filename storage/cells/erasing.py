@@ -12,7 +12,7 @@ from kaiverse.storage.later.jobs import JobRow, JobStore
 
 
 class Reach(NamedTuple):
-    """Where a quote may be. A private fact reached only its owner, though perhaps through a colleague."""
+    """Whose rows to search for quotes: the user's for a private fact, or the residents' for an open one."""
 
     user: str | None
     residents: Sequence[str]
@@ -63,18 +63,18 @@ def replace_run(db: Database, run: Run) -> None:
 
 
 def delete_made_of(db: Database, resident: str, owner: str, cells: Sequence[Cell]) -> None:
-    """The profile's lines and the check-ins that came of these cells."""
+    """Delete the profile lines, queued episodes and check-ins that were derived from these cells."""
     for table in ("profile", "undistilled"):
         naming = f"DELETE FROM {table} WHERE resident = ? AND owner = ? AND body LIKE ?"
         db.run_many(naming, [[resident, owner, f"%{cell.id}%"] for cell in cells])
-    shelf = JobStore(db, resident)
-    for job in shelf.of(owner, ["check_in"]):
+    job_store = JobStore(db, resident)
+    for job in job_store.of(owner, ["check_in"]):
         if any(cell.text in json.loads(job.body)["text"] for cell in cells):
-            shelf.remove(owner, job.id)
+            job_store.remove(owner, job.id)
 
 
 def delete_rows(db: Database, reach: Reach, doomed: Callable[[str, Row], bool]) -> None:
-    """Any table with a resident, an owner and a body may hold a user's words. `doomed` reads them."""
+    """Delete the rows that `doomed` selects, in every table with resident, owner and body columns."""
     condition, parameters = _condition(reach)
     for table in db.tables():
         columns = set(db.columns(table))
@@ -87,12 +87,12 @@ def delete_rows(db: Database, reach: Reach, doomed: Callable[[str, Row], bool]) 
             f"DELETE FROM {table} WHERE {' AND '.join(f'{key} = ?' for key in keys)}",
             [row[: len(keys)] for row in rows if doomed(table, row[len(keys) :])],
         )
-    # A summary may tell the same in any words. It is written again from the turns that are left.
+    # A summary may paraphrase the fact, so it is deleted and later rewritten from the remaining turns.
     db.run(f"DELETE FROM summaries WHERE {condition}", parameters)
 
 
 def owned_tables(db: Database) -> list[str]:
-    """A column named `owner` is all that a table needs, to be erased and exported with a user."""
+    """List the tables with an `owner` column. Their rows are erased and exported with their user."""
     return [table for table in db.tables() if "owner" in db.columns(table)]
 
 

@@ -1,4 +1,4 @@
-"""Which cells of a shelf hold a term. A cell is named by its seq."""
+"""The keyword index: which cells of a shelf contain a term. Cells are identified by their seq."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,14 @@ from kaiverse.storage.cells.shelves import Shelf
 from kaiverse.storage.database import Database, digest
 
 MAX_WALKED = 4000
-"""Postings that the database counts, or walks to find where common terms meet."""
+"""The most postings that one query scans, to count a term or to intersect common terms."""
 
 
 _NEWEST = "SELECT seq FROM postings WHERE term = ? ORDER BY seq DESC LIMIT ?"
 
 
 def count(db: Database, shelf: Shelf, term: str) -> int:
-    """Exact up to MAX_WALKED, and estimated from the newest beyond it."""
+    """Count the cells that contain a term. Above MAX_WALKED, estimate from the newest postings."""
     counted, oldest = db.run(
         f"SELECT count(*), min(seq) FROM ({_NEWEST}) AS newest", [digest(shelf.id, term), MAX_WALKED]
     )[0]
@@ -27,7 +27,7 @@ def newest(db: Database, shelf: Shelf, term: str, k: int) -> list[int]:
 
 
 def meeting(db: Database, shelf: Shelf, terms: Sequence[str], k: int) -> list[int]:
-    """Cells that hold the first two terms, and as many of the others as may be."""
+    """Find cells that contain the first two terms, preferring those with more of the other terms."""
     keys = [digest(shelf.id, term) for term in terms]
     holds = "(SELECT count(*) FROM postings WHERE term = ? AND seq = rarest.seq)"
     rows = db.run(

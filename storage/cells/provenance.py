@@ -1,4 +1,4 @@
-"""Where each cell went: the turns whose messages made it, and those that had it in view."""
+"""Provenance: which turns created each cell ("made"), and which turns were shown it ("seen")."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -7,7 +7,7 @@ from kaiverse.storage.database import Database
 from kaiverse.storage.transcripts import TranscriptStore
 
 TALK = ""
-"""In the place of a cell: from this turn on, a model had the talk itself in view."""
+"""A special cell id. It marks the turn from which a model was shown the conversation itself."""
 _THREAD = "FROM provenance WHERE resident = ? AND owner = ? AND thread = ?"
 
 ThreadKey = tuple[str, str, str]
@@ -18,17 +18,17 @@ class Link(NamedTuple):
     link: Literal["made", "seen"]
     cell: str
     turn: int
-    """A cell may be seen before its turn has an id. This is then an id just below that turn's."""
+    """The turn's id. If the turn had none yet when the cell was seen, this is a slightly lower number."""
 
 
 class ProvenanceStore:
-    """Of one transcript."""
+    """The provenance rows of one transcript."""
 
     def __init__(self, db: Database, transcript: TranscriptStore) -> None:
         self._db, self._transcript, self._key = db, transcript, transcript.key
 
     def note(self, link: Literal["made", "seen"], cell_ids: Iterable[str], turn: int) -> None:
-        """`turn` is 0 for a turn that has no id yet."""
+        """Record that a turn made or saw cells. Pass 0 for a turn that has no id yet."""
         if ids := set(cell_ids):
             turn = turn or self._transcript.next_id()
             self._db.run_many(
@@ -37,7 +37,7 @@ class ProvenanceStore:
             )
 
     def note_prompt(self, cell_ids: Iterable[str], turn: int) -> None:
-        """A model may repeat in any later turn what it saw in one, so only the first sight is stored."""
+        """Record the cells in a prompt. Only the first time counts, as any later turn may repeat them."""
         turn = turn or self._transcript.next_id()
         known = self._db.run(f"SELECT cell {_THREAD} AND link = 'seen' AND turn <= ?", [*self._key, turn])
         self.note("seen", {TALK, *cell_ids} - {cell_id for (cell_id,) in known}, turn)

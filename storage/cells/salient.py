@@ -1,4 +1,4 @@
-"""The stored workspace: the cells on a resident's mind with each user, and the level of each."""
+"""The global workspace's table: its cells for each resident and user, with their salience levels."""
 
 from kaiverse.storage.database import Database
 

@@ -1,6 +1,7 @@
-"""Shelves. A shelf holds the cells of one resident, region and owner, in the order they came.
+"""A shelf is the list of all cells with the same resident, region and owner, in the order of storing.
 
-Every search names the shelves that its user may see, so none needs a filter and none can leak.
+A cell's position on its shelf is its `seq`. A search reads only the shelves that its user may see, so it
+needs no filter to keep other users' cells out.
 """
 
 import json
@@ -18,6 +19,8 @@ SAME_VECTOR = 0.98
 
 
 class Shelf(NamedTuple):
+    """The counters of one shelf. `owner` is '' for a shelf of open cells, which every user may see."""
+
     id: int
     owner: str
     region: str
@@ -46,7 +49,7 @@ def shelf_id(resident: str, region: str, user: str | None) -> int:
 
 
 def read(db: Database, ids: Sequence[int]) -> list[Shelf]:
-    """Those of the shelves that hold anything."""
+    """Read the shelves with these ids, skipping empty ones."""
     columns = ", ".join(Shelf._fields)
     rows = db.run(
         f"SELECT {columns} FROM shelves WHERE id IN ({marks(ids)}) AND size > 0 ORDER BY owner", ids
@@ -78,7 +81,7 @@ def at_least(db: Database, size: int) -> list[int]:
 
 
 def filed(cell: Cell) -> Cell:
-    """Give a new cell its shelf and its terms. Traces have none, which keeps a run's write short."""
+    """Set a new cell's shelf and terms. Agency cells get no terms, which makes them faster to write."""
     cell.shelf = shelf_id(cell.resident, cell.region, cell.user)
     if cell.region != "agency":
         cell.terms = " ".join(terms(f"{cell.data.get('context', '')} {cell.text}"))
@@ -116,7 +119,7 @@ def put(db: Database, cell: Cell, key: int, *, history: bool = False) -> None:
 
 
 def merge(db: Database, cell: Cell, key: int) -> None:
-    """Store a cell. If its key is known, it takes that cell's id and adds to its count."""
+    """Store a cell. If its key exists, it takes over the existing cell's id and increments the count."""
     twin = by_key(db, cell.shelf, key)
     if twin is None:
         put(db, cell, key)

@@ -1,4 +1,4 @@
-"""What each tool has been good and bad for, as sums of vectors. Every user and colleague gains by it."""
+"""Skills: the summed vectors of the subtasks that each tool succeeded and failed at, shared by all users."""
 
 from dataclasses import dataclass, replace
 from secrets import randbits
@@ -11,7 +11,7 @@ from kaiverse.storage.database import Database, Row
 
 FAILURE_HALF_LIFE = 3 * 86_400.0
 MENDED = 0.8
-"""A success this much like a tool's failures shows that it works again."""
+"""A success this similar to a tool's failures clears them, as it shows that the tool works again."""
 
 _COLUMNS = "tool, borrowed, source, good, wins, bad, losses, failed"
 _REPLACING = "ON CONFLICT (resident, tool, borrowed) DO UPDATE SET " + ", ".join(
@@ -48,7 +48,7 @@ class SkillStore:
         self._known: dict[int, Skill] = {}
 
     def all(self) -> list[Skill]:
-        """Every row as the record has it now. Only those with a new revision are read whole."""
+        """Return the resident's current skills. Rows are cached, and reread when their revision changes."""
         mine = "FROM skills WHERE resident = ?"
         revisions = [revision for (revision,) in self._db.run(f"SELECT revision {mine}", [self._resident])]
         known = self._known
@@ -101,7 +101,7 @@ class SkillStore:
 
 
 def pass_on(db: Database, teacher: str, pupil: str) -> None:
-    """Copy a resident's first-hand skills. For each tool the pupil keeps its most practised teacher's."""
+    """Copy a teacher's own skills to a pupil. For each tool, the teacher with the most wins is kept."""
     db.run(
         f"INSERT INTO skills (resident, {_COLUMNS}, revision) "
         "SELECT ?, tool, 1, source, good, wins, bad, losses, failed, revision FROM skills "

@@ -1,4 +1,4 @@
-"""Which fact has taken the place of which, and for whom."""
+"""Records which fact superseded which, and for which user."""
 
 from collections.abc import Sequence
 
@@ -49,13 +49,13 @@ def newer(db: Database, cell: Cell) -> list[Cell]:
 
 
 def corrected_by(db: Database, user: str, cell_ids: Sequence[str]) -> set[str]:
-    """Those of the cells that this user has corrected."""
+    """Return the ids, among those given, of the cells that this user has corrected."""
     hidden = f"SELECT older FROM supersessions WHERE owner = ? AND older IN ({marks(cell_ids)})"
     return {older for (older,) in db.run(hidden, [user, *cell_ids])}
 
 
 def history(db: Database, cell: Cell) -> list[Cell]:
-    """The facts of the same owner that a cell superseded, at first hand or through others; latest first."""
+    """Return the same owner's facts that a cell superseded, directly or indirectly, latest first."""
     return select(
         db,
         "id IN (WITH RECURSIVE past (id) AS (SELECT older FROM supersessions WHERE newer = ? UNION "

@@ -1,1 +1,1 @@
-"""Work that waits for its time, and each user's inbox."""
+"""The tables for scheduled jobs and for each user's inbox."""

@@ -1,4 +1,4 @@
-"""The jobs in the record. Each change is a compare-and-set, so of several processes one makes it."""
+"""Scheduled jobs. Changes are compare-and-set, so only one of several competing processes succeeds."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -29,7 +29,7 @@ class JobRow(NamedTuple):
 
 
 class JobStore:
-    """One resident's."""
+    """The scheduled jobs of one resident."""
 
     def __init__(self, db: Database, resident: str) -> None:
         self.db, self.resident = db, resident
@@ -40,7 +40,7 @@ class JobStore:
         return row
 
     def of(self, user: str | None, kinds: Sequence[JobKind] = ("reminder", "task")) -> list[JobRow]:
-        """The soonest first."""
+        """Return a user's jobs of these kinds, soonest first."""
         mine = f"resident = ? AND owner = ? AND kind IN ({marks(kinds)})"
         rows = self.db.run(
             f"SELECT * FROM jobs WHERE {mine} ORDER BY due, id", [self.resident, user or "", *kinds]
@@ -56,7 +56,7 @@ class JobStore:
         return JobRow._make(rows[0]) if rows else None
 
     def move(self, row: JobRow, due: float | None, run_id: str = "") -> bool:
-        """Give a job its next time, or with None end it. False if it has changed since it was read."""
+        """Reschedule a job, or delete it if `due` is None. Return False if it changed since it was read."""
         if due is None:
             return bool(self.db.run(f"DELETE FROM jobs WHERE {_UNCHANGED} RETURNING 1", row.state))
         moving = f"UPDATE jobs SET due = ?, run_id = ? WHERE {_UNCHANGED} RETURNING 1"
@@ -64,5 +64,5 @@ class JobStore:
 
 
 def due_by(db: Database, moment: float) -> list[JobRow]:
-    """Of all residents, the longest overdue first."""
+    """Return the due jobs of all residents, the longest overdue first."""
     return list(map(JobRow._make, db.run("SELECT * FROM jobs WHERE due <= ? ORDER BY due", [moment])))

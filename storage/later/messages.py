@@ -19,7 +19,7 @@ class MessageStore(Feed[Message]):
     def send(self, user: str | None, text: str, at: datetime, run_id: str | None = None) -> Message:
         key = [self._resident, user or ""]
         with self._db.transaction():
-            # By the wall clock, so that no id comes back after an erasure, or collides on import.
+            # Ids come from the wall clock, so that none is reused after an erasure or collides on import.
             number = max(self.last_id() + 1, time.time_ns() // 1000)
             message = Message(id=number, at=at, text=text, user=user, run_id=run_id)
             self._db.run(

@@ -1,4 +1,7 @@
-"""The last span in which no process attended to tasks. Only that makes a task late, and a queue does not."""
+"""The last period in which no process was running tasks.
+
+Only such an outage makes a task count as late. Waiting behind other tasks does not.
+"""
 
 import json
 from datetime import datetime, timedelta
@@ -26,7 +29,10 @@ def last_outage(db: Database) -> Outage:
 
 
 def note_attendance(db: Database, now: float, oldest_due: float | None = None) -> None:
-    """A process that has been busy since its last note gives no `oldest_due`, as it was never away."""
+    """Note that a process is running tasks, and record an outage if none has done so lately.
+
+    A process that has been busy since its last note omits `oldest_due`, because there was no outage.
+    """
     if 0 <= now - last_outage(db).attended < _NOTED_EVERY:
         return
     with db.transaction():

@@ -30,7 +30,7 @@ class ContactStore:
         return int(self._db.value(theirs, [resident, user]) or 0)
 
     def meetings(self, resident: str) -> dict[str, Contact]:
-        """By colleague, the most met first."""
+        """Return a resident's meetings by colleague, the most often met first."""
         rows = self._db.run(
             "SELECT colleague, contacts, latest FROM familiarity WHERE resident = ? AND owner = '' "
             "ORDER BY contacts DESC, colleague",

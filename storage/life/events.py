@@ -63,11 +63,11 @@ class EventStore(Feed[MindEvent]):
         return int(self._db.value("SELECT max(id) FROM events") or 0)
 
     def after(self, seen: int = 0, limit: int = 100) -> list[MindEvent]:
-        """The events that followed this one, oldest first."""
+        """Return the events after the one with the id `seen`, oldest first."""
         rows = self._db.run("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", [seen, limit])
         return [_event(row) for row in rows]
 
     def latest(self, kinds: Sequence[EventKind], among: int = 100) -> list[MindEvent]:
-        """The events of some kinds among the newest few, oldest first."""
+        """Return the events of these kinds among the newest `among` events, oldest first."""
         sql = f"SELECT * FROM events WHERE id > ? AND kind IN ({marks(kinds)}) ORDER BY id"
         return [_event(row) for row in self._db.run(sql, [self.last_id() - among, *kinds])]

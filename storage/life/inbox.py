@@ -1,4 +1,4 @@
-"""How processes that share a record tell the one that ticks about messages, runs and cues."""
+"""Notes by which processes that share a record tell the ticking process of messages, runs and cues."""
 
 from collections.abc import Collection, Sequence
 from time import time_ns
@@ -8,9 +8,9 @@ from uuid import uuid4
 from kaiverse.storage.database import Database
 
 LEASE_SECONDS = 900
-"""Work that has not ended by then no longer keeps a resident from its life."""
+"""After this long, unfinished work no longer pauses a resident's simulated life."""
 CUE = "cue "
-"""What a note of a direction or an announcement begins with."""
+"""The prefix of a note that carries a cue: a direction or an announcement."""
 
 
 class Note(NamedTuple):
@@ -22,7 +22,7 @@ class Note(NamedTuple):
 
 
 class NoteStore:
-    """A note's id begins with the name of the process that sent it."""
+    """Stores the notes. Each note's id begins with the name of the process that sent it."""
 
     def __init__(self, db: Database, process: str = "") -> None:
         self._db, self._process = db, process
@@ -35,7 +35,7 @@ class NoteStore:
         return note.id
 
     def send_to_all(self, residents: Sequence[str], what: str, at: float) -> None:
-        """One process's notes are read in the order of sending, even while a simulated clock stands still."""
+        """Send a note to each resident. The ids keep the order of sending if a simulated clock is still."""
         notes = [Note(f"{self._process}-{time_ns():x}{uuid4().hex}", it, what, at, at) for it in residents]
         self._db.run_many("INSERT INTO life_inbox VALUES (?, ?, ?, ?, ?)", notes)
 
@@ -54,7 +54,7 @@ class NoteStore:
         self._unrecorded_ends.pop(note_id, None)
 
     def end_again(self) -> None:
-        """Record the ends that came while the record was out of reach."""
+        """Retry the calls of `end` that failed because the database was unreachable."""
         for note_id, at in self._unrecorded_ends.copy().items():
             self.end(note_id, at)
 

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from kaiverse.storage.database import Database
 
 KEPT = 200
-"""For each resident. Older ones stay in its memory."""
+"""How many announcements are kept for each resident. Older ones remain as memory cells."""
 
 
 class NewsItem(BaseModel):
@@ -17,9 +17,9 @@ class NewsItem(BaseModel):
     happened: float
     heard: float
     tellers: list[str] = []
-    """Who passed it on, from the witness to the one who told this resident. None did, if it saw it."""
+    """Who passed it on, from the witness to the last teller. Empty if this resident witnessed it."""
     cell: str = ""
-    """The memory that holds it."""
+    """The id of the memory cell that holds it."""
 
 
 class NewsStore:

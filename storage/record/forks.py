@@ -1,4 +1,4 @@
-"""An open home is one process's. A fork has its locks, but not the threads that would free them."""
+"""Detects use of a home in a forked process, which inherits locks but not the threads that free them."""
 
 import os
 

@@ -1,8 +1,8 @@
-"""Which of the processes on one PostgreSQL record ticks, and which are alive. Both are advisory locks.
+"""Uses PostgreSQL advisory locks to elect the process that ticks, and to tell which processes are alive.
 
-A tick is saved in one transaction, which fails if another process has ticked meanwhile, so a leader that
-wakes from a freeze goes on as a follower. Followers pass messages and runs to the leader through the record,
-so a mood answers to them at the next tick.
+A tick is saved in one transaction, which fails if another process has ticked meanwhile. A leader that wakes
+from a freeze therefore continues as a follower. Followers report messages and runs to the leader through the
+record, so these affect a resident's mood at the next tick.
 """
 
 import threading
@@ -10,7 +10,7 @@ import time
 from typing import Any
 
 RETAKE_SECONDS = 0.25
-"""How often a process touches its session, so that it soon has its lock back after a server's restart."""
+"""How often a process pings PostgreSQL, so that it soon retakes its lock after the server restarts."""
 DOUBT_SECONDS = 2.0
 """How long a process's lock must stay free before the process counts as gone."""
 SILENCE_SECONDS = 30
@@ -21,7 +21,7 @@ _TICKER = "kaiverse ticker"
 
 
 class Leadership:
-    """Holds one session, whose locks the server frees when it ends."""
+    """Holds one PostgreSQL connection. The server frees its locks when it ends."""
 
     def __init__(self, url: str, process: str) -> None:
         self._url, self._process = url, process
@@ -48,7 +48,7 @@ class Leadership:
                 self._leading = False
 
     def gone(self, processes: set[str]) -> set[str]:
-        """Those whose lock is free now, and has been at each call for DOUBT_SECONDS."""
+        """Return the processes whose lock has been free at every call for at least DOUBT_SECONDS."""
         probe = f"SELECT pg_try_advisory_xact_lock({_KEY})"
         with self._lock:
             free = [one for one in processes - {self._process} if self._ask(probe, one)]
@@ -57,7 +57,7 @@ class Leadership:
             return {one for one, since in self._missed.items() if now - since >= DOUBT_SECONDS}
 
     def await_doubts(self) -> None:
-        """If the last call of `gone` missed a process, give it the time to come back."""
+        """If the last call of `gone` found a free lock, wait so that its process can reconnect."""
         if self._missed:
             self._closed.wait(DOUBT_SECONDS)
 
@@ -72,7 +72,7 @@ class Leadership:
             self._ask("SELECT true")
 
     def _ask(self, sql: str, *parameters: str) -> bool:
-        """False when the server cannot be reached. A lost connection has lost its locks."""
+        """Run a boolean query. Return False if the server is unreachable, which also loses the locks."""
         import psycopg
 
         with self._lock:
@@ -93,7 +93,7 @@ class Leadership:
 
         self._connection = psycopg.connect(self._url, **connection_options(self._url))
         self._connection.execute(f"SET idle_session_timeout = '{SILENCE_SECONDS}s'")
-        # Shared, as the server may not yet have noticed the end of this process's last session.
+        # The lock is shared, as the server may still hold it for this process's previous connection.
         self._connection.execute(f"SELECT pg_advisory_lock_shared({_KEY})", [self._process])
 
     def _drop(self) -> None:

@@ -1,4 +1,4 @@
-"""One process to a home: two would damage the Chroma folder."""
+"""A lock that lets only one process open a home, because two would damage the Chroma folder."""
 
 import os
 import socket

@@ -16,7 +16,7 @@ FILE = Path(FOLDER, "record.sqlite3")
 
 @contextmanager
 def open_record(home: Path, url: str | None) -> Iterator[Database]:
-    """A home's record in this release's format. An embedded one is locked while it is open."""
+    """Open a home's record and migrate it. With SQLite, the home is locked while it is open."""
     with ExitStack() as opened:
         db: Database
         if url:
@@ -36,7 +36,7 @@ def open_record(home: Path, url: str | None) -> Iterator[Database]:
 
 
 def copy_record(home: Path, scratch: Path) -> None:
-    """SQLite's backup is safe beside a running server. The index is rebuilt from the record."""
+    """Copy the SQLite record, which is safe while a server runs. The copy rebuilds its vector index."""
     (scratch / FOLDER).mkdir()
     if (home / FILE).is_file():
         with (

@@ -25,8 +25,8 @@ WAIT = 3
 WRITER_WAIT = 30
 """Seconds to wait for another write to end."""
 IDLE = 1.0
-"""Connections that lay unused for more seconds than this are tried before they are trusted."""
-# Left alone, each end takes hours to notice that the other's machine is lost, and keeps its locks meanwhile.
+"""After this many idle seconds, the pool's connections are checked before use."""
+# By default, each end takes hours to notice that the other is gone, and locks stay held meanwhile.
 _CLIENT = {
     "connect_timeout": WAIT,
     "keepalives_idle": 10,
@@ -43,7 +43,7 @@ _ONE_WRITER = "SELECT pg_advisory_xact_lock(hashtext('kaiverse writer'), hashtex
 
 
 def connection_options(url: str) -> dict[str, Any]:
-    """What `psycopg.connect` gets beside the URL, whose own choices stand."""
+    """Return the options for `psycopg.connect`, except any that the URL sets itself."""
     chosen = conninfo_to_dict(url)
     return {"autocommit": True} | {key: value for key, value in _CLIENT.items() if key not in chosen}
 
@@ -94,7 +94,7 @@ class Postgres(Database):
 
     @contextmanager
     def _connection(self) -> Iterator[psycopg.Connection[Row]]:
-        """This thread's connection while it is in a transaction, else any."""
+        """Yield this thread's connection if it is in a transaction, or else one from the pool."""
         with self._worded():
             if held := getattr(self._local, "connection", None):
                 yield held
@@ -137,7 +137,7 @@ class Postgres(Database):
         if not self._writer.acquire(timeout=WRITER_WAIT):
             raise UnavailableError("Cannot use the PostgreSQL record: another write has not finished.")
         try:
-            if self._last_timeout > queued:  # Or each writer in the queue would wait in its turn.
+            if self._last_timeout > queued:  # Fail at once, or each queued writer would time out in turn.
                 raise UnavailableError(_NO_ANSWER)
             with self._connection() as connection, connection.transaction():
                 connection.execute(_ONE_WRITER)
@@ -166,10 +166,10 @@ class Postgres(Database):
         return [name for (name,) in rows]
 
     def scrub(self) -> None:
-        """Left to the server's own vacuum."""
+        """Do nothing: PostgreSQL's own vacuum removes deleted rows."""
 
     def rewrite(self) -> None:
-        """Left to the server too."""
+        """Do nothing, for the same reason as `scrub`."""
 
     def close(self) -> None:
         self._pool.close()

@@ -20,7 +20,7 @@ from kaiverse.storage.vectors.index import PAGE
 def export_lines(
     db: Database, user: str | None = None, folders: FolderStore | None = None
 ) -> Generator[str, None, None]:
-    """The lines of an export, of all or of one user. Writers wait until the last row is read."""
+    """Yield the export lines of the whole home or of one user. Writers wait until the last row is read."""
     with db.transaction():
         # A user's export holds no skills. With no encoder named, an import adds them up from the cells.
         encoder = get_meta(db, "encoder") if user is None else None
@@ -46,7 +46,10 @@ def _file_rows(folders: FolderStore, user: str | None) -> Iterator[dict[str, Any
 
 
 def _as_text(data: bytes) -> object:
-    """Text stays readable. Some programs take the line ends of Unicode for the end of an export's line."""
+    """Return the data as text if that is safe, or else as base64.
+
+    Unicode line separators are not safe, because some programs would split the export's line at them.
+    """
     with suppress(UnicodeError):
         if not any(it in data for it in map(str.encode, "\0\x85\u2028\u2029")):
             return data.decode()
@@ -79,7 +82,7 @@ def _cell_rows(db: Database, condition: str, parameters: list[str]) -> Iterator[
 
 
 def _rows(db: Database, table: str, condition: str, parameters: list[str]) -> Iterator[dict[str, Any]]:
-    """A table page by page, as it may not fit in memory."""
+    """Read a table page by page, as it may not fit in memory."""
     names, keys = db.columns(table), db.primary_key(table)
     listing, order = f"SELECT {', '.join(names)} FROM {table} WHERE {condition}", ", ".join(keys)
     page = db.run(f"{listing} ORDER BY {order} LIMIT ?", [*parameters, PAGE])

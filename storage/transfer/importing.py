@@ -38,7 +38,7 @@ class Destination(Protocol):
 
 
 class _Trace(BaseModel):
-    """What the skills are summed from."""
+    """The fields of an agency cell's data that are needed to rebuild skills."""
 
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
     tool: str
@@ -46,7 +46,7 @@ class _Trace(BaseModel):
 
 
 def import_lines(store: Destination, lines: Sequence[str], name: str) -> Counter[str]:
-    """Add an export to a home, all or nothing. Rows that it has already stay. Count the new ones by table."""
+    """Import an export, all or nothing, keeping existing rows. Return the count of new rows by table."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     header = _header(next(numbered, (0, ""))[1], name)
     undoing = ExitStack()
@@ -68,7 +68,7 @@ def import_lines(store: Destination, lines: Sequence[str], name: str) -> Counter
 
 @contextmanager
 def _undone_on_failure(undoing: ExitStack) -> Iterator[None]:
-    """Files are outside the record's transaction."""
+    """Remove the imported files on failure, because the database's rollback does not cover them."""
     with undoing:
         yield
         undoing.pop_all()
@@ -102,14 +102,15 @@ class _Importer:
         self._columns = {
             name: set(store.db.columns(name)) for name in store.db.tables() if name not in DERIVED
         }
-        # Skills are sums of vectors. Unless they can be taken as they are, the new cells are added up here.
+        # Skills are sums of vectors. If the encoder differs or this home has skills already, they are rebuilt
+        # from the imported cells.
         self._summing = header.encoder != store.encoder.name or bool(
             store.db.run("SELECT 1 FROM skills LIMIT 1")
         )
         self.merger = Merger(store.db)
         self._waiting: list[CellRow] = []
         self._twins: dict[str, str] = {}
-        """For each cell that this home had already, its id here."""
+        """Maps the imported id of each cell that this home already had to its id here."""
         self.added: Counter[str] = Counter()
 
     def take(self, line: ExportLine) -> None:
@@ -140,7 +141,7 @@ class _Importer:
             )
 
     def _put_file(self, row: FileRow) -> None:
-        """A file that the user has here already stays."""
+        """Write an imported file, unless the user already has one at that path."""
         folder = self._store.folders.assign(row.owner)
         path = Path(os.path.realpath(folder / os.fsdecode(row.path)))
         if folder not in path.parents:
@@ -156,7 +157,7 @@ class _Importer:
         self.added["files"] += 1
 
     def store_cells(self, least: int = 1) -> None:
-        """Cells wait for each other, as an encoder behind an API is far quicker with many at once."""
+        """Store the pending cells once there are `least` of them, as batches are much faster to encode."""
         if len(self._waiting) < least:
             return
         rows, self._waiting = [row for row in self._waiting if not self._known(row)], []

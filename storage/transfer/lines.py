@@ -11,7 +11,7 @@ from kaiverse.storage.cells.cell import Region
 
 DERIVED = ("shelves", "postings", "documents", "fits")
 OWN_META = ("format", "encoder", "dimensions", "index", "erased", "workspace")
-"""These describe a store, not what is in it."""
+"""Meta keys that describe one particular store, and so are neither exported nor imported."""
 
 
 class _Strict(BaseModel):

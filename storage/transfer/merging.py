@@ -1,4 +1,4 @@
-"""Where an import and a used home disagree: on a fact, or on where a resident was."""
+"""Resolve conflicts between an import and a home's existing facts and activity logs."""
 
 from collections.abc import Mapping, Sequence
 from math import inf
@@ -13,7 +13,7 @@ _OFFLINE = ("offline", "Offline", "lying dormant", "no process was running my li
 
 
 class Merger:
-    """Make it before anything is imported, as it notes where the home's own rows end."""
+    """Create it before importing anything, because it notes which rows the home already had."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -26,7 +26,7 @@ class Merger:
         self.retired: list[Cell] = []
 
     def takes(self, table: str, row: Mapping[str, Any]) -> bool:
-        """A resident has one life, so its imported log is kept only up to where its log here begins."""
+        """Whether to import a row. Imported activities are kept only if they predate the resident's log."""
         if table == "meta" and row["key"] == "last_tick":
             self._last_tick = float(str(row["value"]))
         if table != "activities" or row["resident"] not in self._born:
@@ -37,7 +37,7 @@ class Merger:
         return earlier
 
     def close_logs(self) -> None:
-        """Without this, the last imported activity would seem to go on until the home's first."""
+        """End each imported log with an offline entry, so that its last activity does not fill the gap."""
         kind, *wording = _OFFLINE
         for resident, place in self._last_places.items():
             if self._last_tick < self._born[resident]:
@@ -47,7 +47,7 @@ class Merger:
                 )
 
     def settle(self, cell: Cell) -> None:
-        """Of an imported fact and one of the home's that it is at odds with, the later stands."""
+        """If an imported fact conflicts with an existing one, let the later supersede the earlier."""
         for own in self._rivals(cell):
             older, newer = sorted([cell, own], key=lambda one: one.updated)
             if corrects(newer.text, older.text):

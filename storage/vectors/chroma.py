@@ -1,4 +1,4 @@
-"""The way to Chroma: a folder in the home, or a server."""
+"""Connections to Chroma, either embedded in a folder of the home or on a server."""
 
 import shutil
 import zlib
@@ -14,7 +14,7 @@ _OPEN, _WRITING = "open", "writing"
 
 
 def _import_chroma() -> Any:
-    """Its import checks the current folder's `.env`. Nothing from there is used, but a fault stops it."""
+    """Import Chroma, which validates the current folder's `.env` and fails if that is malformed."""
     try:
         import chromadb
     except ValueError as error:
@@ -26,14 +26,14 @@ def _import_chroma() -> Any:
 
 
 def _settings(**chosen: Any) -> Any:
-    """Chroma's defaults. Its constructor would also read `.env` and variables meant for other programs."""
+    """Build Chroma's settings without its constructor, which reads `.env` and the environment."""
     from chromadb.config import Settings
 
     return Settings.model_construct(anonymized_telemetry=False, **chosen)
 
 
 class ChromaFolder:
-    """Embedded Chroma. It may crash on a torn graph file, so a seal says whether they can be trusted."""
+    """Embedded Chroma. A half-written graph file can crash it, so a seal file records if they are intact."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -51,7 +51,7 @@ class ChromaFolder:
         return chromadb.PersistentClient(self._path, _settings())
 
     def _is_intact(self) -> bool:
-        """A closed folder has a checksum. After a kill, no graph may be newer than the seal."""
+        """Check the seal: a checksum after a clean close, or after a kill that no graph file is newer."""
         if not self._seal.is_file():
             return False
         seal = self._seal.read_text("latin-1")
@@ -116,7 +116,7 @@ class ChromaServer:
 
         chromadb = _import_chroma()
         # Chroma's client waits for ever, and has no setting for it. Its constructor already calls the server.
-        with suppress(httpx.ConnectError):  # Chroma words that one better.
+        with suppress(httpx.ConnectError):  # Chroma gives a better message for this error.
             httpx.get(self._heartbeat, timeout=self.TIMEOUT)
         client: Any = chromadb.HttpClient(self._host, self._port, self._secure, settings=_settings())
         client._server._session.timeout = self.TIMEOUT
@@ -127,4 +127,4 @@ class ChromaServer:
         yield
 
     def closed(self) -> None:
-        """Nothing to seal."""
+        """Do nothing: a server has no seal file."""

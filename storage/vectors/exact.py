@@ -1,4 +1,4 @@
-"""Exact search of a small shelf, from the record. The vectors of those searched last stay in memory."""
+"""Exact vector search of small shelves, read from the record. Recently searched shelves are cached."""
 
 import threading
 from collections import OrderedDict
@@ -16,7 +16,7 @@ _FROM = "SELECT id, seq, vector FROM cells WHERE shelf = ? AND seq >= ? ORDER BY
 
 
 def matrix(rows: Sequence[Row]) -> Vector:
-    """The vectors that stand last in each row."""
+    """Stack the vectors in the rows' last column into a matrix."""
     return np.frombuffer(b"".join([row[-1] for row in rows]), np.float32).reshape(len(rows), -1)
 
 
@@ -27,7 +27,7 @@ class _Held(NamedTuple):
 
 
 class ExactSearch:
-    """What it holds is checked against the record at each search, as other processes may write there."""
+    """Checks its cache against the record on every search, because other processes may write there."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -49,7 +49,7 @@ class ExactSearch:
             self._bytes = 0
 
     def _caught_up(self, shelf: Shelf) -> _Held | None:
-        """What is held, with the cells that came since. None if any has left the shelf."""
+        """Return the cached vectors plus any new ones, or None if the cache is missing or a cell has left."""
         if (held := self._held.get(shelf.id)) is None:
             return None
         rows = self._db.run(_FROM, [shelf.id, held.last_seq])

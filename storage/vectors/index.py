@@ -1,7 +1,7 @@
-"""The vector index: a Chroma collection for each shelf that is large or of open facts.
+"""The vector index: a Chroma collection for each large shelf, and each open one that is not for agency.
 
-It is filled in batches, behind the record. Chroma holds ids and vectors only. What it lacks is filled again
-from the record, and an id that the record no longer knows is dropped by the caller.
+Chroma holds only ids and vectors, and is filled in batches after the record is written. Missing cells are
+added again from the record. Callers ignore any id that the record no longer has.
 """
 
 import logging
@@ -26,13 +26,13 @@ from kaiverse.storage.vectors.exact import ExactSearch, matrix
 BATCH = 64
 """Cells wait in the record until their shelf has this many: one add to Chroma costs as much as 50 writes."""
 LARGE = 2000
-"""Other shelves get a collection at this size. An open one costs 2.8 MB and four file handles."""
+"""Private and agency shelves get a collection at this size. Each loaded one costs 2.8 MB and 4 handles."""
 MAX_OPEN = 32
 WORTH_REOPENING = 4 * LARGE
 """With MAX_OPEN collections open, a smaller shelf that is not among them is searched in the record."""
 PAGE = 1000
 IN_PASSING = 2 * PAGE
-"""A search or a write indexes at most so many cells, so that nobody waits for a large shelf's rebuilding."""
+"""The most cells that one search or write indexes, so that it never waits for a large rebuild."""
 MAX_FLUSHED_ON_CLOSE = 16
 # Save the graph with each batch: Chroma replays what came since the last save, which can take seconds.
 _GRAPH = {"hnsw": {"space": "cosine", "sync_threshold": BATCH}}
@@ -99,7 +99,7 @@ class Index:
                 log.warning("%s Vectors of deleted cells stay in it until `kaiverse memory reindex`.", error)
 
     def drop_small(self) -> None:
-        """Drop the collections of users' shelves that are far from large, as format 1 made them."""
+        """Drop the collections that format 1 created for users' small shelves."""
         try:
             self._drop_shelves("owner <> '' AND size < ?", LARGE // 2)
         except UnavailableError as error:
@@ -116,7 +116,7 @@ class Index:
         self._prefix = prefix
 
     def close(self) -> None:
-        """Index the open shelves that were written. Private ones wait for a batch, as users may be many."""
+        """Index the open shelves written to, then disconnect. Private ones may be many, so they wait."""
         with suppress(UnavailableError):
             written = [shelf for one in list(self._written) for shelf in shelves.read(self._db, [one])]
             behind = sorted(written, key=lambda shelf: -shelf.waiting)
@@ -137,7 +137,7 @@ class Index:
         return sorted(found.items(), key=lambda pair: -pair[1])[:k]
 
     def _scan(self, shelf_id: int, after: int, vector: Vector, k: int) -> list[tuple[str, float]]:
-        """The nearest of the cells after a seq, exactly, from the record."""
+        """Search the cells whose seq is above `after` exactly, reading their vectors from the record."""
         best: list[tuple[str, float]] = []
         while rows := self._db.run(_NEXT_PAGE, [shelf_id, after, PAGE]):
             cosines = matrix(rows) @ vector
@@ -148,7 +148,7 @@ class Index:
         return best
 
     def _fill(self, shelf_id: int, least: int, most: float) -> int:
-        """Index what waits on a shelf, if that is at least so many cells. Give the last seq indexed."""
+        """Index a shelf's pending cells if there are at least `least`, and return the last seq indexed."""
         indexed: int = self._db.value("SELECT indexed_seq FROM shelves WHERE id = ?", [shelf_id]) or 0
         if indexed and shelf_id not in self._checked and not self._holds(shelf_id, indexed):
             log.warning("The vector index lacks cells, and is being rebuilt from the record.")
@@ -174,7 +174,8 @@ class Index:
             return True
         with self._lock:
             collection = self._collection(shelf_id)
-            with self._place.writing():  # This loads the graph. Should that crash, the seal stays broken.
+            # The query loads the graph. If that crashes, the seal marks the folder as damaged.
+            with self._place.writing():
                 collection.query(matrix(last), n_results=1, include=[])
             return collection.count() >= count and bool(collection.get(last[0][0], include=[])["ids"])
 
@@ -186,7 +187,10 @@ class Index:
                     collection.delete(ids[start : start + PAGE])
 
     def _drop_shelves(self, condition: str, value: object) -> None:
-        """Embedded Chroma keeps the files of a deleted collection, so there the whole folder goes."""
+        """Drop the matching shelves' collections.
+
+        Embedded Chroma keeps the files of a deleted collection, so its whole folder is deleted instead.
+        """
         found = self._db.run(f"SELECT id FROM shelves WHERE indexed_seq > 0 AND {condition}", [value])
         if not found:
             return
@@ -233,7 +237,7 @@ class Index:
                 self._place.discard()
 
     def _mending(self, work: Callable[[], T], *, again: bool = True) -> T:
-        """After a fault in Chroma, start afresh and try once more. Each shelf is then checked anew."""
+        """Run `work`. If Chroma fails, reconnect (deleting an embedded index) and try once more."""
         try:
             return work()
         except (KaiverseError, KeyboardInterrupt, SystemExit):

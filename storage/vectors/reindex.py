@@ -15,7 +15,7 @@ from kaiverse.storage.vectors.index import BATCH, PAGE, Index
 
 
 def encoded_text(text: str, data: Mapping[str, Any]) -> str:
-    """What a cell's vector stands for: a trace's subtask, a passage under its headings, or just its text."""
+    """Return the text to encode: an agency cell's subtask, a passage with its headings, or the text."""
     return str(data.get("subtask") or f"{data.get('context', '')}\n{text}".strip())
 
 
@@ -35,7 +35,7 @@ def _sum_skills(db: Database) -> None:
 
 
 def reencode(db: Database, index: Index, encoder: Encoder) -> None:
-    """All or nothing: a home that is stopped halfway keeps its old encoder."""
+    """Encode every cell again in one transaction, so that an interrupted home keeps its old encoder."""
     prefix, last = f"kai-{token_hex(6)}", ""
     with db.transaction(), progress("Encoding", db.value("SELECT count(*) FROM cells")) as advance:
         delete_meta(db, "dimensions")
