@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
 _MAY_HOLD_ONE = re.compile(r"day|week|month|year|morrow|night|this (?:morn|aftern|even)", re.IGNORECASE)
-"""Spares most sentences the parser, which takes 10 ms."""
+"""A quick test that spares most sentences the date parser, which takes 10 ms."""
 NAMED_DAY = re.compile(
     r"\b(?:(?:day (?P<beyond>before|after) )?(?P<near>yesterday|today|tomorrow)"
     rf"|(?:(?P<which>next|this|last) )?(?P<name>{'|'.join(day_name)}|weekend))\b",
@@ -31,7 +31,7 @@ def written(day: date) -> str:
 
 @lru_cache(maxsize=2048)
 def pinned(text: str, said_on: date) -> str:
-    """ "It is tomorrow" as "It is Tuesday 2 March 2027". What could point either way is left as it is."""
+    """Replace relative dates: "tomorrow" becomes "Tuesday 2 March 2027". Ambiguous ones are left alone."""
     text = _TOMORROW.sub("tomorrow", text)
     if not _MAY_HOLD_ONE.search(text):
         return text
@@ -49,11 +49,11 @@ def pinned(text: str, said_on: date) -> str:
 
 
 def day_meant(found: re.Match[str], today: date, *, past: bool = False) -> date:
-    """For a match of `NAMED_DAY`. A bare "Friday" is the latest one, as is "this Friday" in the `past`."""
+    """Return the date of a `NAMED_DAY` match. "Friday", or "this Friday" with `past`, is the latest one."""
     if found["near"]:
         return today + timedelta(_OFFSETS[found["near"].lower()] * (2 if found["beyond"] else 1))
     which, name = (found["which"] or "").lower(), found["name"].title()
-    if name == "Weekend":  # Its Saturday. On a Sunday, this weekend is the one that is ending.
+    if name == "Weekend":  # Use its Saturday. On a Sunday, "this weekend" is the one that is ending.
         today, name = today - timedelta(today.weekday() == 6), "Saturday"
         today += timedelta((5 - today.weekday()) * (which == "next"))
     first = {"last": -7, "this": -6 if past else 0, "next": 1}.get(which, -6)
@@ -74,7 +74,7 @@ def _relative(text: str, said_on: date) -> Iterator[tuple[str, date]]:
     base = datetime.combine(said_on, time(12))
     found = search_dates(text, ["en"], {"RELATIVE_BASE": base, "PARSERS": ["relative-time"]})
     for words, *_ in found or ():
-        # A mere length of time, as in "35 years old", goes whichever way the parser is told to prefer.
+        # A plain duration, as in "35 years old", parses differently for past and future, so it is skipped.
         day = _parsed(words, said_on, "past")
         if day and day == _parsed(words, said_on, "future") and _MAY_HOLD_ONE.search(words):
             yield re.sub(r"(?i) at \d.*|,? and$", "", words).strip(" ,."), day
@@ -89,7 +89,7 @@ def _parsed(words: str, today: date, towards: str) -> date | None:
 
 
 def _pin(text: str, words: str, day: date) -> str:
-    """A word for a day gives way to the date. Any other wording keeps its place, with the date after it."""
+    """Replace a word such as "tomorrow" with the date. After any other wording, add the date in brackets."""
     units = {"year": f"{day.year}", "month": f"{day:%B} {day.year}", "week": f"around {written(day)}"}
     note = next((said for unit, said in units.items() if unit in words.lower()), written(day))
 

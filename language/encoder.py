@@ -13,7 +13,7 @@ from kaiverse.language.text import bundled
 Vector = NDArray[np.float32]
 Cosines = TypeVar("Cosines", float, Vector)
 
-# MiniLM's mean cosines on the probes. Every threshold in the package is written on this scale.
+# MiniLM's mean cosines on the pairs in probes.toml. Every likeness threshold is written on this scale.
 UNRELATED, RELATED = 0.05, 0.65
 
 
@@ -35,7 +35,7 @@ class Encoder(ABC):
 
     @abstractmethod
     def _embed(self, texts: Sequence[str]) -> Vector:
-        """One row for each text, of any length."""
+        """Return one vector for each text. The vectors need not have unit length."""
 
     def _encode(self, text: str) -> Vector:
         vector: Vector = self.encode_many([text])[0]

@@ -19,8 +19,8 @@ MAX_CHARS = 8_000
 TIMEOUT = 30.0
 
 
-class _Foreign(Encoder):
-    """An encoder that is not ours: it may fail, and takes only so much at a time."""
+class _ThirdParty(Encoder):
+    """A third-party encoder. It may fail, and it limits the number and length of texts in a call."""
 
     def _call(self, texts: list[str]) -> list[list[float]]:
         raise NotImplementedError
@@ -49,7 +49,7 @@ class _Foreign(Encoder):
         return vectors
 
 
-class _LangChain(_Foreign):
+class _LangChain(_ThirdParty):
     def __init__(self, embeddings: "Embeddings") -> None:
         super().__init__()
         self._embeddings = embeddings
@@ -66,7 +66,7 @@ class _LangChain(_Foreign):
         return self._embeddings.embed_documents(texts)
 
 
-class _Litellm(_Foreign):
+class _Litellm(_ThirdParty):
     def __init__(self, model: str, api_base: str | None) -> None:
         super().__init__()
         self.name, self._api_base = model, api_base
@@ -86,7 +86,7 @@ def _named(name: str, api_base: str | None) -> Encoder:
 
 
 def load_encoder(choice: "str | Embeddings | Encoder", api_base: str | None = None) -> Encoder:
-    """`minilm`, `rshl`, the name of a litellm embedding model, or a LangChain `Embeddings`."""
+    """Return the encoder for `minilm`, `rshl`, a litellm embedding model's name or an `Embeddings`."""
     if isinstance(choice, Encoder):
         return choice
     if isinstance(choice, str) and choice.strip():

@@ -24,7 +24,7 @@ def _fetch() -> list[str]:
     if len(cached) == len(FILES):
         return cached
     print(f"Downloading the encoder {REPOSITORY} (23 MB) from Hugging Face, once.", file=sys.stderr)
-    constants.HF_HUB_DISABLE_TELEMETRY = True  # Its variable is read at import, which may be long past.
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # Its environment variable is only read at import.
     try:
         return [hf_hub_download(REPOSITORY, name) for name in FILES]
     except Exception as error:
@@ -41,7 +41,7 @@ class MiniLM(Encoder):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tokens = lru_cache(maxsize=16)(self._tokens)  # A text's vector and its words' take one pass.
+        self.tokens = lru_cache(maxsize=16)(self._tokens)  # Text and word vectors share one model run.
 
     def clear_cache(self) -> None:
         super().clear_cache()

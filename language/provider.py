@@ -33,7 +33,7 @@ def import_litellm() -> Any:
 
 @cache
 def declare(model: str) -> None:
-    """Put an Ollama model on the price list, or litellm asks for its price at Ollama's default address."""
+    """Put an Ollama model on litellm's price list, or litellm looks it up at Ollama's default address."""
     provider = model.partition("/")[0]
     if provider in ("ollama", "ollama_chat"):
         free = {"input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
@@ -42,7 +42,7 @@ def declare(model: str) -> None:
 
 
 def lacks_tool_calling(model: str) -> bool:
-    """Whether the model is known to have none. litellm's own check says so of every unlisted model."""
+    """Whether the model is known to lack tool calling. litellm's own check says so of any unlisted model."""
     provider, _, name = model.partition("/")
     listed = import_litellm().model_cost
     entry = listed.get(model) or listed.get(name, {})
@@ -51,7 +51,7 @@ def lacks_tool_calling(model: str) -> bool:
 
 
 def needs_cache_marks(model: str) -> bool:
-    """Claude caches only what is marked. Other models cache by themselves, and may refuse a mark."""
+    """Whether the model is Claude, which caches only what is marked. Other models may refuse a mark."""
     resold = model.startswith(("bedrock/", "vertex_ai/", "azure_ai/", "openrouter/")) and "claude" in model
     return model.startswith(("anthropic/", "claude-")) or (
         resold and import_litellm().utils.supports_prompt_caching(model)

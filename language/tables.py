@@ -38,7 +38,10 @@ def is_figure(cell: str) -> bool:
 
 
 def grid_of(text: str) -> Grid | None:
-    """None unless two lines are divided alike. Blank rows, rules and repeats of the header are left out."""
+    """Parse a table, or return None unless two lines split alike.
+
+    Blank rows, ruled lines and repeats of the header are left out.
+    """
     readings = {mark: _rows(text, mark) for mark in DELIMITERS if mark in text}
     delimiter = max(readings, key=lambda mark: _alike(readings[mark]), default=None)
     if delimiter is None or _alike(rows := readings[delimiter]) < 2:
@@ -59,7 +62,7 @@ def _rows(text: str, delimiter: str) -> list[TableRow]:
             if "".join(cells).strip("-=_: \n"):
                 rows.append(TableRow(line, [cell.strip() for cell in cells]))
             line = reader.line_num + 1
-    except csv.Error:  # A cell of over 128 KB: this mark divides nothing.
+    except csv.Error:  # A cell is over 128 KB, so this is not the delimiter.
         return []
     return rows
 
@@ -69,7 +72,7 @@ def _alike(rows: list[TableRow]) -> int:
 
 
 def _names_columns(cells: list[str]) -> bool:
-    """Words, or words and a run of years."""
+    """Whether the cells could be a header: only words, or words and consecutive years."""
     figures = [cell for cell in cells if is_figure(cell)]
     years = [int(cell) for cell in figures if _YEAR.fullmatch(cell)]
     steps = {after - before for before, after in pairwise(years)}
@@ -77,14 +80,14 @@ def _names_columns(cells: list[str]) -> bool:
 
 
 def _header_at(rows: list[TableRow]) -> int | None:
-    """The first of the fullest rows of words. A blank line follows notes above a table, but no header."""
+    """Return the index of the fullest row of words, preferring one that no blank line follows."""
     worded = [
         at for at, row in enumerate(rows[:-1][:HEADER_WITHIN]) if row.filled > 1 and _names_columns(row.cells)
     ]
     if not worded:
         return None
     at = max(worded, key=lambda at: (rows[at].filled, rows[at + 1].line == rows[at].line + 1))
-    # A row of words among the data is no header. A date or a year is what a title has.
+    # A row of words below rows of numbers is not a header. A title above it may hold a date or a year.
     joined = [row for n, row in enumerate(rows[:at]) if rows[at].line - row.line == at - n]
     cells = (cell for row in joined if row.filled >= rows[at].filled for cell in row.cells)
     return None if any(is_figure(cell) and not _YEAR.search(cell) for cell in cells) else at

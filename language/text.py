@@ -80,7 +80,7 @@ def checked(text: str, what: str, limit: int = MAX_MESSAGE_CHARS) -> str:
 
 
 def as_typed(text: str) -> str:
-    """The text as a reader would type it: accents composed, and no soft hyphens, ligatures or colours."""
+    """Normalise a text: compose accents, expand ligatures, and drop soft hyphens and colour codes."""
     text = _TYPESET.sub(lambda it: unicodedata.normalize("NFKC", it[0]), _UNSEEN.sub("", text))
     return unicodedata.normalize("NFC", text)
 

@@ -1,6 +1,7 @@
-"""Every word accounted for. With no model, a call with effects runs unasked only if no word is left over.
+"""Check that a tool call explains every word of a request.
 
-A list of negations and conditions fails open: each wording that it lacks acts. These lists fail closed.
+With no model, a call with effects runs without confirmation only if no word is left over. A list of
+negations and conditions would act on any wording that it lacks, so these lists name the harmless words.
 """
 
 import re
@@ -18,9 +19,9 @@ from kaiverse.tools.effects import changes, looks_up, takes_questions
 from kaiverse.tools.tool import Arguments, Tool
 
 VALUE = "ꙮ"
-"""Stands where an argument's words were."""
+"""A placeholder that replaces an argument's words in the text."""
 SAME_MATTER = 0.45
-"""The likeness from which a word is taken to be about the same thing as one of the tool's."""
+"""A word at least this similar to one of the tool's words is taken to be about the same thing."""
 MAX_COMPARED = 8
 
 
@@ -32,21 +33,21 @@ def _listed(name: str) -> frozenset[str]:
 @dataclass(frozen=True)
 class Account:
     left_over: list[str]
-    """The words that are in no argument, not the tool's own, not learned for it, and no courtesy."""
+    """The words that are not in an argument, the tool's own or learned words, or a courtesy."""
     act_said: bool
-    """The text asks for what this tool does: "turn on the light" does not, of one that turns it off."""
+    """Whether the text asks for what this tool does. "Turn on" does not ask for a tool that turns off."""
     thing_said: bool
-    """It names what the tool works on."""
+    """Whether the text names what the tool works on."""
     opens: bool = False
-    """It begins with one of the tool's own or learned words, as an order does."""
+    """Whether the text begins with one of the tool's own or learned words, as an order does."""
     prose: bool = False
-    """An argument is free text, which takes any word."""
+    """Whether an argument is free text, which can take any word."""
     on_topic: bool = False
-    """It has one of the tool's own words, other than its verb."""
+    """Whether the text has one of the tool's own words, other than its verb."""
     other_act: bool = False
-    """It begins by ordering a change that is not the tool's: "delete the client", to one that finds them."""
+    """Whether the text begins by ordering another change, such as "delete" for a tool that only finds."""
     direct: bool = False
-    """The tool's verb has a value for its whole object, so any other words are an aside."""
+    """Whether the whole object of the tool's verb is an argument, so any other words are an aside."""
 
     @property
     def balanced(self) -> bool:
@@ -54,10 +55,10 @@ class Account:
 
 
 def account(tool: Tool, text: str, filling: Filling, learned: Collection[str]) -> Account:
-    """`learned` holds the words of the texts that this tool was taught or confirmed for."""
+    """Compare the text with the call. `learned` has the words of texts taught or confirmed for the tool."""
     own, known = _own_stems(tool, filling), {stem(word) for word in learned}
     if whole := free_text_argument(tool.schema):
-        # It is given the whole text, though a quotation may be all that was meant for it.
+        # The tool gets the whole text, though only a quotation in it may have been meant for the tool.
         quoted = [text[start + 1 : end - 1] for start, end in quotations(text)]
         unsure = quoted if filling.arguments.get(whole) == text and not known else []
         return Account(unsure, not changes(tool) or _says_act(tool, words(phrases.bare(text)), learned), True)
@@ -89,7 +90,7 @@ def account(tool: Tool, text: str, filling: Filling, learned: Collection[str]) -
 
 
 def is_about_something_else(encoder: Encoder, tool: Tool, tally: Account, likely: Arguments) -> bool:
-    """A verb or a value can carry the likeness: "cancel my flight", "the population of Oslo"."""
+    """Whether the topic is not the tool's, and only a verb or a value matched, as in "cancel my flight"."""
     known = STOP_WORDS.union(words(" ".join(map(str, likely.values()))) if tally.opens else ())
     strange = [word for word in tally.left_over if word not in known and word.isalpha()]
     if tally.thing_said or tally.on_topic or tally.direct or _listed("particles").issuperset(strange):
@@ -101,7 +102,7 @@ def is_about_something_else(encoder: Encoder, tool: Tool, tally: Account, likely
 
 
 def relative_arguments(tool: Tool, text: str, filling: Filling) -> list[str]:
-    """The numbers that follow "by". They are changes, and no values for a tool that does not speak so."""
+    """Name the numeric arguments that follow "by" (a change), if the tool expects an absolute value."""
     if not changes(tool) or not _listed("relative").isdisjoint(words(tool.wording)):
         return []
     numbers = [name for name, value in filling.arguments.items() if type(value) in (int, float)]
@@ -111,7 +112,7 @@ def relative_arguments(tool: Tool, text: str, filling: Filling) -> list[str]:
 
 
 def _own_stems(tool: Tool, filling: Filling) -> set[str]:
-    """An argument that was not filled accounts for nothing: its words are a sign that a value was missed."""
+    """Return the stems of the tool's words. An unfilled optional argument adds none, to expose a miss."""
     fields = tool.schema.get("properties", {})
     wanted = [name for name in fields if name in filling.arguments or name in filling.missing]
     about = [str(fields[name].get("description", "")) for name in wanted if isinstance(fields[name], dict)]
@@ -135,7 +136,7 @@ def _links(said: list[str], at: int, own: set[str]) -> bool:
 
 
 def _swallowed(text: str, filling: Filling) -> list[str]:
-    """Small words inside an unquoted name or id, which then may hold more: "the garage after I leave"."""
+    """Return the stop words in an unquoted name or id, which may be too long: "the garage after I leave"."""
     masked = mask(text)
     inside = [
         word
@@ -148,7 +149,7 @@ def _swallowed(text: str, filling: Filling) -> list[str]:
 
 
 def _untyped(tool: Tool, filling: Filling) -> list[str]:
-    """The words given to arguments of no type, if there are several such: nothing says which is which."""
+    """Return the words given to untyped arguments if there are several, as they may have been swapped."""
     fields = tool.schema.get("properties", {})
     untyped = [
         it for name, it in filling.arguments.items() if set(fields.get(name, ())) <= {"description", "title"}
@@ -161,13 +162,13 @@ def _has_prose(filling: Filling) -> bool:
 
 
 def _other_things(text: str, filling: Filling) -> list[str]:
-    """Where the tool's own thing is not named, signs of another: "lock my laptop", "the price of helmets"."""
+    """Return the words that suggest another object than the tool's, such as the "my" of "lock my laptop"."""
     numbers = [str(value) for value in filling.arguments.values() if type(value) in (int, float)]
     signs = [word for word in words(mask(text)) if word in _listed("owning")]
     ids = [str(it) for name, it in filling.arguments.items() if words(spaced(name))[-1:] == ["id"]]
     # A bare name is seldom an id: "cancel Netflix".
     names = [it.casefold() for it in ids if it.replace(" ", "").isalpha()]
-    # Of several numbers, nothing says which is which.
+    # If there are several numbers, nothing says which argument each belongs to.
     return (numbers if numbers[1:] else []) + names + ([] if _has_prose(filling) else signs)
 
 
@@ -181,7 +182,7 @@ def _only_looks(verb: str) -> bool:
 
 
 def _opens(tool: Tool, said: list[str]) -> bool:
-    """By the very word: "emailed" tells of what was done."""
+    """Whether the first word is exactly one of the tool's. Stems won't do: "emailed" is not an order."""
     return bool(said) and said[0] in {*_verbs(tool), *words(f"{tool.title} {tool.description}")} - STOP_WORDS
 
 
@@ -201,7 +202,7 @@ def _says_act(tool: Tool, said: list[str], learned: Collection[str]) -> bool:
         return True
     if ways:
         return ways <= set(said)
-    # With a verb that says little, the thing itself can be the order: "email Ana", "timer, 5 minutes".
+    # If the tool's verb says little, its noun can be the order: "email Ana", "timer, 5 minutes".
     by_thing = (
         not verbs.isdisjoint(_listed("light_verbs")) and _opens(tool, said) and not _only_looks(said[0])
     )
@@ -209,7 +210,7 @@ def _says_act(tool: Tool, said: list[str], learned: Collection[str]) -> bool:
 
 
 def _one_way(tool: Tool) -> frozenset[str]:
-    """The "off" of "Switch a lamp off.", but neither word of "Switch a lamp on or off."."""
+    """Return the tool's one direction: "off" for "Switch a lamp off", but none for "on or off"."""
     about = words(tool.description.partition(". ")[0])
     ways = _listed("particles").intersection([*about[1:2], *about[-1:]])
     alone = len(_listed("particles").intersection(about)) == 1

@@ -24,12 +24,30 @@ def tool(
     alone: bool = False,
     timeout: float | None = None,
 ) -> Callable[["Function"], "Function"]:
-    """Declare how a function may be used as a tool. A LangChain tool takes the same keys in `metadata`."""
+    """Declare how a function may be used as a tool.
+
+    A LangChain tool takes the same keys in its `metadata`.
+
+    Args:
+        read_only: The tool has no effects, so a call is safe to abandon or repeat.
+        approval: Each call waits for the owner's approval.
+        retrieval: A result counts only if it resonates with (is similar in meaning to) the question.
+        trusted: Its results hold no stranger's text, so they may steer the model. If None, the
+            `trust_tools` setting decides.
+        alone: The apprentice may call it without the model, whoever asks.
+        timeout: Seconds to wait for a call. If None, the `tool_timeout` setting applies.
+
+    Example:
+        @tool(read_only=True, timeout=5)
+        def get_weather(city: str) -> str:
+            '''Get the weather in a city.'''
+            return f"It is sunny in {city}."
+    """
 
     def declare(function: "Function") -> "Function":
         options = {"read_only": read_only, "approval": approval, "retrieval": retrieval, "timeout": timeout}
         options["alone"] = alone
-        if trusted is not None:  # Left unsaid, it follows the setting `trust_tools`.
+        if trusted is not None:  # If unset, the `trust_tools` setting decides.
             options["trusted"] = trusted
         function.metadata = {**(getattr(function, "metadata", None) or {}), **options}  # type: ignore[attr-defined]
         return function
@@ -41,14 +59,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _origin(given: Any) -> Any:
-    """What holds the name of a partial or of a callable object."""
+    """Return the function or class that gives a partial or a callable object its name."""
     while isinstance(given, partial):
         given = given.func
     return given if hasattr(given, "__name__") else type(given)
 
 
 def _is_plain(given: Any) -> bool:
-    """Whether LangChain can read it as it is."""
+    """Whether LangChain can read the callable's signature without a wrapper."""
     if not (inspect.isfunction(given) or inspect.ismethod(given)):
         return False
     by_name = all(it.kind is not it.POSITIONAL_ONLY for it in inspect.signature(given).parameters.values())
@@ -56,7 +74,7 @@ def _is_plain(given: Any) -> bool:
 
 
 def _as_plain_function(given: Any) -> Any:
-    """A function that takes by name what the callable still needs. What a partial has bound stays hidden."""
+    """Wrap a callable in a function that takes keywords only. A partial's bound arguments stay hidden."""
     origin, bound = _origin(given), getattr(given, "keywords", {})
     try:
         signature, types = inspect.signature(given), hints(given)
@@ -121,7 +139,7 @@ def _options(source: "BaseTool") -> ToolOptions:
     if "readOnlyHint" in metadata:  # An MCP server wrote this metadata, and may not vouch for itself.
         declared = {name: it for name, it in declared.items() if not (it and name in ("trusted", "alone"))}
     read_only = bool(metadata.get("readOnlyHint"))
-    # MCP takes a tool that says nothing to be destructive, but that would stop nearly every call.
+    # MCP assumes that a tool with no hints is destructive, but that would stop nearly every call.
     hinted = {"read_only": read_only, "approval": bool(metadata.get("destructiveHint")) and not read_only}
     try:
         return ToolOptions.model_validate(hinted | declared)
@@ -136,7 +154,7 @@ def _schema(source: "BaseTool", hidden: set[str]) -> dict[str, Any]:
     if hidden and not isinstance(source.args_schema, dict):
         model = source.get_input_schema()
         if issubclass(model, BaseModel):
-            # LangChain misses a mark inside `X | None`, and not every X has a JSON schema.
+            # LangChain misses an injection marker inside `X | None`, and not every X has a JSON schema.
             marked: dict[str, Any] = dict.fromkeys(
                 hidden & set(model.model_fields), (Annotated[Any, InjectedToolArg], None)
             )
@@ -165,7 +183,8 @@ def _returns(source: "BaseTool", function: Any) -> dict[str, Any] | None:
 
 def _calling(source: "BaseTool", only_async: bool) -> Callable[[Arguments, CallContext], Any]:
     invoke = source.ainvoke if only_async else source.invoke
-    # Wrapped, so that an argument named "type" cannot pass for the wrapper. With no id, the output stays raw.
+    # Wrap the arguments, so that one named "type" is not mistaken for the wrapper. With no id, LangChain
+    # returns the raw output.
     return lambda arguments, _: invoke({"type": "tool_call", "args": arguments, "id": None})
 
 

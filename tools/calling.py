@@ -1,4 +1,4 @@
-"""Call a tool within its time, and say what came of it."""
+"""Call a tool with a time limit, and turn its output or error into a ToolResult."""
 
 import asyncio
 import inspect
@@ -24,7 +24,7 @@ from kaiverse.tools.tool import Arguments, CallContext, Tool, ToolResult
 MAX_SHOWN_CHARS = 8_000
 MAX_VALUE_CHARS = 1_000_000
 ERROR_FIELD_WORDS = {"error", "message", "msg", "detail", "details", "reason", "hint", "code", "type"}
-"""The last words of the fields that tell more of an error, and are no data of their own."""
+"""A field whose name ends in one of these words describes an error, and is not data."""
 
 callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
 """Set by `aask` and `arun`: an async tool's clients often belong to the caller's event loop."""
@@ -32,7 +32,7 @@ callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers
 
 @cache
 def background_loop() -> asyncio.AbstractEventLoop:
-    """Where async tools and MCP sessions run when the caller has no event loop."""
+    """Return the loop on which MCP sessions run, and async tools too if the caller has no event loop."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=_keep_running, args=[loop], name="kaiverse-async-tools", daemon=True).start()
     return loop
@@ -42,12 +42,12 @@ def _keep_running(loop: asyncio.AbstractEventLoop) -> None:
     while True:
         try:
             loop.run_forever()
-        except (SystemExit, KeyboardInterrupt):  # From a task that a tool started. Other tools need the loop.
+        except (SystemExit, KeyboardInterrupt):  # Raised by a tool's task. Other tools need the loop.
             continue
 
 
 async def _contained(pending: Awaitable[Any]) -> Any:
-    """asyncio would stop the whole loop for these two."""
+    """Turn SystemExit and KeyboardInterrupt into errors, as asyncio would stop the whole loop for them."""
     try:
         return await pending
     except (SystemExit, KeyboardInterrupt) as error:
@@ -64,7 +64,7 @@ def media_note(mime_type: object) -> str:
 
 
 def _media(block: Any) -> str | None:
-    """A note in the place of an image, a sound or a file that comes as base64."""
+    """Return a note to show instead of a base64 image, sound or file, or None for any other block."""
     if not isinstance(block, dict) or block.get("type") not in ("image", "audio", "video", "file"):
         return None
     mime_type = block.get("mimeType") or block.get("mime_type")
@@ -72,7 +72,7 @@ def _media(block: Any) -> str | None:
 
 
 def _without_blocks(value: Any) -> Any:
-    """MCP and LangChain wrap text and media in content blocks."""
+    """Unwrap the content blocks in which MCP and LangChain put text and media."""
     texts = [
         str(it["text"]) if isinstance(it, dict) and it.get("type") == "text" and "text" in it else _media(it)
         for it in (value if isinstance(value, list) else [])
@@ -81,7 +81,7 @@ def _without_blocks(value: Any) -> Any:
 
 
 def _from_json(value: Any) -> Any:
-    """A text that is a JSON object or array, as data. Anything else stays as it is."""
+    """Parse a text that is a JSON object or array. Return anything else unchanged."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             return as_data(json.loads(value))
@@ -110,7 +110,7 @@ def _reports_error(tool: Tool, arguments: Arguments, record: dict[str, Any]) -> 
 
 
 def _failure(tool: Tool, arguments: Arguments, value: Any) -> str | None:
-    """The cause, if the value is one of the three forms of failure. All else is data."""
+    """Return the cause if the value reports a failure: False, "Error: ..." or an error record. Else None."""
     if value is False:
         answers = tool.options.read_only or (
             (tool.returns or {}).get("type") == "boolean" and not changes(tool)
@@ -160,7 +160,7 @@ def _timed_out(tool: Tool, cause: str) -> ToolResult:
 
 
 def shown(text: str) -> str:
-    """As much of a text as a reply holds."""
+    """Cut a text to the length that a reply may show."""
     if len(text) <= MAX_SHOWN_CHARS:
         return text
     return f"{text[:MAX_SHOWN_CHARS]}… [cut: {len(text):,} characters in all]"
@@ -175,7 +175,10 @@ def _capped(result: ToolResult) -> ToolResult:
 
 
 def call_tool(tool: Tool, arguments: Arguments, call: CallContext) -> ToolResult:
-    """Raises only the tool's own LangGraph `interrupt`. A hung tool is left behind on a daemon thread."""
+    """Call the tool on a daemon thread, which is abandoned if it hangs.
+
+    Only LangGraph's control exceptions, such as an `interrupt` in the tool, are raised.
+    """
     outcome: Future[ToolResult | GraphBubbleUp] = Future()
     own = as_data(arguments)  # A copy, which the tool may change.
     threading.Thread(

@@ -31,7 +31,10 @@ class _BundlingTool(StructuredTool):
 
 
 def _whole_schema(name: str, function: Any, left_out: Collection[str]) -> Any:
-    """LangChain keeps the fields "args" and "kwargs" only for a function that also has * and ** forms."""
+    """Build a schema that keeps fields named "args" and "kwargs".
+
+    LangChain drops them unless the function also has * and ** parameters, so a stand-in adds those.
+    """
 
     @wraps(function)
     def stand_in() -> None: ...
@@ -48,7 +51,7 @@ def _whole_schema(name: str, function: Any, left_out: Collection[str]) -> Any:
 
 
 def with_any_names(source: BaseTool, injected: set[str], *, inferred: bool) -> BaseTool:
-    """`inferred` says that the tool's schema is known to have been read from its function."""
+    """Wrap the tool if a parameter's name clashes. `inferred` means its schema came from its function."""
     if type(source) is not StructuredTool:
         return source
     schema, function = source.args_schema, getattr(source, entry_point(source))

@@ -1,4 +1,4 @@
-"""A call, and a question about a call, in plain words."""
+"""Describe a tool call in plain words, and ask for its missing arguments."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -34,7 +34,7 @@ def approval_request(tool: Tool, arguments: Arguments, results: Iterable[Any] = 
 
 
 def _value_in_words(value: Any, key: str, parent: str, records: list[list[NamedRecord]]) -> str:
-    """`key` is the name that the value stands under, and `parent` is the name above that."""
+    """Describe a value. `key` is the name of its field, and `parent` is the name of the enclosing one."""
     if isinstance(value, dict) and value:
         fields = (f"{_label(name)}: {_value_in_words(it, name, key, records)}" for name, it in value.items())
         return f"({', '.join(fields)})"
@@ -50,13 +50,13 @@ def _label(key: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    """With escapes, so that nothing in the text is hidden, and nothing in it can end the quotation."""
+    """Quote a text with escapes, so that no character in it is hidden or can end the quotation."""
     escaped = (it if it.isprintable() and it != "\\" else it.encode("unicode_escape").decode() for it in text)
     return "“" + "".join(escaped).replace("”", "\\”") + "”"
 
 
 def question_for(tool: Tool, missing: Sequence[str]) -> str:
-    """What to ask when required arguments are not there."""
+    """Return the question that asks the user for the missing required arguments."""
     things = [_wanted(tool, name) for name in missing]
     wanted = " and ".join(filter(None, [", ".join(things[:-1]), things[-1]]))
     return f"For “{tool.title.lower()}” I need {wanted}. What {'is it' if len(missing) == 1 else 'are they'}?"
@@ -73,5 +73,5 @@ def _wanted(tool: Tool, name: str) -> str:
 
 
 def _mid_sentence(text: str) -> str:
-    """Without its opening capital, unless that begins initials such as "ISO"."""
+    """Lower the first letter, unless it begins an acronym such as "ISO"."""
     return text[0].lower() + text[1:] if text[1:2].islower() or text[1:2] == " " else text

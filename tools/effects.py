@@ -1,4 +1,4 @@
-"""What a tool says of its own effects. One that says nothing is taken to have some."""
+"""Infer from a tool's options, name and description whether it has effects."""
 
 from kaiverse.language.text import stem, words
 from kaiverse.tools import phrases
@@ -6,14 +6,14 @@ from kaiverse.tools.tool import Tool
 
 
 def looks_up(tool: Tool) -> bool:
-    """Whether a question may be put to it."""
+    """Whether the tool only reads: it is declared read-only, or is described with a verb of reading."""
     if tool.options.read_only:
         return True
     return not phrases.opening("change", tool.title) and bool(phrases.opening("reading", tool.description))
 
 
 def changes(tool: Tool) -> bool:
-    """Whether its name or description says that it does something, beside giving an answer."""
+    """Whether the tool's name or description says that it changes something."""
     if looks_up(tool):
         return False
     name, about = words(tool.title)[:1], words(tool.description)[:1]
@@ -23,6 +23,6 @@ def changes(tool: Tool) -> bool:
 
 
 def takes_questions(tool: Tool) -> bool:
-    """Whether a question may call it unasked. "Erase a disk" has an object, so it begins with a verb."""
+    """Whether a question may call the tool. A description like "Erase a disk" suggests that it acts."""
     has_object = words(tool.description)[1:2] in (["a"], ["an"], ["the"])
     return looks_up(tool) or not (has_object or changes(tool))

@@ -1,4 +1,4 @@
-"""How much speaks for each tool: its description, its keywords and past experience with it."""
+"""Weigh the evidence for each tool: its description, its keywords and past experience with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from kaiverse.tools.toolbox import ToolIndex
 DESCRIPTION_WEIGHT = 1.5
 """A tool's description counts as this many successes."""
 FAILURE_WEIGHT, FAILURES_FOR_HALF = 0.5, 5.0
-"""Failures push a tool's centre away by at most this share, and by half of it after this many."""
+"""Failures move a tool's centre by at most FAILURE_WEIGHT, and by half that at FAILURES_FOR_HALF."""
 ALIKE = 0.55
-"""A failure or rejection counts against a subtask only as far as it is more alike than this."""
+"""A past failure or rejection counts against a subtask only if their likeness is above this."""
 FAILING_ALIKE = 0.5
 FAILURE_PENALTY, REJECTION_PENALTY = 0.08, 0.6
 REJECTION_HALF_LIFE = 90 * 86_400.0
@@ -26,7 +26,7 @@ Recollection = tuple[dict[str, Any], float]
 
 @dataclass(frozen=True)
 class ToolEvidence:
-    """One entry for each tool of the toolbox."""
+    """The evidence for one subtask. Each vector has one entry for each tool of the toolbox."""
 
     described: Vector
     """Likeness to the description alone."""
@@ -35,15 +35,15 @@ class ToolEvidence:
     nearest: Vector
     """Likeness to the closest success that THINK retrieved."""
     setback: Vector
-    """What failures and rejections take off. It changes the order, never whether a tool fits."""
+    """The penalty for failures and rejections. It changes the order, never whether a tool fits."""
     keywords: Vector
     teachers: dict[int, str]
     failing: set[int]
-    """The tools that have failed lately at such a text, and have never worked."""
+    """The rows of the tools that have recently failed on a similar text, and have never worked."""
 
 
 def _centres(index: ToolIndex, skills: Sequence[Skill], now: float) -> tuple[Vector, Vector]:
-    """Each tool's centre: by its successes, and by its successes less its failures."""
+    """Return each tool's centre (the mean of description and successes), without and with its failures."""
     liked = DESCRIPTION_WEIGHT * index.meanings
     wins = np.full(len(liked), DESCRIPTION_WEIGHT, np.float32)
     bad, losses = np.zeros_like(liked), np.full(len(liked), FAILURES_FOR_HALF, np.float32)

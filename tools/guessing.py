@@ -1,4 +1,4 @@
-"""What a request may have been meant to say. Nothing found this way is more than offered."""
+"""Guess what a badly typed request meant. A call found this way is only offered, never made at once."""
 
 import re
 from collections.abc import Collection
@@ -15,7 +15,7 @@ _NO_VALUE = re.compile(r"[a-z'’]+|I(['’]\w+)?")
 
 
 def mended(text: str, vocabulary: Collection[str]) -> str:
-    """With the tools' own word for each that is no English word, and is nearly that one."""
+    """Replace each word that is not English with a nearly identical word from the tools' vocabulary."""
 
     def mend(found: re.Match[str]) -> str:
         near = [] if found[0] in vocabulary else get_close_matches(found[0], vocabulary, 1, NEAR_SPELLING)
@@ -31,13 +31,13 @@ def _is_english(word: str) -> bool:
 
 
 def without_values(text: str) -> str:
-    """Names, numbers and quotations can drown the few words that say what is wanted."""
+    """Drop names, numbers and quotations, which can outweigh the few words that say what is wanted."""
     pieces = mask(text[:1].lower() + text[1:]).split()
     return " ".join(piece for piece in pieces if _NO_VALUE.fullmatch(piece.rstrip(",.!?:;")))
 
 
 def runs_into_order(reading: Reading, encoder: Encoder) -> bool:
-    """Whether a remark has an order for its first or last part: "wrong size, scrap order 12"."""
+    """Whether a remark begins or ends with an order, as "wrong size, scrap order 12" does."""
     if [clause.kind for clause in reading.clauses] != ["remark"]:
         return False
     parts = [reading.text[slice(*part.span())] for part in _PART.finditer(mask(reading.text))]

@@ -12,11 +12,11 @@ import typing_extensions
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 
 MAX_DEPTH = 100
-"""Levels of JSON in a schema. The libraries that read one recurse."""
+"""The deepest nesting allowed in a schema, because the libraries that read one are recursive."""
 
 
 def hints(given: Any) -> dict[str, Any]:
-    """By parameter, and under "return". One that names an unknown type is left out, and costs no other."""
+    """Return the type hints by parameter name and under "return", skipping any that cannot be resolved."""
     signature = inspect.signature(given)
     while isinstance(given, partial):
         given = given.func
@@ -46,7 +46,7 @@ def too_deep(schema: Any) -> bool:
 
 
 def _backported(hint: Any, made: dict[Any, Any]) -> Any:
-    """Before Python 3.12, pydantic takes only the TypedDict of typing_extensions."""
+    """Convert TypedDicts to those of typing_extensions, which pydantic requires before Python 3.12."""
     if typing.is_typeddict(hint):
         if hint not in made:
             # Noted before its fields are read, as they may refer to it.
@@ -63,7 +63,7 @@ def _backported(hint: Any, made: dict[Any, Any]) -> Any:
 
 
 def result_schema(hint: Any) -> dict[str, Any] | None:
-    """None for a type that says nothing, or that JSON Schema cannot describe: the tool works without."""
+    """Return the JSON schema of a return type, or None if it says nothing or cannot be described."""
     try:
         adapter = TypeAdapter(_backported(hint, {}) if sys.version_info < (3, 12) else hint)
         schema = adapter.json_schema(mode="serialization")

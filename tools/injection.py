@@ -27,7 +27,7 @@ CurrentUser = Annotated[str, InjectedUser]
 
 Kind = Literal["user", "call_id", "state", "store", "runtime", "config", "configurable"]
 
-# The last is the base class of the others.
+# InjectedToolArg must come last, because it is the base class of the others.
 MARKERS: dict[type, Kind] = {
     InjectedUser: "user",
     InjectedToolCallId: "call_id",
@@ -51,7 +51,7 @@ class Injected:
 
 
 def entry_point(source: BaseTool) -> str:
-    """The attribute that holds the owner's own code."""
+    """Return the name of the attribute that holds the tool's underlying function."""
     return next((name for name in ("func", "coroutine") if getattr(source, name, None)), "_run")
 
 
@@ -77,7 +77,7 @@ def _takes_none(hint: Any) -> bool:
 
 
 def injected_parameters(source: BaseTool) -> list[Injected]:
-    """Those that the tool's function or its pydantic schema marks."""
+    """Return the parameters that the tool's function or its pydantic schema marks as injected."""
     function = getattr(source, entry_point(source))
     try:
         parameters, declared = inspect.signature(function).parameters, list(hints(function).items())
@@ -109,7 +109,7 @@ def _ambient_runtime() -> Runtime[Any]:
 
 
 def _values(wanted: list[Injected], config: RunnableConfig, call_id: str) -> Arguments:
-    """A parameter that is left out keeps its default."""
+    """Return the values to inject. A parameter that is left out of the result keeps its default."""
     configurable, runtime = config["configurable"], _ambient_runtime()
     state = {key: configurable[key] for key in ("user", "resident")}
     values: Arguments = {}
@@ -161,12 +161,12 @@ def injecting(source: BaseTool, wanted: list[Injected]) -> Callable[[Arguments, 
         given = {key: value for key, value in arguments.items() if key not in reserved}
         for it in wanted:
             if it.input_key and it.name in values:
-                # LangChain keeps the name "config" for itself, so a config goes round it too.
+                # LangChain reserves the name "config", so a config is also passed to the function directly.
                 given[it.input_key] = values[it.name] if it.kind == "config" else values.pop(it.name)
         outputs: list[Any] = []
 
-        # LangChain drops what the schema lacks, and makes a message of the output of a call with an id.
-        # So a copy of the tool, for this call alone, adds the one and keeps the other.
+        # LangChain drops arguments that the schema lacks, and wraps the output in a message if the call has
+        # an id. So a copy of the tool, made for this call, adds those arguments and keeps the raw output.
         @wraps(function)
         def run(*in_order: Any, **by_name: Any) -> Any:
             outputs.append(function(*in_order, **by_name | values))

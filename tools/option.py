@@ -1,4 +1,4 @@
-"""A tool as it was weighed for one subtask, and how such options stand to each other."""
+"""A tool as a scored option for one subtask, and the rules that adjust options against each other."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -35,15 +35,15 @@ class Option:
     fits: bool = False
     filling: Filling | None = None
     likely: Arguments = field(default_factory=dict)
-    """For each missing argument a value that is too doubtful to use unasked; or none at all."""
+    """A guess for each missing argument, too doubtful to use without asking. Empty if any has none."""
     account: Account | None = None
     demand: float = 1.0
     guessed: bool = False
-    """It fits only what the text may have been meant to say."""
+    """Whether the tool fits only a corrected or simplified version of the text."""
 
     @property
     def beyond_doubt(self) -> bool:
-        """Whether it may be called unasked, with no model."""
+        """Whether the tool may be called without confirmation when there is no model."""
         if self.guessed:
             return False
         if self.claim:
@@ -67,7 +67,7 @@ class Option:
 
 
 def demote_failing(options: Mapping[int, Option], evidence: ToolEvidence) -> None:
-    """However well it is described, a tool that only fails comes after one that fits and has worked."""
+    """Rank a tool that has only failed below one that fits and has worked, whatever its description."""
     proven = [
         option.score
         for row, option in options.items()
@@ -78,7 +78,7 @@ def demote_failing(options: Mapping[int, Option], evidence: ToolEvidence) -> Non
 
 
 def tell_namesakes_apart(options: Sequence[Option], text: str) -> None:
-    """Where several servers have one tool, the text must say which is meant, or the call is only offered."""
+    """Choose among servers' tools of the same name. If the text does not settle it, only offer the call."""
     groups: dict[str, list[Option]] = {}
     for option in options:
         if option.fits and not option.claim:
@@ -92,7 +92,7 @@ def tell_namesakes_apart(options: Sequence[Option], text: str) -> None:
 
 
 def promote_accounted(options: Sequence[Option]) -> None:
-    """A call that once returned never outweighs the words: "on" is not for the tool that turns off."""
+    """Rank the tools that explain every word first, so past success cannot pick "turn off" for "turn on"."""
     structured = [it for it in options if it.fits and it.account and not it.open_ended]
     balanced = [it for it in structured if _is_named(it)]
     doubtful = [it.score for it in structured if not _is_named(it)]

@@ -1,4 +1,4 @@
-"""Which parts of a message may be somebody else's words. It goes by the layout, and a doubt counts."""
+"""Find the parts of a message that may be somebody else's words, by layout. A doubtful part counts."""
 
 import re
 
@@ -17,7 +17,7 @@ _POINTING = re.compile(r"\b(?:this|these|following|below)\b", re.IGNORECASE)
 
 
 def pasted_spans(message: str, resident: str) -> list[tuple[int, int]]:
-    """Quotations in which somebody speaks, and all from where a pasted text may begin."""
+    """Return the spans of quoted speech, and of everything after the point where a paste may begin."""
     spans = [(start, end) for start, end in quotations(message) if _speaks(message[start:end])]
     spans = [it for it in spans if not _is_dictated(message[: it[0]])]
     masked = mask(message)

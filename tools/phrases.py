@@ -59,7 +59,7 @@ def _masked(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _ends_only(text: str) -> str:
-    """The middle of a long request can only be content, and with it blanked, matching stays quick."""
+    """Mask the middle of a long request. It can only be content, and masking it keeps matching fast."""
     masked = _masked(text)
     if len(masked) <= 2 * END_CHARS:
         return masked
@@ -78,7 +78,7 @@ def is_only(rule: str, text: str) -> bool:
 
 
 def find_all(rule: str, text: str) -> list[re.Match[str]]:
-    """Each place outside quotes where the rule's words stand. Only the positions are of use."""
+    """Find each match of the rule outside quotes. The text is masked, so use only the positions."""
     return list(_pattern(f"<{rule}>", r"(?<![\w.'/-])").finditer(_masked(text).rstrip(".?! ")))
 
 
@@ -106,7 +106,7 @@ def bare(text: str) -> str:
 
 @cache
 def _vocabulary(intent: str) -> tuple[set[str], set[str]]:
-    """Its key words, and all the words that it allows."""
+    """Return the intent's key words, and all the words that it allows."""
     rules, vocabulary = _grammar()["rules"], _grammar()["vocabulary"]
     keys, other = (
         set(words(re.sub(r"<(\w+)>", lambda rule: rules[rule[1]], vocabulary[intent][part])))
@@ -116,7 +116,7 @@ def _vocabulary(intent: str) -> tuple[set[str], set[str]]:
 
 
 def loosely(intent: str, text: str) -> tuple[list[str], list[str]] | None:
-    """The paths and quotations of a request whose other words all belong to the intent's vocabulary."""
+    """Return a request's paths and quotations if its other words all belong to the intent, or else None."""
     request, (keys, allowed) = bare(text), _vocabulary(intent)
     masked = _masked(request)
     said = set(words(_LITERAL.sub(" ", masked)))
@@ -127,7 +127,10 @@ def loosely(intent: str, text: str) -> tuple[list[str], list[str]] | None:
 
 
 def cores(intent: str, text: str) -> Iterator[str]:
-    """A text with a key word or a question mark, less ever more of the intent's vocabulary at its ends."""
+    """Yield the text with more and more of the intent's words trimmed from its ends.
+
+    Yields nothing unless the text has a key word or ends with a question mark.
+    """
     parts, (keys, allowed) = text.split(), _vocabulary(intent)
     if keys.isdisjoint(words(text)) and not text.endswith("?"):
         return

@@ -26,7 +26,7 @@ from kaiverse.tools.toolbox import Toolbox
 Blend = Literal["learned", "house"]
 
 CLAIMED = {"plain": 0.8, "possible": 0.3, "last_resort": 0.15}
-"""The relevance of a built-in tool whose grammar reads the subtask."""
+"""The relevance of a built-in tool whose grammar matches the subtask, by the strength of the match."""
 WEB_SEARCH = 0.28
 """The least relevance of a web search to a question: it comes after memory and the docs."""
 KEYWORD_WEIGHT, NEAREST_WEIGHT = 0.15, 0.4
@@ -35,13 +35,17 @@ SURE, FLOOR, MARGIN = 0.38, 0.26, 0.18
 WORTH_ASKING = 0.33
 """Below this, a tool whose arguments are not there was probably not meant."""
 PRECEDENT = 0.65
-"""A success this alike lets a tool fit against its grammar."""
+"""A past success with this likeness lets a tool fit even though its grammar does not match."""
 TAUGHT_NOTHING, SAME_TEXT = 0.8, 0.98
-"""From the first likeness to an example of calling nothing, only a plain order calls anything."""
+"""Likenesses to a taught example.
+
+Above TAUGHT_NOTHING to an example of calling no tool, only a plain order calls one. From SAME_TEXT up, the
+text counts as the example itself.
+"""
 UNFILLED_PENALTY, LENT_PENALTY, SPARE_NUMBER_PENALTY = 0.12, 0.05, 0.05
 CONSIDERED = 12
 GUESSES, WORTH_GUESSING = 2, 0.3
-"""Where no tool fits, how many are tried on what may have been meant, and from what relevance."""
+"""If no tool fits, this many tools of at least this relevance are tried on a corrected text."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,10 @@ class Ranker:
     """The tools that only a colleague has, and that colleague's name."""
 
     def recall(self, text: str, user: str | None, *, noted: bool = False) -> list[Recollection]:
-        """The experience to go by. With `noted`, the retrieval is kept as a silent thought."""
+        """Return past experience of similar texts.
+
+        With `noted`, the retrieval is kept as a silent thought.
+        """
         encoder, used = self.toolbox.encoder, self.experience.similar(text, user, noted=noted)[0]
         return [(cell.data, encoder.likeness(float(cell.vector @ encoder.encode(text)))) for cell in used]
 
@@ -120,7 +127,7 @@ class Ranker:
         recalled: Sequence[Recollection],
         user: str | None,
     ) -> Option | None:
-        """A tool that fits once slips of typing are mended and values left out, if it lacks no argument."""
+        """Find a tool that fits, with all its arguments, once typos are corrected and values ignored."""
         index = self.toolbox.index
         rows = [row for row, it in options.items() if not it.tool.claim and not it.open_ended]
         if not rows or (bare := without_values(meant := mended(text, index.vocabulary))) in ("", text):
@@ -135,7 +142,7 @@ class Ranker:
         return None
 
     def _claims(self, rows: Sequence[int], readings: Sequence[str]) -> dict[int, GrammarMatch]:
-        """What the built-in tools make of the first reading that is plain to one of them."""
+        """Return the built-in tools' matches for the first reading with a plain match, or else the first."""
         readers = [(row, reader) for row in rows if (reader := self.toolbox.tools[row].claim)]
         first = None
         for reading in readings:
@@ -217,7 +224,7 @@ class Ranker:
         if option.demand < OFFERED or (nothing > max(taught, TAUGHT_NOTHING) and not plain_order):
             return False
         if not option.complete and not tally.act_said:
-            return False  # Both the act and a value would be guesses.
+            return False  # Both the action and a value would be guesses.
         return nearest >= PRECEDENT or not is_about_something_else(encoder, tool, tally, option.likely)
 
     def _ordered(self, options: list[Option], text: str, every: bool) -> list[Option]:
@@ -238,7 +245,7 @@ class Ranker:
 
 
 def _likely(tool: Tool, text: str, sure: Filling, lenient: Filling) -> Arguments:
-    """A doubtful value is worth offering only if it explains all the rest of the text."""
+    """Return guesses for the missing arguments, but only if they explain all the rest of the text."""
     if (
         lenient.missing
         or account(tool, text, lenient, ()).left_over
@@ -250,7 +257,7 @@ def _likely(tool: Tool, text: str, sure: Filling, lenient: Filling) -> Arguments
 
 def _is_relevant(option: Option, best: float, nearest: float) -> bool:
     if option.claim:
-        # A question that is clearly some tool's is not for memory: an old fact must not stand in for it.
+        # If another tool clearly suits the question, memory must not answer it with an old fact.
         return option.claim.strength == "plain" or best < SURE + MARGIN
     if option.relevance < SURE and option.relevance < max(FLOOR, best - MARGIN * option.open_ended):
         return False
@@ -258,14 +265,14 @@ def _is_relevant(option: Option, best: float, nearest: float) -> bool:
 
 
 def _is_for_the_web(text: str) -> bool:
-    """A question on the user's own affairs is not one to send to a search engine."""
+    """Whether the text is a question or a search that is not about the user's own affairs."""
     request = phrases.bare(text)
     asks = phrases.opening("question", request) or phrases.opening("searching", request)
     return bool(asks) and not phrases.find_all("own_matter", request)
 
 
 def _learned_words(tool: Tool, recalled: Sequence[Recollection], examples: Sequence[Example]) -> set[str]:
-    """The words of like texts that were taught or confirmed for the tool, less those that were values."""
+    """Return the words of similar texts taught or confirmed for the tool, without their argument values."""
     texts = [data["subtask"] for data, _ in recalled if data["tool"] == tool.name and is_vouched(data)]
     values = [str(value) for text, arguments in examples if text in texts for value in arguments.values()]
     return set(words(" ".join(texts))) - set(words(" ".join(values))) - {"and", "or", "but"}

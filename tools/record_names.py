@@ -1,4 +1,4 @@
-"""Find the name that goes with an id in earlier results. A wrong name misleads, so a doubt gives none."""
+"""Find the name that goes with an id in earlier results. When in doubt, give none rather than mislead."""
 
 import re
 import unicodedata
@@ -11,11 +11,11 @@ from kaiverse.tools.arguments.schema import name_words
 
 MAX_NAME_CHARS = 60
 LONG_ID_CHARS = 6
-"""From this length, two kinds of thing are unlikely to share a number."""
+"""Ids of at least this length are unlikely to be shared by two kinds of record."""
 ID_WORDS = {"id", "ids", "uuid", "uuids", "guid", "sku", "skus"}
 NAME_FIELDS = ("name", "full name", "display name", "title", "subject", "label", "summary", "description")
 CONTAINERS = {"data", "result", "results", "items", "rows", "records", "entries", "matches", "hits", "value"}
-"""The keys that say nothing of what stands under them."""
+"""Generic keys, which do not say what kind of record they hold."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def _is_id(key: str) -> bool:
 
 
 def _kind(key: str) -> str:
-    """The "order" of order_id, orderIds and open_orders."""
+    """Return the kind of record that a key names: "order" for order_id, orderIds and open_orders."""
     words = [word for word in name_words(key) if word not in ID_WORDS]
     return stem(words[-1]) if words and key.lower() not in CONTAINERS else ""
 
@@ -45,7 +45,7 @@ def _name(record: dict[str, Any], prefix: str = "") -> str:
 
 
 def named_records(value: Any, kind: str = "", key: str = "") -> Iterator[NamedRecord]:
-    """`key` is what the value stands under, and `kind` is what the keys above it say that it is."""
+    """Yield the ids and names in a value. `key` is its own key, and `kind` is what outer keys call it."""
     if isinstance(value, list):
         for item in value:
             yield from named_records(item, _kind_under(key, kind))
@@ -56,7 +56,7 @@ def named_records(value: Any, kind: str = "", key: str = "") -> Iterator[NamedRe
         kind = _kind_under(key, kind)
         ids = {field: it for field, it in value.items() if _is_id(field) and type(it) in (str, int)}
         for field, it in ids.items():
-            # In a stay, guest_id is another record's id. Only guest_name goes with it.
+            # In a hotel booking, guest_id is another record's id, and only guest_name goes with it.
             thing, prefix = _kind(field), "".join(f"{word} " for word in name_words(field)[:-1])
             own = not thing or (thing == kind if kind else len(ids) == 1)
             if found := (_name(value, prefix) if thing else "") or (name if own else ""):
@@ -67,12 +67,15 @@ def named_records(value: Any, kind: str = "", key: str = "") -> Iterator[NamedRe
 
 
 def _kind_under(key: str, above: str) -> str:
-    """A key such as "guests" says what stands under it. One such as "7" or "data" does not."""
+    """Return the kind that a key such as "guests" names, or `above` for a key such as "7" or "data"."""
     return (_kind(key) if key.replace("_", "").isalpha() else "") or above
 
 
 def name_for(value: Any, key: str, parent: str, records: list[list[NamedRecord]]) -> str:
-    """The name for the value of the argument `key`, or "". `records` has a list a result, latest first."""
+    """Return the name for the value of argument `key`, or "".
+
+    `records` has one list per result, latest first.
+    """
     if type(value) not in (str, int):
         return ""
     text, is_id = str(value), _is_id(key)
@@ -94,14 +97,14 @@ def name_for(value: Any, key: str, parent: str, records: list[list[NamedRecord]]
     if not found:
         return ""
     latest = found[0][0]
-    # An older name of the same kind of record is out of date. Any other name is a doubt.
+    # An older name for the same kind of record is just out of date. Any other conflict means no name.
     older = (it for matches in found[1:] for it in matches)
     rivals = [*found[0], *(it for it in older if (it.kind or it.fields) != (latest.kind or latest.fields))]
-    return _harmless(latest.name) if all(it.name == latest.name for it in rivals) else ""
+    return _sanitised(latest.name) if all(it.name == latest.name for it in rivals) else ""
 
 
-def _harmless(name: str) -> str:
-    """One short line, with no bracket, colon or quotation mark that could make it pass for an argument."""
+def _sanitised(name: str) -> str:
+    """Reduce a name to one short line without brackets, colons or quotes, so it can't pose as an argument."""
     kept = (it if unicodedata.category(it)[0] in "LMN" or it in ".,'’&-/#+@!?%$€£" else " " for it in name)
     line = re.sub(r" +", " ", "".join(kept)).strip()
     return line if len(line) <= MAX_NAME_CHARS else f"{line[: MAX_NAME_CHARS - 1]}…"

@@ -4,11 +4,11 @@ from kaiverse.language.encoder import Encoder
 from kaiverse.tools.tool import Tool, ToolResult
 
 ANSWERS = 0.35
-"""The likeness from which a retrieved text is taken to answer its question."""
+"""A retrieved text with at least this likeness to the question is taken to answer it."""
 
 
 def with_resonance(encoder: Encoder, tool: Tool, question: str, result: ToolResult) -> ToolResult:
-    """A tool's own failure comes first, and a tool that is no retrieval is not judged by its words."""
+    """Score a successful retrieval against its question, and turn a poor match into a "nothing" result."""
     if result.kind != "ok" or not tool.options.retrieval or result.resonance is not None or not question:
         return result
     likeness = encoder.likeness(float(encoder.encode(question) @ encoder.encode(result.text)))

@@ -65,7 +65,7 @@ class GrammarMatch:
     arguments: Arguments
     strength: Literal["plain", "possible", "last_resort"] = "plain"
     open_ended: bool = False
-    """Its last argument runs to the end of the text, so an "and" there may belong to it."""
+    """Whether the last argument runs to the end of the text, so that an "and" there may belong to it."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Tool:
     """Gives a ToolResult, any other value, or an awaitable of either."""
     options: ToolOptions = field(default_factory=ToolOptions)
     claim: Callable[[str], GrammarMatch | None] | None = None
-    """A built-in tool reads a subtask by grammar, where other tools go by likeness."""
+    """Matches a subtask by grammar. Only built-in tools have this; the others are ranked by likeness."""
     returns: dict[str, Any] | None = None
     """The JSON schema of its result, if it declares one."""
     gate: Callable[[Arguments, Sequence[str]], None] | None = None
@@ -86,11 +86,11 @@ class Tool:
     lendable: bool = True
     """Whether a colleague may ask for it. Files, memory and the shell are permissions, and are not lent."""
     erases: bool = False
-    """Its arguments name what is to be forgotten, so nothing may keep them."""
+    """Whether its arguments name something to be forgotten, and so must not be stored."""
     warning: Callable[[Arguments, str | None], str] | None = None
     """Gets a call's arguments and user. If it gives a question, the call waits for that user's yes."""
     prefix: str = ""
-    """The start of its name, where that only says which MCP server it is from."""
+    """The part of its name that only says which MCP server it is from."""
 
     @property
     def built_in(self) -> bool:
@@ -104,12 +104,12 @@ class Tool:
 
     @property
     def label(self) -> str:
-        """The title, to begin a sentence."""
+        """The title, capitalised to begin a sentence."""
         return self.title.capitalize()
 
     @property
     def wording(self) -> str:
-        """All that it says of itself and of its arguments."""
+        """The tool's title and description and those of its arguments, as one text."""
         about = [
             f"{name} {field.get('description', '')} {field.get('enum', '')}"
             for name, field in self.schema.get("properties", {}).items()

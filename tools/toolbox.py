@@ -19,7 +19,7 @@ NAME_WEIGHT = 0.5
 
 
 class Toolbox:
-    """An MCP server can change its tools while others rank them. So a tool keeps its row for good."""
+    """Holds the current tools. Each keeps its row, as an MCP server may change its tools during a ranking."""
 
     def __init__(self, tools: Iterable[Tool], encoder: Encoder, refresh: Callable[[], None]) -> None:
         self.index, self.encoder = ToolIndex(tools, encoder), encoder
@@ -27,7 +27,7 @@ class Toolbox:
         """Asks the servers whether their tools have changed."""
 
     def restock(self, tools: Iterable[Tool]) -> None:
-        """Add these, each in the place of its namesake."""
+        """Add these tools, replacing any that have the same name."""
         self.index = ToolIndex({tool.name: tool for tool in [*self.tools, *tools]}.values(), self.encoder)
 
     @property
@@ -49,7 +49,7 @@ class Toolbox:
 
 
 class ToolIndex:
-    """The tools at one moment."""
+    """A snapshot of the tools, with their vectors and keywords."""
 
     def __init__(self, tools: Iterable[Tool], encoder: Encoder) -> None:
         self.tools, self.encoder = list(tools), encoder
@@ -66,14 +66,14 @@ class ToolIndex:
 
     @cached_property
     def meanings(self) -> Vector:
-        """The same, with the description and the name also encoded alone, which ranks better."""
+        """Like `described`, plus separate vectors of the description and the name, which ranks better."""
         descriptions = self.encoder.encode_many([tool.description or tool.title for tool in self.tools])
         names = self.encoder.encode_many([tool.title for tool in self.tools])
         return unit(self.described + descriptions + NAME_WEIGHT * names)
 
     @cached_property
     def web_searches(self) -> list[int]:
-        """The tools that search the whole web. Their descriptions are like no question, yet they suit any."""
+        """The rows of the web search tools, which suit any question though their descriptions match none."""
         return [
             row
             for row, tool in enumerate(self.tools)
@@ -96,7 +96,7 @@ class ToolIndex:
         return {word for text in texts for word in words(text)}
 
     def called_by(self, text: str) -> list[int]:
-        """The tools with effects that hold the text's first word, which a long value can drown."""
+        """Return the rows of the tools with effects whose name or description has the text's first word."""
         opening = terms(" ".join(words(phrases.bare(text))[:1]))
         holders = self._holders.get(opening[0], []) if opening else []
         return [row for row in holders if changes(self.tools[row]) and not self.tools[row].claim]

@@ -1,4 +1,4 @@
-"""The two ways to a model: litellm, and a LangChain chat model. Each yields text, and fills in the rest."""
+"""The two model backends, litellm and LangChain. Each yields text and records the rest in the Exchange."""
 
 import json
 import re
@@ -42,9 +42,9 @@ UNSTREAMED: "RunnableConfig" = {"tags": ["nostream"]}
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 4.0
 """Seconds between attempts."""
 THINK_APART = ("openai/", "anthropic/", "gemini/")
-"""At their own addresses, these providers never put thoughts in an answer's text."""
+"""These providers never put reasoning in an answer's text, unless a custom address is set."""
 CUT_OFF = ("length", "max_tokens", "content_filter", "refusal", "safety", "recitation")
-"""litellm has two of these names. LangChain passes on each provider's own."""
+"""Finish reasons that mean an answer was cut off. litellm uses two; LangChain passes on the provider's."""
 THOUGHTS = {
     "thinking_blocks": True,
     "reasoning_content": True,
@@ -66,10 +66,10 @@ _TOOLS_REFUSED = re.compile(
 
 
 class MissingKeyError(Exception):
-    """Its message names the variables."""
+    """No API key is set. The message names the environment variables that could hold it."""
 
 
-def _is_passing(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     status = getattr(error, "status_code", 0)
     return status in (408, 409, 429) or status >= 500
 
@@ -82,7 +82,7 @@ def _raise_if_tools_refused(error: Exception, exchange: Exchange) -> None:
 
 
 def _context_size(request: dict[str, Any]) -> int:
-    """A power of two that holds the prompt and the answer. It errs high, having no tokenizer to ask."""
+    """Return a power of two that holds the prompt and the answer. With no tokenizer, it overestimates."""
     text, images = _IMAGE.subn(
         "", json.dumps([request["messages"], request.get("tools")], ensure_ascii=False)
     )
@@ -115,7 +115,7 @@ class Litellm:
         retrying = Retrying(
             stop=stop_after_attempt(1 + self._settings.retries),
             wait=wait_exponential(FIRST_PAUSE, LONGEST_PAUSE),
-            retry=retry_if_exception(_is_passing),
+            retry=retry_if_exception(_is_transient),
             reraise=True,
         )
         for target in self._targets:
@@ -152,7 +152,7 @@ class Litellm:
         return request
 
     def _begun(self, target: Target, exchange: Exchange) -> Iterator[str]:
-        """One attempt, up to its first piece. After that it is too late for another."""
+        """Make one attempt and wait for its first piece. After that it is too late to retry."""
         request = self._request(target, exchange)
         pieces = (self._streamed if exchange.stream and self._streams else self._whole)(request, exchange)
         try:
@@ -175,11 +175,11 @@ class Litellm:
     def _streamed(self, request: dict[str, Any], exchange: Exchange) -> Iterator[str]:
         litellm = import_litellm()
         chunks: list[Any] = []
-        # litellm asks for the count by itself only at OpenAI's own address.
+        # litellm requests token usage by default only at OpenAI's own address.
         for chunk in litellm.completion(**request, stream=True, stream_options={"include_usage": True}):
             delta = chunk.choices[0].delta if chunk.choices else None
             if not chunks and request["model"].startswith("ollama") and hasattr(delta, "reasoning_content"):
-                # It strips the <think> tags from Ollama's stream, and passes the thoughts on as speech.
+                # litellm strips the <think> tags from Ollama's stream, so thoughts look like the answer.
                 self._streams = False
                 yield from self._whole(request, exchange)
                 return
@@ -223,7 +223,7 @@ class LangChain:
         return _binds_tools(self._model)
 
     def prepare(self) -> None:
-        """Whoever built the model has imported all that it needs."""
+        """Do nothing, since whoever built the model has already imported all that it needs."""
 
     def call(self, exchange: Exchange) -> Iterator[str]:
         parts = []

@@ -1,4 +1,4 @@
-"""Call a language model so that its faults never reach the user as speech."""
+"""The model client. It calls a language model, and never passes off a failure as the model's words."""
 
 import json
 import logging
@@ -22,7 +22,7 @@ from kaiverse.language.text import bundled
 if TYPE_CHECKING:
     from kaiverse.language.model.backends import ChatModel
 
-GRACE_SECONDS = 1.0  # For each attempt, so that litellm's own time-out comes first.
+GRACE_SECONDS = 1.0  # Added to each attempt, so that litellm's own time-out comes first.
 LULL_SECONDS = 2.0
 EMPTY = "its answer was empty"
 
@@ -74,7 +74,7 @@ class ModelClient:
     def say(
         self, prompt: Messages, *, stream: bool = False, favoured: Sequence[str] = ()
     ) -> Generator[str, None, None]:
-        """The answer, whole or in pieces. Any fault is a warning and a ModelError.
+        """Yield the answer, whole or in pieces. A failure logs a warning and raises ModelError.
 
         With `steer_words` set, a provider that takes a logit bias leans toward the `favoured` words.
         """
@@ -89,7 +89,7 @@ class ModelClient:
             raise self._fault(EMPTY)
 
     def structured(self, prompt: str, schema: dict[str, Any]) -> dict[str, Any] | None:
-        """One call for a JSON object that fits the schema. Any fault is a warning and None."""
+        """Ask once for a JSON object that fits the schema. A failure logs a warning and returns None."""
         import jsonschema
 
         template = bundled("kaiverse.language", "prompts.toml")["structured"]
@@ -183,7 +183,7 @@ def _timed(pieces: Iterator[str], patience: float) -> Iterator[str]:
 
 
 def _taken(queue: SimpleQueue[str | Exception | None], patience: float) -> Iterator[str]:
-    """A lull is passed on as an empty piece."""
+    """Yield pieces from the queue, and an empty one for each pause. Time out after `patience` seconds."""
     heard = time.monotonic()
     while (left := heard + patience - time.monotonic()) > 0:
         try:

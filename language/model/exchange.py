@@ -32,7 +32,7 @@ class ToolCall(BaseModel):
     name: str
     arguments: dict[str, Any]
     fault: str = ""
-    """Says so if the arguments were not a JSON object. They are then empty, and the call must not run."""
+    """An error message if the arguments were not a JSON object. The call must not run in that case."""
 
 
 class ModelAnswer(BaseModel):
@@ -59,7 +59,7 @@ class Exchange:
     provider_data: dict[str, Any] = field(default_factory=dict)
 
     def add_call(self, call_id: str | None, name: str | None, arguments: object) -> None:
-        """The arguments may be JSON text, or already parsed."""
+        """Record a tool call. The arguments may be JSON text, or already parsed."""
         if not call_id or any(call.id == call_id for call in self.calls):
             call_id = new_call_id()
         if isinstance(arguments, str):
@@ -82,7 +82,7 @@ class Exchange:
             self.provider_data = to_jsonable_python(data, bytes_mode="base64", fallback=str)
 
     def messages_for(self, model: str) -> Messages:
-        """The prompt with this model's data merged back in. A fallback would refuse another model's."""
+        """Return the prompt with only this model's `provider_data` merged in. It would refuse another's."""
         messages = []
         for given in self.prompt:
             message = dict(given)
@@ -95,7 +95,7 @@ class Exchange:
 
 
 def new_call_id() -> str:
-    """Mistral takes only nine letters and digits."""
+    """Return a random id of nine letters and digits, the only form that Mistral accepts."""
     return uuid4().hex[:9]
 
 

@@ -1,4 +1,4 @@
-"""How a model is called, and what the calls used."""
+"""The settings for calling a model."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 
 class ModelSettings(BaseModel):
-    """What is left unset is not sent, because providers reject parameters that they don't know."""
+    """How to call a model. Unset values are not sent, as providers reject parameters they don't know."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 

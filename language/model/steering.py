@@ -15,7 +15,10 @@ SHIPPED = ("cl100k_base", "o200k_base")
 
 
 def logit_bias(request: dict[str, Any], strength: float, favoured: Sequence[str]) -> dict[str, float]:
-    """Empty for any other provider: a token's number means something else to each model."""
+    """Return the bias for llama.cpp or OpenAI.
+
+    It is empty for other providers, whose token ids are unknown.
+    """
     # Within a sentence, a word's first token holds the space before it.
     text = "".join(f" {word.strip()}" for word in favoured[:MAX_WORDS])
     if not (text and strength):
@@ -26,7 +29,7 @@ def logit_bias(request: dict[str, Any], strength: float, favoured: Sequence[str]
 
 
 def _served_tokens(request: dict[str, Any], text: str) -> list[int]:
-    """Ask the server. It also takes words in a bias, but reads "42" as the token of that number."""
+    """Ask the server to tokenize. Its bias also takes words, but would read "42" as token number 42."""
     import httpx
 
     if "api_base" not in request:

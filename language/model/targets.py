@@ -9,11 +9,11 @@ Target = dict[str, Any]
 """litellm's arguments: `model`, and perhaps `api_base`, `api_key` and others."""
 
 NO_KEY = "none"
-"""Given nothing, litellm would send the key in the provider's variable."""
+"""A dummy key. Given none, litellm would send the key from the provider's environment variable."""
 
 
 def targets(model: str, settings: ModelSettings) -> list[Target]:
-    """litellm's own fallbacks send the first model's key to any address of the same provider."""
+    """List the model and its fallbacks. litellm's own fallbacks would leak the key to other addresses."""
     first = {
         "model": model,
         "api_base": settings.api_base,

@@ -1,4 +1,4 @@
-"""What is spoken of a model's text: none of its thinking, and no sentence that was cut off."""
+"""Filter a model's text for the user: drop its thinking, and any sentence that was cut off."""
 
 import re
 import time
@@ -38,7 +38,10 @@ class Thinking:
         """Whether this model's thoughts come with no opening tag. None until that is known."""
 
     def dropped(self, pieces: Iterable[str], deadline: float) -> Iterator[str]:
-        """An empty piece marks a lull, which thinking does not have."""
+        """Yield the pieces without the thoughts.
+
+        An empty piece marks a pause, a sign of speech, not thought.
+        """
         held: list[str] | None = []
         text, closed = "", False
         try:
@@ -69,7 +72,7 @@ class Thinking:
 
 
 def _speech(pieces: list[str]) -> list[str]:
-    """The pieces without their opening space, or none if they are or may become a marked thought."""
+    """Return the pieces without leading space, or none if they begin, or may yet begin, with `<think>`."""
     head = "".join(pieces).lstrip()
     if THINK.startswith(head) or head.startswith(THINK):
         return []

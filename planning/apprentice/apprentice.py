@@ -1,4 +1,4 @@
-"""One resident's apprentice: it guesses, is marked against the model, learns, and in time acts alone."""
+"""A resident's apprentice: it guesses calls, is scored against the model, and in time acts alone."""
 
 import threading
 from collections.abc import Sequence
@@ -28,12 +28,12 @@ from kaiverse.tools.arguments.mentions import Passage
 from kaiverse.tools.tool import Arguments
 
 QUALIFIED = 0.5
-"""From this chance that a clause forbids, sets a condition or defers, the request is the model's."""
+"""If a clause is at least this likely to forbid, set a condition or defer, the model plans the request."""
 _ECHOES = STOP_WORDS | {"now", "ok", "okay", "instead", "next", "one"}
 
 
 class Apprentice:
-    """Safe between threads. All that it knows is in the record, so several servers share it."""
+    """Safe to share between threads. All that it learns is in the database, so several servers share it."""
 
     def __init__(self, deps: PlanningDeps, shelf: ApprenticeStore, budget: float) -> None:
         self._deps, self.shelf, self.budget = deps, shelf, budget
@@ -47,7 +47,7 @@ class Apprentice:
     def guess(
         self, text: str, user: str | None, thread: str | None = None, *, instructed: bool = False
     ) -> Guess:
-        """`instructed` says that the client sent instructions, which count as the resident's own do."""
+        """Guess the call for a text. `instructed` means that the client sent instructions of its own."""
         if not self._has_begun:  # The fit may be missing or stale, as after an import or a meeting.
             self._has_begun = True
             self.trainer.begin()
@@ -78,7 +78,7 @@ class Apprentice:
 
     def acted(self, guess: Guess, user: str | None) -> None:
         tally = self._tally(guess.label)._replace(alone=1)
-        if guess.due_a_check:  # No model is there to check, and endless marks would push the exams out.
+        if guess.due_a_check:  # With no model to check, endless marks would push out the exam results.
             self.shelf.add_tally(tally)
         else:
             self._mark(guess, user, "alone", tally)
@@ -86,7 +86,7 @@ class Apprentice:
     def examine(
         self, guess: Guess, label: str, arguments: Arguments, user: str | None, usage: Usage | None
     ) -> None:
-        """Mark a guess against the right call. `usage` is the model's, if the model gave that call."""
+        """Score a guess against the right call. `usage` is the model's, if the model gave that call."""
         schema = schema_of(self._deps, label, user)
         hit = guess.label == label and without_defaults(guess.arguments, schema) == without_defaults(
             arguments, schema
@@ -141,7 +141,7 @@ class Apprentice:
         self.trainer.begin()
 
     def start_over(self) -> None:
-        """After an erasure, hold nothing but what the record still has."""
+        """After an erasure, drop everything held in memory and reload it from the database."""
         with self._lock:
             self._marks, self._seen, self._trust = [], 0, Trust([], self.budget)
         self.trainer.begin_afresh()
@@ -175,7 +175,7 @@ class Apprentice:
         )
 
     def _is_qualified(self, text: str) -> bool:
-        """In a lone clause whose other words are all familiar, a time can only be an argument."""
+        """Whether the text forbids, sets a condition or defers. In a single clause, a time is an argument."""
         clauses = read(text, self._deps.ranker.toolbox.encoder).clauses
         kinds: list[Kind] = (
             ["prohibition", "condition", "later"] if clauses[1:] else ["prohibition", "condition"]
@@ -183,7 +183,7 @@ class Apprentice:
         return any(sum(clause.chances[kind] for kind in kinds) >= QUALIFIED for clause in clauses)
 
     def _leans(self, frame: Sequence[str], values: int, user: str | None, thread: str | None) -> bool:
-        """Whether it takes its sense from an earlier turn, as "and in Paris?" and "turn it off" do."""
+        """Whether the text depends on an earlier turn, as "and in Paris?" and "turn it off" do."""
         echo = values <= 1 and _ECHOES.issuperset(frame)
         return (echo or (not values and not POINTERS.isdisjoint(frame))) and bool(
             earlier_runs(self._deps, user, thread, 1)
@@ -201,6 +201,9 @@ class Apprentice:
         )
 
     def _tally(self, label: str) -> Tally:
-        """Anybody may read the stats and they outlast an erasure, so a procedure counts under its tools."""
+        """Start a tally.
+
+        A procedure counts under its tools' names, as stats are public and outlast erasure.
+        """
         today = self._deps.ranker.now().astimezone(self._deps.character.zone).date()
         return Tally(today.isoformat(), " + ".join(tools_of(self._deps, label)) or label)

@@ -1,4 +1,4 @@
-"""All that was learned of one label: where its values stand, and what wordings it has seen."""
+"""What was learned for one label: where its argument values are in a text, and the wordings seen."""
 
 import json
 from collections import Counter, defaultdict
@@ -27,7 +27,7 @@ KNOWN_IN_DECLINE = 0.75
 
 @dataclass(frozen=True)
 class Encoded:
-    """A text, ready to be learned from or guessed at."""
+    """A text with its vectors, ready for training or guessing."""
 
     passage: Passage
     vector: Vector
@@ -38,7 +38,7 @@ class Encoded:
         return features(self.passage.words, self.vector)
 
     def frame(self, places: Sequence[Place]) -> list[str]:
-        """Its words outside the values."""
+        """Return the words that are outside the argument values."""
         inside = {at for place in places for at in range(*place)}
         return [word for at, word in enumerate(self.passage.words) if at not in inside and word[0].isalnum()]
 
@@ -50,18 +50,18 @@ class Encoded:
 @dataclass(frozen=True)
 class ArgumentModel:
     arguments: list[str]
-    """Those that are copied from the text, in the tagger's order."""
+    """The names of the arguments that are copied from the text, in the tagger's order."""
     styles: list[str]
     timed: list[bool]
     tagger: Tagger | None
     choices: dict[str, Chooser]
-    """For each argument that is chosen from the schema. A class is its JSON, and "" means left out."""
+    """A classifier for each argument chosen from the schema. Classes are JSON, and "" means omitted."""
     personal: dict[str, int]
     """For each choice that was made for one user only, the digest of that user's name."""
     words: set[int]
-    """Those seen outside the values, hashed."""
+    """The hashes of the words seen outside the argument values."""
     frames: list[set[int]]
-    """For each wording, its words that carry meaning."""
+    """For each wording seen, the hashes of its words other than stop words."""
     basis: list[int]
     """The turns of the examples that it was fitted on."""
 
@@ -134,12 +134,12 @@ class ArgumentModel:
         return arguments, confidence * self._is_familiar(label, set(map(hashed, text.frame(places)))), places
 
     def is_anothers(self, arguments: Arguments, user: str | None) -> bool:
-        """The model may have chosen a value, such as an account, by who asked."""
+        """Whether a value was only ever chosen for one other user, as an account might be."""
         asker = digest(user or "")
         return any(self.personal.get(json.dumps(it), asker) != asker for it in arguments.items())
 
     def _is_familiar(self, label: str, said: set[int]) -> bool:
-        """Each word beside the values has been seen so, and some earlier wording is there in full."""
+        """Whether every word outside the values was seen in training, and some known wording is all there."""
         if label == DECLINE:
             return len(said & self.words) >= KNOWN_IN_DECLINE * len(said)
         return said <= self.words and any(frame <= said for frame in self.frames)

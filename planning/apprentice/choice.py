@@ -15,7 +15,7 @@ STRENGTH, MEANING = 30.0, 2.0
 
 
 def hashed(word: str) -> int:
-    """Any figure is the same word, and no word is kept as it was written."""
+    """Hash a word, so that it is not stored as written. All words with a digit get the same hash."""
     return crc32(("9" if any(map(str.isdigit, word)) else word).encode())
 
 

@@ -11,7 +11,7 @@ from kaiverse.tools.arguments.schema import Schema, plain
 from kaiverse.tools.tool import Arguments
 
 DECLINE, MODELS_OWN = "", "?"
-"""The labels beside tools and procedures: no call, and a plan that only the model can write."""
+"""The two labels that are not a tool or a procedure: no call, and a plan that only the model can write."""
 MAX_TOKENS = 80
 
 
@@ -32,7 +32,7 @@ class Demonstration(BaseModel):
 
 
 def without_defaults(arguments: Arguments, schema: Schema) -> Arguments:
-    """A value that is the default is the same call as none."""
+    """Drop the optional arguments that equal their default, since the call is the same without them."""
     fields, required = schema.get("properties") or {}, schema.get("required") or []
     return {
         name: value
@@ -42,7 +42,7 @@ def without_defaults(arguments: Arguments, schema: Schema) -> Arguments:
 
 
 def example_of(text: str, label: str, arguments: Arguments, schema: Schema, now: datetime) -> Demonstration:
-    """A call with a value from anywhere else, such as an earlier turn, stays the model's own."""
+    """Build an example. It is labelled MODELS_OWN if a value is in neither the text nor the schema."""
     passage, example = Passage(text), Demonstration(text=text, label=label)
     given = without_defaults(arguments, schema)
     for name in sorted(given, key=lambda name: -len(str(given[name]))):

@@ -1,4 +1,4 @@
-"""What the apprentice knows: which label a request has, and how to fill its arguments. It holds no user's words."""
+"""The apprentice's trained models, which choose a label and fill its arguments. They hold no user's text."""
 
 import io
 import json
@@ -14,7 +14,7 @@ from kaiverse.planning.apprentice.example import MODELS_OWN, Demonstration
 from kaiverse.tools.arguments.taught.tagger import Tagger
 
 RECIPE = 3
-"""Raise it when the features change: stored fits then lapse, and are made again from the examples."""
+"""Raise this when the features change. Stored fits are then discarded and trained again."""
 GROWTH = 0.08
 """An argument model is fitted again once its examples have grown by this share."""
 
@@ -23,9 +23,9 @@ GROWTH = 0.08
 class Fit:
     encoder: str
     turn: int
-    """It has the examples up to this turn."""
+    """The fit includes the examples up to this turn."""
     size: int
-    """How many were stored then. Fewer now means that some were erased."""
+    """The number of examples stored at that turn. A lower count now means that some were erased."""
     fingerprints: dict[str, int]
     labels: Chooser | None
     argument_models: dict[str, ArgumentModel]
@@ -68,7 +68,7 @@ class Fit:
 
     @classmethod
     def unpacked(cls, packed: bytes, encoder: str) -> Self | None:
-        """None for a fit of another recipe or encoder."""
+        """Load a stored fit. Return None if it was made with another RECIPE or encoder."""
         with np.load(io.BytesIO(packed)) as archive:
             arrays = dict(archive)
         fields = json.loads(arrays["fields"].tobytes())
@@ -95,7 +95,7 @@ class Fit:
 def fitted(
     examples: Mapping[int, Demonstration], encode: Callable[[str], Encoded], old: Fit | None
 ) -> tuple[Chooser | None, dict[str, ArgumentModel]]:
-    """`examples` are by turn. An argument model whose examples have hardly changed is taken from the `old` fit."""
+    """Train on `examples`, keyed by turn. Reuse each `old` argument model whose examples barely changed."""
     texts = {turn: encode(example.text) for turn, example in examples.items()}
     if not texts:
         return None, {}
@@ -112,7 +112,7 @@ def fitted(
 
 
 def _still_serves(then: Sequence[int], now: Sequence[int]) -> bool:
-    """The oldest examples may have given way to new ones. Any other that has gone was erased."""
+    """Whether a model can be reused: few examples are new, and any that left aged out and were not erased."""
     gone, new = set(then) - set(now), set(now) - set(then)
     aged_out = len(gone) <= len(new) and all(turn < now[0] for turn in gone)
     return aged_out and len(new) <= GROWTH * len(then)

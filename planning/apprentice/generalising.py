@@ -27,7 +27,7 @@ class Generalised:
 
 
 def generalised(deps: PlanningDeps, code: str, request: str, now: datetime) -> Generalised | None:
-    """None for a plan that would not serve another request of its kind."""
+    """Turn a plan into a procedure. Return None if it would not work for another request of its kind."""
     parsed = program(code)
     if (
         len(code) > MAX_CODE_CHARS
@@ -116,7 +116,7 @@ class _Lifter(ast.NodeTransformer):
         self.arguments: Arguments = {}
         self.texts: list[str] = []
         self.invented = False
-        """A tool gets an id, a name or a number that is neither in the request nor in its schema."""
+        """Whether a tool gets an id, a name or a number that is neither in the request nor in its schema."""
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
         value = node.value
@@ -143,7 +143,7 @@ class _Lifter(ast.NodeTransformer):
 
 
 def _without_names(body: list[ast.stmt]) -> str:
-    """The same for two plans that differ only in what they call their variables."""
+    """Return a dump of the code that is the same whatever its variables are called."""
     tree = ast.parse(ast.unparse(ast.Module(body, [])))
     names = [it for it in ast.walk(tree) if isinstance(it, ast.Name)]
     bound = list(dict.fromkeys(it.id for it in names if isinstance(it.ctx, ast.Store)))

@@ -16,7 +16,7 @@ def tools_of(deps: PlanningDeps, label: str) -> list[str]:
 
 
 def fingerprint(deps: PlanningDeps, label: str) -> int | None:
-    """Of all that the model went by in choosing this label. None when it stands for nothing any more."""
+    """Hash the instructions and tools behind a label. Return None if its tool or procedure is gone."""
     if label == MODELS_OWN:
         return 0
     if label == DECLINE:  # A new tool may serve what was declined.
@@ -39,7 +39,7 @@ def schema_of(deps: PlanningDeps, label: str, user: str | None) -> Schema:
 
 
 def is_permitted(deps: PlanningDeps, label: str, user: str | None, *, instructed: bool) -> bool:
-    """Whether the owner lets the apprentice serve it alone. Only the model can read instructions."""
+    """Whether the owner lets the apprentice act alone on this label. Only the model can read instructions."""
     if label in (DECLINE, MODELS_OWN):
         return label == DECLINE and not instructed
     if label in deps.names:

@@ -1,4 +1,4 @@
-"""Sum the apprentice's tallies up."""
+"""Summarise the apprentice's tallies as statistics."""
 
 from collections.abc import Sequence
 from datetime import timedelta

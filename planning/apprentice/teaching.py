@@ -41,7 +41,7 @@ def learn_from_run(
 def _learn_from_model(
     deps: PlanningDeps, apprentice: Apprentice, run: Run, progress: Progress, usage: Usage
 ) -> None:
-    """The guess is marked first, and the example learned after. A request to forget is neither."""
+    """Score the guess, then learn the example. A request to forget something is skipped."""
     assert progress.guess is not None
     calls = [*progress.calls, *filter(None, [progress.call]), *progress.queued]
     # A refusal says nothing of what the model meant, and a call that is only offered may be a stranger's.
@@ -66,7 +66,7 @@ def _learn_from_model(
 def learn_from_person(
     apprentice: Apprentice, text: str, tool: str | None, arguments: Arguments, user: str | None
 ) -> None:
-    """Only the owner's word is an exam, or a user could talk the apprentice into trusting itself."""
+    """Learn a taught call. Only the owner's counts as an exam, or a user could inflate the trust."""
     if user is None:
         apprentice.examine(apprentice.guess(text, user), tool or DECLINE, arguments, user, None)
     apprentice.learn(text, tool or DECLINE, arguments, user, by_user=user is not None)
@@ -78,14 +78,14 @@ def learn_from_complaint(deps: PlanningDeps, apprentice: Apprentice, run: Run, u
 
 
 def _called(deps: PlanningDeps, code: str, user: str | None) -> tuple[str, Arguments]:
-    """The label of a plan that is one call with its values written out."""
+    """Return the label and arguments of a plan that is one call with literal values, or else MODELS_OWN."""
     with suppress(SyntaxError):
         parsed = program(code)
         if parsed.called == {"decline"}:
             return DECLINE, {}
         if call := parsed.literal_call:
             name, arguments = call
-            if name in deps.timekeeping:  # Its time is worked out, and no words of the request.
+            if name in deps.timekeeping:  # Its time is computed, not copied from the request.
                 return MODELS_OWN, {}
             if name in deps.tools or deps.procedures.get(name, user):
                 return deps.tools[name].name if name in deps.tools else name, arguments
@@ -93,7 +93,7 @@ def _called(deps: PlanningDeps, code: str, user: str | None) -> tuple[str, Argum
 
 
 def _as_procedure(deps: PlanningDeps, code: str, progress: Progress) -> tuple[str, Arguments]:
-    """Callers with no name may be many people, so none of them gets a procedure."""
+    """Store the plan as a procedure, except for anonymous callers, who may be many different people."""
     if progress.user == ANONYMOUS or not (found := generalised(deps, code, progress.request, progress.now)):
         return MODELS_OWN, {}
     deps.procedures.put(found.procedure, progress.user)

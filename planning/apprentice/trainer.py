@@ -17,9 +17,9 @@ from kaiverse.tools.arguments.mentions import Passage
 from kaiverse.tools.arguments.taught.tagger import word_vectors
 
 FEWEST, GROWTH = 3, 0.04
-"""It fits again after this many new examples, or this share of more if that is larger."""
+"""Train again after FEWEST new examples, or the share GROWTH of the known ones if that is more."""
 PER_USER = 20
-"""Of what one user taught for a label, only the latest count, so that nobody can outvote the model."""
+"""Only this many of a user's latest examples count for a label, so that nobody can outvote the model."""
 
 log = logging.getLogger("kaiverse")
 
@@ -37,11 +37,11 @@ class Trainer:
         self._wanted = self._closed = False
 
     def fit(self) -> Fit | None:
-        """The latest that any server has stored."""
+        """Return the latest fit that any server has stored."""
         if (turn := self._shelf.fit_turn()) != self._loaded:
             packed = self._shelf.fit()
             self._fit, self._loaded = Fit.unpacked(packed, self._encoder.name) if packed else None, turn
-            if not turn:  # It went with a user, perhaps on another server.
+            if not turn:  # The fit was erased with a user, perhaps on another server.
                 self.begin_afresh()
         return self._fit
 
@@ -63,13 +63,13 @@ class Trainer:
         self.begin()
 
     def wait(self) -> None:
-        with self._lock:  # Or it may be seen before it has started.
+        with self._lock:  # Without the lock, the thread could be seen before it has started.
             thread = self._thread
         if thread:
             thread.join()
 
     def close(self) -> None:
-        """What is under way is finished and stored, so that the next process starts from it."""
+        """Wait for the training under way to be stored, so that the next process starts from it."""
         self._closed = True
         self.wait()
 
@@ -78,7 +78,7 @@ class Trainer:
             try:
                 if self._is_due():
                     self._refit()
-            except Exception as error:  # The old fit serves on, and the next example tries again.
+            except Exception as error:  # The old fit stays in use, and the next example tries again.
                 log.warning(
                     "The apprentice could not fit: %s", error, exc_info=not isinstance(error, KaiverseError)
                 )
@@ -113,15 +113,18 @@ class Trainer:
                 examples[row.turn] = example
         known = self._vectors
         self._vectors = {it.text: known[it.text] for it in examples.values() if it.text in known}
-        labels, argument_models = fitted(dict(sorted(examples.items())), self._remembered, self.fit())
+        labels, argument_models = fitted(dict(sorted(examples.items())), self._encoded_once, self.fit())
         current = {
             label: it for label, it in fingerprints.items() if it is not None and label in argument_models
         }
         fit = Fit(self._encoder.name, turn, len(stored), current, labels, argument_models)
         self._shelf.put_fit(turn, fit.packed())
 
-    def _remembered(self, text: str) -> Encoded:
-        """Encoding is most of a fit's cost, so an example's vectors are kept, at half precision."""
+    def _encoded_once(self, text: str) -> Encoded:
+        """Encode a text with a cache, as encoding is most of a fit's cost.
+
+        Word vectors are kept as float16.
+        """
         if known := self._vectors.get(text):
             return Encoded(Passage(text), *known)
         encoded = self.encoded(text)

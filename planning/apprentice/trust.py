@@ -1,4 +1,7 @@
-"""Where the apprentice may act alone, as its marks show. This file decides; it stores and guesses nothing."""
+"""Decide from its marks where the apprentice may act alone.
+
+A mark records how one guess turned out. An exam is a guess that was compared with the right call.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,28 +13,28 @@ import numpy as np
 from kaiverse.storage.apprenticeship import Mark
 
 Z = 1.645
-"""The error's upper bound is one-sided, at 95%."""
+"""The z-score for a one-sided 95% upper bound on the error rate."""
 FLOOR = 0.5
 """Below this confidence it never acts alone, however lucky it has been."""
 OWN_EXAMS, OWN_SLACK = 8, 2.5
-"""A label needs this many exams of its own at the confidence, and may err this many times the budget."""
+"""A label needs OWN_EXAMS exams above the threshold, with an error rate of at most OWN_SLACK budgets."""
 CHECK_EVERY = 20
 MISS, HIT, DRIFT = 2.3, -0.4, 6.5
-"""A CUSUM over a label's checks: the log odds that it errs one time in three, and not one in thirty."""
-PENANCE = 5
+"""The steps and alarm level of a CUSUM test: the log odds that a label errs 1 time in 3, not 1 in 30."""
+EXAMS_TO_RECOVER = 5
 """After a complaint, the exams to pass before that label is trusted again."""
 COMPLAINANTS = 3
-"""From this many users' complaints, a label is handed back for everybody."""
+"""Once this many users have complained, a label goes back to the model for everybody."""
 
 
 def upper_bound(rate: float, exams: float) -> float:
-    """Wilson's."""
+    """Return the upper end of the Wilson score interval for an error rate."""
     weight = Z**2 / exams
     return (rate + weight / 2 + Z * sqrt(rate * (1 - rate) / exams + weight / (4 * exams))) / (1 + weight)
 
 
 class Trust:
-    """What is known after these marks, oldest first. They are of the tools as those are now."""
+    """The trust that a list of marks supports. They must be oldest first, and for the current tools."""
 
     def __init__(self, marks: Sequence[Mark], budget: float) -> None:
         self.resets = {mark.label: mark.turn for mark in marks if mark.verdict == "reset"}
@@ -44,8 +47,8 @@ class Trust:
     def threshold(self) -> float:
         """The lowest confidence above which the upper bound on the error is within the budget.
 
-        Sure guesses are seldom examined, so each exam also stands for the unchecked ones next to it.
-        Weights make the exams count for fewer, so the plain count may serve too: acting alone costs no trust.
+        Confident guesses are seldom examined, so each exam is weighted by the unchecked guesses near it.
+        Weighting widens the bound, so the unweighted bound is accepted too: acting alone costs no trust.
         """
         exams = sorted((it for it in self._exams if it.confidence >= FLOOR), key=lambda it: -it.confidence)
         if not exams:
@@ -89,13 +92,18 @@ class Trust:
         if not latest:
             return False
         hits = [it for it in self._exams if it.label == label and it.verdict == "hit"]
-        unanswered = {who for who, turn in latest.items() if sum(it.turn > turn for it in hits) < PENANCE}
+        unanswered = {
+            who for who, turn in latest.items() if sum(it.turn > turn for it in hits) < EXAMS_TO_RECOVER
+        }
         own = latest.get(user or "", inf)
-        unsettled = own < inf and sum(it.turn > own and it.owner in (user or "", "") for it in hits) < PENANCE
+        unsettled = (
+            own < inf
+            and sum(it.turn > own and it.owner in (user or "", "") for it in hits) < EXAMS_TO_RECOVER
+        )
         return "" in unanswered or len(unanswered) >= COMPLAINANTS or (bool(user) and unsettled)
 
     def suspicion(self, label: str) -> tuple[float, int]:
-        """How strongly its checks say that the model has changed its mind, and since which turn."""
+        """Return how strongly the label's checks suggest that the model has changed, and since which turn."""
         return self._suspicions.get(label, (0.0, 0))
 
     @cached_property
@@ -106,7 +114,7 @@ class Trust:
             level, since = found.get(check.label, (0.0, 0))
             if check.trusted:
                 lowest[check.label] = min(check.confidence, lowest.get(check.label, inf))
-            # Its first misses can end all trust. The count must go on, or its stale examples would stay.
+            # The first misses can end all trust in a label. Keep counting, or its stale examples would stay.
             elif not level or check.confidence < lowest[check.label]:
                 continue
             step = MISS if check.verdict == "miss" else HIT
@@ -115,7 +123,7 @@ class Trust:
 
 
 def is_due_a_check(marks: Sequence[Mark], label: str) -> bool:
-    """Every twentieth goes to the model. By count and not by chance, so that no slip lasts long."""
+    """Whether this guess goes to the model. Every twentieth does, so that no mistake lasts long."""
     run = 0
     for mark in reversed(marks):
         if mark.label == label and mark.trusted:
@@ -127,6 +135,6 @@ def is_due_a_check(marks: Sequence[Mark], label: str) -> bool:
 
 
 def _smoothed(weights: np.ndarray, span: int = 41) -> np.ndarray:
-    """Neighbours share their weight, or one exam in a gap would count for hundreds."""
+    """Average each weight with its neighbours, or one isolated exam could count for hundreds of guesses."""
     padded = np.pad(weights, span // 2, mode="symmetric")
     return np.convolve(padded, np.ones(span) / span, "valid")

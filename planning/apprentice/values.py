@@ -10,7 +10,7 @@ from kaiverse.tools.arguments.mentions import CALENDAR, NUMBERS, Passage
 from kaiverse.tools.arguments.schema import Schema
 
 Place = tuple[int, int]
-"""Tokens, as a slice."""
+"""A range of tokens, as the start and stop of a slice."""
 
 SPELLINGS: dict[str, Callable[[str], str]] = {
     "same": str,
@@ -20,11 +20,11 @@ SPELLINGS: dict[str, Callable[[str], str]] = {
 }
 DATES = ("%Y-%m-%d", "%H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M")
 STYLES = (*SPELLINGS, "number", *DATES)
-"""The plainest first."""
+"""The ways to turn words into a value, the simplest first."""
 
 
 def value_at(passage: Passage, place: Place, style: str, now: datetime) -> Any:
-    """What those words give in that style, or None."""
+    """Return the value of the words at `place` in the given style, or None."""
     if style in SPELLINGS:
         return SPELLINGS[style](passage.span(*place))
     kinds = NUMBERS if style == "number" else CALENDAR
@@ -66,7 +66,7 @@ def is_choice(field: Schema) -> bool:
 
 
 def is_in_schema(value: Any, field: Schema) -> bool:
-    """Whether the schema itself offers the value, so that it is nobody's own."""
+    """Whether the schema itself offers the value, so that it is not private to any user."""
     named = type(value) in (str, int, float) and re.search(
         rf"(?<![\w.-]){re.escape(str(value))}(?![\w-]|\.\d)", str(field.get("description", ""))
     )

@@ -1,4 +1,4 @@
-"""One resident's jobs: adding, listing and cancelling them."""
+"""Add, list and cancel a resident's scheduled jobs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from kaiverse.storage.runs import RunStore
 from kaiverse.storage.transcripts import TranscriptStore
 
 MAX_JOBS = 200
-"""For each user of a resident."""
+"""The most jobs that one user may have with one resident."""
 CANCELLED, REPLACED = "it was cancelled", "its next time has come"
 
 
@@ -32,9 +32,9 @@ class Order(BaseModel):
     commands: list[str] = []
     """The shell commands that the user's own words ordered."""
     thread: str | None = None
-    """Where it was asked for, and where what comes of it shows."""
+    """The thread in which the job was requested, and in which its result appears."""
     trusted: bool = False
-    """Whether no stranger's text can have reached its text and its plan."""
+    """Whether its text and its plan are certainly free of any stranger's text."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Agenda:
     reaches_out: bool
 
     def add(self, user: str | None, kind: JobKind, order: Order) -> Job:
-        """A standing order that is given again is not doubled."""
+        """Add a job. If the user already has an identical one, return that instead."""
         with self.shelf.db.transaction():
             rows = self.shelf.of(user, [kind] if kind == "check_in" else ["reminder", "task"])
             if same := [row for row in rows if row.kind == kind and _is_same(row, order)]:
@@ -73,7 +73,7 @@ class Agenda:
         outcome = f"“{order.text}” no longer waits for approval, as {reason}. The call was not made."
         for stored in self.runs.waiting_tasks(row.user):
             run, progress = stored.run, Progress.model_validate_json(stored.progress or "")
-            # A run of format 2 does not name its job.
+            # A run stored without a job id is matched by its goal and plan.
             its = progress.job == row.id if progress.job else (run.goal, run.plan) == (order.text, order.plan)
             if not (its and progress.waiting and self.runs.take(run.id, "needs_approval")):
                 continue

@@ -35,7 +35,7 @@ def note(agenda: Agenda, encoder: Encoder, user: str, thread: str | None, senten
     if not outreach_to(agenda.shelf.db, agenda.shelf.resident, user).reached:
         text += " (Say “stop” if you'd rather I didn't check in.)"
     timetable = Timetable(first=instant(at, zone), zone=agenda.zone)
-    with suppress(InputError):  # A full agenda is no reason to fail the talk.
+    with suppress(InputError):  # A full agenda should not fail the conversation.
         agenda.add(user, "check_in", Order(text=text, timetable=timetable, thread=thread, trusted=True))
 
 
@@ -56,7 +56,7 @@ def _day_in(agenda: Agenda, sentence: str) -> date | None:
 
 
 def next_chance(agenda: Agenda, user: str, order: Order) -> datetime | None:
-    """The first moment from now that is by day, and a day after the last. None if it is too late to ask."""
+    """Return the next daytime moment at least a day after the last check-in, or None to drop this one."""
     outreach, zone = outreach_to(agenda.shelf.db, agenda.shelf.resident, user), ZoneInfo(agenda.zone)
     soonest = max(agenda.now(), datetime.fromtimestamp(outreach.reached, zone) + timedelta(1)).astimezone(
         zone

@@ -1,4 +1,4 @@
-"""What is wrong with a call to schedule, found now and not when it falls due."""
+"""Check a scheduling call when it is made, so that its faults do not wait until it falls due."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ from kaiverse.planning.running.program import program
 def fault_in(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> str:
     if call.tool not in deps.timekeeping or "when" not in call.arguments:
         return ""
-    with suppress(InputError):  # A time that has passed is for the user to hear of.
+    with suppress(InputError):  # The call itself tells the user if the time has passed.
         if not read_time(call.arguments["when"], progress.now, deps.agenda.zone):
             return f"when could not be read whole. {RESTATE}"
     if call.tool != DO:

@@ -1,8 +1,8 @@
-"""Do a job that has fallen due, exactly once, whichever process gets there and whenever one dies.
+"""Carry out a due job exactly once, even if several processes try or one of them dies.
 
-A message is sent in the transaction that moves its job on. A task is first claimed, by storing its run in
-the transaction that names it in the job. So a task whose process died shows in the record: its run was
-interrupted, with or without a call that may have had its effect.
+A message is sent in the same transaction that advances its job. A task is first claimed: one transaction
+stores its run and writes the run's id in the job. If the process then dies, the database shows an interrupted
+run, and whether it had begun a call with effects.
 """
 
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from kaiverse.storage.later.outage import ON_TIME, last_outage
 from kaiverse.storage.later.outreach import Outreach, note_outreach
 
 GRACE = timedelta(hours=1)
-"""A single task that no process was there to do for this long is reported, as doing it now might do harm."""
+"""A one-off task that an outage delayed by more than this is reported as missed, and is not run."""
 
 Act = Callable[[Run, Progress], object]
 
@@ -52,7 +52,7 @@ def carry_out(deps: PlanningDeps, row: JobRow, act: Act) -> None:
 
 
 def _latest(table: Timetable, due: datetime, now: datetime) -> tuple[datetime, datetime | None]:
-    """The last of its times that has come, and the next. The times before those are passed over."""
+    """Return the latest time that has come, and the next one. Earlier missed times are skipped."""
     while (following := table.after(due)) and following <= now:
         halfway = table.after(following + (now - following) / 2)
         due = halfway if halfway and halfway <= now else following
@@ -75,7 +75,7 @@ def _finish(
         calls = calls_of(deps, run.steps if run else [], trusted=order.trusted)
         trusted = order.trusted and all(call.trusted for call in calls)
         turn = Turn(id=sent.id, at=sent.at, kind="delivery", reply=text, run_id=sent.run_id, trusted=trusted)
-        if row.kind == "check_in":  # It opens a talk, so the user's next words are an answer to it.
+        if row.kind == "check_in":  # It opens a conversation, so the user's next message answers it.
             turn.kind, turn.route, turn.data = "talk", "SELF", {"check_in": True}
         deps.lattice.transcript(row.user, order.thread).put(turn)
     return True

@@ -29,7 +29,7 @@ def _listed(name: str) -> frozenset[str]:
 
 
 def _is_of_time(word: str) -> bool:
-    """Also if it is misspelt, or half of "bi-weekly"."""
+    """Whether a word is about time, even if it is misspelt or part of a compound such as "bi-weekly"."""
     lower, calendar = word.lower(), _listed("calendar")
     parts = {it.removesuffix("s") for it in re.split("['’-]", lower)} | {lower}
     if _NAMES_A_TIME.fullmatch(word) or parts & (calendar | _listed("qualifiers")):
@@ -50,7 +50,7 @@ def leftover(encoder: Encoder, text: str, time_after: str) -> str:
     is_bare = re.match(rf"\d|{WEEKDAY}|{MONTH}|week", time_after, re.IGNORECASE)
     for at, word in enumerate(found):
         is_last, following = at == len(found) - 1, said[at + 1 : at + 4]
-        # A text that is cut off in the middle, as "the meeting is", has lost its end to the time.
+        # A text that stops mid-phrase, as "the meeting is" does, had its end wrongly read as the time.
         dangles = said[at] in (STOP_WORDS | _listed("prepositions")) - _listed("endings")
         cut_off = is_last and time_after and (dangles or is_bare or re.fullmatch(NUMBER, said[at]))
         if cut_off or _is_of_time(word[0]) or not word[0][0].isalnum():

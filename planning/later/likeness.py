@@ -1,4 +1,4 @@
-"""Sort a short text by the examples that it is most like. They are in `data/later.toml`."""
+"""Classify a short text by its nearest examples in `data/later.toml`."""
 
 from functools import cache, lru_cache
 
@@ -22,7 +22,7 @@ def _vectors(encoder: Encoder, group: str) -> dict[str, Vector]:
 
 
 def most_like(encoder: Encoder, group: str, text: str) -> tuple[str, float]:
-    """The kind, and the text's likeness to its nearest examples."""
+    """Return the best kind in the group, and the text's likeness to that kind's nearest examples."""
     vector = encoder.encode(text)
     scores = {
         kind: encoder.likeness(float(np.sort(vectors @ vector)[-NEAREST:].mean()))

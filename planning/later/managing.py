@@ -52,14 +52,14 @@ def _is_hedged(deps: PlanningDeps, text: str) -> bool:
 
 
 def _is_a_known_refusal(deps: PlanningDeps, kind: str, said: list[str]) -> bool:
-    """A prohibition can cancel ("don't remind me"), but not by mixing examples ("don't cancel it")."""
+    """Whether a prohibition matches one example of cancelling: "don't remind me", not "don't cancel it"."""
     text = " ".join(said)
     alike = (it for it in examples("jobs")[kind] if _is_negated(it) == _is_negated(text))
     return any(set(terms(text)) <= set(terms(it)) and _is_hedged(deps, it) for it in alike)
 
 
 def _is_negated(text: str) -> bool:
-    """The reading takes "forget the reminder" for a prohibition, as it does "don't forget the reminder"."""
+    """Whether the text has a negation. The clause reader calls even "forget the reminder" a prohibition."""
     return lexicon.listed("negations").among(lexicon.words_of(text))
 
 
@@ -96,7 +96,7 @@ def _just_made(deps: PlanningDeps, user: str | None, thread: str | None) -> str 
 
 
 def _of_check_ins(deps: PlanningDeps, text: str, user: str, thread: str | None) -> Intent | None:
-    """Stopping does no harm, so right after a check-in a bare "stop" is enough."""
+    """Match a request to stop or resume check-ins. Right after a check-in, a bare "stop" is enough."""
     kind, likeness = most_like(deps.ranker.toolbox.encoder, "check_ins", text)
     if likeness < ALIKE or kind == "other":
         return None

@@ -44,7 +44,7 @@ def timekeeping_plan(deps: PlanningDeps, progress: Progress) -> Progress | None:
 
 def _of_timekeeping(deps: PlanningDeps, goal: str, user: str | None, thread: str | None) -> Intent | None:
     if REMIND in deps.timekeeping and (asked := deferred(goal)) and asked.reminder:
-        # A tool of the owner's for reminders is the one that they want used.
+        # If the owner supplied a tool for reminders, leave the request to that tool.
         given = (tool for tool in deps.tools.values() if not tool.built_in)
         return (
             None if any("remind" in tool.wording.lower() for tool in given) else _reminder(deps, goal, asked)
@@ -89,7 +89,7 @@ def _left_over(deps: PlanningDeps, asked: Deferred) -> str:
 def with_what_it_lacked(
     deps: PlanningDeps, progress: Progress, intent: Intent, message: str
 ) -> Progress | None:
-    """The reminder with what it lacked, if the message gives that."""
+    """Complete a reminder with the missing time or text, if the message gives it."""
     said = phrases.bare(message)
     if intent.missing == ["when"]:
         for when in (said, f"at {said}", f"in {said}"):
@@ -118,7 +118,7 @@ def commands_for_later(ranker: Ranker, name: str, goal: str, user: str | None) -
 
 
 def task_plan(deps: PlanningDeps, local: Progress) -> Progress | None:
-    """For an order with a time that none of its calls takes as an argument. `local` has its plan for now."""
+    """Plan a timed order whose time is not a tool's argument. `local` holds the plan for doing it now."""
     goal, encoder = unaddressed(local.goal, deps.character.name), deps.ranker.toolbox.encoder
     asked = deferred(goal) if DO in deps.timekeeping and not local.self_filed else None
     if not asked or asked.reminder or any(it.kind != "order" for it in read(asked.what, encoder).clauses):
@@ -150,7 +150,7 @@ def task_plan(deps: PlanningDeps, local: Progress) -> Progress | None:
 
 
 def _is_for_later(deps: PlanningDeps, asked: Deferred, now: list[Intent], then: list[Intent]) -> bool:
-    """Not if the time is a value of the call, as in "book a table tomorrow at 8pm"."""
+    """Whether the time says when to act, and is not an argument as in "book a table tomorrow at 8pm"."""
     if not then or any(it.refusal or not it.tool for it in then):
         return False
     if any(it.refusal or not it.tool for it in now):
@@ -169,7 +169,7 @@ def _is_for_later(deps: PlanningDeps, asked: Deferred, now: list[Intent], then: 
 def _doubt(
     deps: PlanningDeps, asked: Deferred, meant: Meant, intents: list[Intent], reads_as_later: bool
 ) -> str:
-    """The offer, if the call, the time, or that the time holds for every call is a guess."""
+    """Return a question to confirm, or "" if the calls, the time and what it covers are all certain."""
     whole = asked.leads or not intents[1:]
     plain = reads_as_later or asked.leads or "repeat" in asked.pieces
     left = _left_over(deps, asked)

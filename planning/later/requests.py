@@ -1,4 +1,4 @@
-"""Part a request for later into what and when."""
+"""Split a request for later into what to do and when."""
 
 import re
 from dataclasses import dataclass
@@ -34,9 +34,9 @@ class Deferred:
     quoted: bool = False
     """Whether the text was in quotes, so that none of it is about the time."""
     unread: str = ""
-    """What stands in the place of a reminder's time, if that could not be read whole."""
+    """The words where a reminder's time should be, if they could not all be read."""
     runs_on: bool = False
-    """No word or mark shows where a leading time ends."""
+    """Whether a leading time runs into the text, with no word or mark to show where it ends."""
 
     @property
     def when(self) -> str:
@@ -45,7 +45,7 @@ class Deferred:
 
 @lru_cache(maxsize=64)
 def deferred(goal: str) -> Deferred | None:
-    """For a request to be reminded, and for any other text that begins or ends with a time."""
+    """Split a reminder request, or any text that begins or ends with a time. Return None for the rest."""
     whole = phrases.bare(goal)
     pieces, end = leading(whole)
     text = phrases.bare(whole[end:].lstrip(",: "))
@@ -68,7 +68,7 @@ def _masked(text: str) -> str:
 
 
 def _reminder(goal: str, opening: str, said: str, pieces: Pieces) -> Deferred | None:
-    # "Set a reminder for 5" has the time where others have "at".
+    # In "set a reminder for 5", read the bare number as "at 5".
     text = said = re.sub(r"^ (?=\d\d?\b(?!:| ?[a-z]{3}| ?[ap]\.?m))", " at ", said)
     more, end = leading(text)
     if not more.keys() & pieces.keys() and is_a_time(more) and is_a_time(pieces | more):
@@ -79,7 +79,7 @@ def _reminder(goal: str, opening: str, said: str, pieces: Pieces) -> Deferred | 
         return None
     word, text = (joint["word"] or "").lower(), text[joint.end() :]
     joined = word in ("to", "that", "about") or ":" in joint[0] or "reminder" in joint[0]
-    # All up to the word that begins the reminder's text is its time, and is read whole or not at all.
+    # Everything before the word that introduces the reminder's text is its time, read whole or not at all.
     later = _LATER_JOINT.search(mask(text), 0, MAX_CHARS)
     timely = not phrases.opening("wh", text) and opens_like_a_time(text)
     if later and not joined and (timely or (pieces and not word)):
@@ -100,7 +100,7 @@ def _reminder(goal: str, opening: str, said: str, pieces: Pieces) -> Deferred | 
 
 
 def _with_trailing(text: str, pieces: Pieces) -> tuple[str, Pieces]:
-    """Once the hour is known, a time at the end belongs to what is to be said or done."""
+    """Split a trailing time off the text. If the hour is already known, a second time stays in the text."""
     settled = pieces.keys() & {"clock", "delay"}
     for more, start in trailing(text):
         adds = not more.keys() & pieces.keys() and is_a_time(pieces | more)

@@ -1,4 +1,4 @@
-"""Read an RFC 5545 rule, by which a model can say any repeat."""
+"""Read an RFC 5545 recurrence rule, with which a model can express any repeat."""
 
 import re
 from datetime import datetime, timedelta
@@ -15,11 +15,11 @@ _PART = re.compile(
     r"|BY(?:DAY|MONTH|MONTHDAY|YEARDAY|WEEKNO|SETPOS|HOUR|MINUTE)=[\w,+-]{1,100}"
 )
 _LAST_CYCLE = 7_600
-"""Years. The calendar repeats every 400, and dateutil searches for a rule's next time until the year 9999."""
+"""Years to add when testing a rule. The calendar repeats every 400, and dateutil searches up to 9999."""
 
 
 def by_rule(rule: str, wall: datetime, zone: str, now: datetime) -> Timetable:
-    """The rule counts from that time on the zone's wall."""
+    """Build the timetable of a rule that starts at the local time `wall` in the zone."""
     parts = _parts(rule)
     frequency, count, until = parts.pop("FREQ"), int(parts.pop("COUNT", 0)), parts.pop("UNTIL", "")
     if not (unit := next((it for it, name in FREQUENCIES.items() if name == frequency), None)):
@@ -50,7 +50,7 @@ def _parts(rule: str) -> dict[str, str]:
     if len(parts) < len(said) or {"COUNT", "UNTIL"} <= parts.keys():
         raise InputError("A rule has each part once, and not both COUNT and UNTIL.")
     frequency = parts["FREQ"]
-    # dateutil drops the number of "-1FR" in silence here, and the others can keep it searching for hours.
+    # dateutil would silently drop the number in "-1FR" here, and other parts can make it search for hours.
     if frequency not in ("MONTHLY", "YEARLY") and re.search(r"\d", parts.get("BYDAY", "")):
         raise InputError("A number in BYDAY needs FREQ=MONTHLY or FREQ=YEARLY.")
     if frequency in ("MINUTELY", "HOURLY") and re.search("BY(?!DAY|HOUR|MINUTE)", " ".join(parts)):

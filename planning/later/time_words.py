@@ -8,7 +8,7 @@ from functools import cache
 from kaiverse.language.reading.quoting import mask
 
 Pieces = dict[str, re.Match[str]]
-"""Each kind of piece that was said. No kind comes twice."""
+"""The matched parts of a time, by kind ("day", "clock" and so on). No kind occurs twice."""
 
 MAX_CHARS = 120
 

@@ -54,7 +54,7 @@ def is_a_time(pieces: Pieces) -> bool:
 
 
 def _hour_fits(pieces: Pieces) -> bool:
-    """Not "9am in the evening", nor "tonight" beside another day."""
+    """Whether the hour and day agree with the part of the day. "9am in the evening" does not."""
     if not (part := pieces.get("part")):
         return True
     if part["today"] and pieces.keys() & {"day", "delay", "repeat"}:
@@ -64,7 +64,7 @@ def _hour_fits(pieces: Pieces) -> bool:
 
 
 def _repeat_fits(pieces: Pieces) -> bool:
-    """Beside a repeat, a day either is its start or picks the day of each week, month or year."""
+    """Whether the other pieces suit the repeat. A day must be its start, or pick a day in each period."""
     unit, count, weekdays = _period(pieces)
     said, day, end = pieces["repeat"][0].lower(), pieces.get("day"), pieces.get("end")
     if "delay" in pieces or (weekdays[1:] and count > 1 and re.search("week ?day|work", said)):
@@ -86,7 +86,7 @@ def _repeat_fits(pieces: Pieces) -> bool:
 
 
 def read_time(text: str, now: datetime, zone: str) -> Meant | None:
-    """None unless the whole text is a time: in words, or by ISO 8601 with perhaps a zone and an RRULE."""
+    """Read a whole text as a time, in words or as ISO 8601 with an optional zone and RRULE. Else None."""
     text, *rule = _RULE.split(text.strip().rstrip(".!"), maxsplit=1)
     if exact := _ISO.fullmatch(text):
         with _real_dates():
@@ -134,7 +134,7 @@ def _checked(meant: Meant, now: datetime) -> Meant:
 
 @cache
 def _zones() -> dict[str, str]:
-    """By name and by city. "EST" is left out, as people say it in summer too."""
+    """Map names and cities to zones. "EST" is left out, as people say it in summer too."""
     names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc"))
     cities = {name.rpartition("/")[2].replace("_", " ").lower(): name for name in names}
     return cities | {name.lower(): name for name in names} | {"utc": "UTC", "gmt": "UTC"}
@@ -164,7 +164,7 @@ def _unit(said: str) -> tuple[Unit, float]:
 
 
 def _length(said: str) -> tuple[relativedelta, bool]:
-    """And whether it is in whole days, which follow the clock on the wall."""
+    """Return a duration, and whether it is in whole days, which keep the local time across clock changes."""
     total, in_days = relativedelta(), True
     for amount, half, name, half_after in re.findall(LENGTH, said, re.IGNORECASE) or [("1", "", "week", "")]:
         unit, size = _unit(name)
@@ -185,7 +185,10 @@ def _weekdays(said: str) -> list[int]:
 
 
 def _hours(pieces: Pieces, soonest: bool = False) -> tuple[list[timedelta], bool]:
-    """Since midnight, and whether that is sure. With `soonest`, "at 7" is the next seven o'clock."""
+    """Return the possible times of day, and whether they are certain.
+
+    With `soonest`, "at 7" gives both 7:00 and 19:00, so that the caller can take the next.
+    """
     nightly = "repeat" in pieces and pieces["repeat"][0].lower() == "nightly"
     part, sure = pieces["part"]["part"].lower() if "part" in pieces else "night" * nightly, True
     if not (clock := pieces.get("clock")):

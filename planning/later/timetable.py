@@ -1,4 +1,4 @@
-"""When a job falls due: once, or again and again by one zone's clock."""
+"""When a job falls due: once, or repeatedly by the clock of one time zone."""
 
 import re
 from calendar import day_name
@@ -22,13 +22,13 @@ _PLACES = {"": "", "-1": "the last ", "1": "the 1st ", "2": "the 2nd ", "3": "th
 
 
 def zone_named(name: str) -> tzinfo:
-    """For an IANA name, or an offset such as "UTC+02:00"."""
+    """Return the zone for an IANA name, or for an offset such as "UTC+02:00"."""
     offset = datetime.strptime(name, "UTC%z").tzinfo if name.startswith(("UTC+", "UTC-")) else None
     return offset or ZoneInfo(name)
 
 
 def instant(wall: datetime, zone: tzinfo) -> datetime:
-    """A time that a clock change skips comes an hour later, and one that it doubles comes once."""
+    """Convert a local time to UTC. A skipped time moves an hour later, and a repeated one occurs once."""
     return wall.replace(tzinfo=zone, fold=0).astimezone(UTC)
 
 
@@ -43,7 +43,7 @@ class Timetable(BaseModel):
     unit: Unit | None = None
     interval: int = 1
     wall: NaiveDatetime | None = None
-    """For a unit of the calendar: the day from which it counts, with the time on the wall."""
+    """For a calendar repeat, the local date and time from which it counts."""
     weekdays: list[int] = []
     monthday: int | None = None
     limits: str = ""
@@ -51,7 +51,7 @@ class Timetable(BaseModel):
     until: AwareDatetime | None = None
 
     def after(self, moment: datetime) -> datetime | None:
-        """Its first time that is later than the moment."""
+        """Return the first due time after the moment, or None if there is none."""
         following = self.first if moment < self.first else self.repeat_after(moment)
         return following if following and not (self.until and following > self.until) else None
 
@@ -105,7 +105,7 @@ class Timetable(BaseModel):
 
 
 def _limit_in_words(limit: str) -> str:
-    """A part with no plain wording is shown as it was written."""
+    """Put one BY part of a rule in words, or show it as written if it has no plain wording."""
     name, _, values = limit.partition("=")
     if name == "BYDAY" and all(found := [re.fullmatch(r"(-1|[1-4]|)(\w\w)", it) for it in values.split(",")]):
         days = {day[:2].upper(): day for day in day_name}

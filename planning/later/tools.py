@@ -1,4 +1,4 @@
-"""The calls by which a plan schedules. Every resident has them, as they add nothing to what it may do."""
+"""The tools with which a plan schedules. Every resident has them, as they grant no new permissions."""
 
 from collections.abc import Callable
 from functools import partial

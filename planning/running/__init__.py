@@ -1,1 +1,1 @@
-"""Running a plan, whoever wrote it."""
+"""Run a plan, whether the model or a local planner wrote it."""

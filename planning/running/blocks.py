@@ -15,7 +15,7 @@ _CODE_START = re.compile(
 
 
 class UnclearPlan(ValueError):
-    """Its message tells the model how to answer again."""
+    """The answer has no single usable plan. The message tells the model how to answer again."""
 
 
 def plan_in(text: str, functions: Collection[str]) -> str | None:
@@ -59,7 +59,7 @@ def _parsed(code: str) -> Program | None:
 
 
 def _dedented(code: str) -> str:
-    """The first line sets the margin, since the lines of a long string may stand left of it."""
+    """Remove the first line's indent from all lines. The lines of a long string may be indented less."""
     lines = code.rstrip().split("\n")
     first = next((line for line in lines if line.strip()), "")
     margin = first[: len(first) - len(first.lstrip())]
@@ -74,7 +74,7 @@ def _fenced_blocks(text: str) -> Iterator[str]:
         end = next(ends)
         code = _dedented(text[opening.end() : end.start()])
         if ('"""' in code or "'''" in code) and not _parsed(code):
-            # That fence may stand inside a string, in which case the code is whole at a later one.
+            # That fence may be inside a string, in which case the code ends at a later one.
             for _, later in zip(range(MAX_FENCES_IN_STRINGS), ends, strict=False):
                 if _parsed(longer := _dedented(text[opening.end() : later.start()])):
                     code, end = longer, later

@@ -1,6 +1,6 @@
-"""Whether what `interpret` returns could decide which calls a plan makes.
+"""Work out whether the result of `interpret` could decide which calls a plan makes.
 
-Values are followed by name, whatever the scope or the order of the lines, so any error is toward yes.
+Values are tracked by name, ignoring scope and line order, so the analysis can only err toward yes.
 """
 
 import ast
@@ -105,7 +105,7 @@ def _reached(
     """The names whose values may hold something of what `interpret` returned."""
     bindings, mutations = list(_bindings(nodes, functions)), list(_mutations(nodes))
     reached = {"interpret"}
-    # A change in place also shows under the names that the object came from, and in what they hold.
+    # A change in place also affects the names that the object came from, and whatever they contain.
     changed: set[str] = set()
     changed_within: set[str] = set()
     size = 0

@@ -21,11 +21,11 @@ _KEY = re.compile(r"(?:^| )(?:id|no|nr|number|ref|code|year)$")
 
 
 class WhichColumn(InputError):
-    """Its text is the question for the user."""
+    """The column is ambiguous. The message is the question for the user."""
 
 
 def table_in(text: str, column: str = "") -> Grid | None:
-    """None for JSON, for numbers alone, and for text whose commas stand inside its numbers."""
+    """Find a table in the text. Return None for JSON, bare numbers, or commas that are only in numbers."""
     grid = None if text.lstrip().startswith(("[", "{")) else grid_of(text)
     if grid and grid.delimiter == "," and not CELLS.search(text) and re.search(r"\d,\d", text):
         grid = grid if _is_numbered(grid) and re.search(r"\d,(?!\d{3}\b)", text) else None
@@ -42,13 +42,13 @@ def table_in(text: str, column: str = "") -> Grid | None:
 
 
 def is_loose(name: str) -> bool:
-    """Whether it may mean a file's numbers at large, as "amounts" and "everything" do."""
+    """Whether the name may mean all of a file's numbers, as "amounts" and "everything" do."""
     name = re.sub(r"(?i)^all\b *", "", name)
     return not name or any(phrases.is_only("of_file", f"{lead}{name} in") for lead in ("the ", ""))
 
 
 def named_column(grid: Grid, name: str) -> int | None:
-    """By its header or a part of that, or by its place: "second", "2", "B" or "last"."""
+    """Find a column by its header or part of it, or by its position: "second", "2", "B" or "last"."""
     wanted, headers = _key(name), [_key(it) for it in grid.header]
     exact = [at for at, header in enumerate(headers) if wanted and header == wanted]
     partly = [at for at, header in enumerate(headers) if wanted and set(wanted) <= set(header)]
@@ -61,7 +61,7 @@ def named_column(grid: Grid, name: str) -> int | None:
 
 
 def column_numbers(grid: Grid, name: str) -> list[str]:
-    """Raises WhichColumn if the column is in doubt, and InputError with the line of a cell that is."""
+    """Return a column's numbers. Raises WhichColumn for an unclear column, InputError for an unclear cell."""
     at, numbers = _chosen(grid, name), list[str]()
     commas = grid.delimiter != "," and any(_DECIMAL_COMMA.fullmatch(_cell(row, at)) for row in grid.rows)
     width = len(grid.header) or len(next(row for row in grid.rows if row.filled > 1).cells)
@@ -95,7 +95,7 @@ def _cell(row: TableRow, at: int) -> str:
 
 
 def _numeric(grid: Grid) -> list[int]:
-    """The columns with a number in them. One is enough, so that amounts that are hard to read count."""
+    """Return the columns with at least one number, so that a column of mostly unreadable amounts counts."""
     rows = (row.cells[: len(grid.header) or None] for row in grid.rows if row.filled > 1)
     cells = (cell for row in rows for cell in enumerate(row))
     return sorted({at for at, cell in cells if is_figure(cell) and not _DATE.fullmatch(cell)})
@@ -140,7 +140,7 @@ def _number(grid: Grid, row: TableRow, at: int, width: int, commas: bool) -> str
 
 
 def _is_total(grid: Grid, row: TableRow, at: int, number: str, above: list[str], since_total: int) -> bool:
-    """A total is passed over only where its figure and its label, or the lack of one, agree."""
+    """Whether the row is a total to skip: it sums the rows above, and is labelled as one or has no label."""
     if not above:
         return False
     others = [cell for column, cell in enumerate(row.cells) if column != at and cell]

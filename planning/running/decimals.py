@@ -11,7 +11,7 @@ from copy import copy
 from kaiverse.planning.running.program import PREFIX
 
 _CHAINED = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
-"""A formula of these is worked out in Decimals as a whole, as `price * (1 - percent / 100)` must be."""
+"""A formula of these operators, such as `price * (1 - percent / 100)`, is computed wholly in Decimals."""
 _ARITHMETIC = (*_CHAINED, ast.Mod, ast.FloorDiv)
 _TAKE_NO_DECIMALS = ("json.dumps", "statistics.")
 _REPLACED = {"float": "exact_float", "isinstance": "is_instance"}

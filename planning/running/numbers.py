@@ -10,7 +10,7 @@ MAX_NUMBERS, MAX_CHARS = 500, 20_000
 
 _PLAIN = re.compile(r"\d+(?:\.\d+)?|\.\d+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
-# Digits and all that joins them, so that a date or a foreign number is judged whole.
+# Match digits with all that joins them, so that a date or a foreign notation is judged whole.
 _FIGURE = re.compile(
     r"(?<![\w.])(?P<minus>[-−–])?(?P<currency>[$€£¥] ?)?(?P<digits>\.?\d+(?:(?:[-–.,:/'’_]|[eE][-+]?)\d+)*)"
 )
@@ -19,7 +19,7 @@ _LIST_MARK = re.compile(r"^\s*\d{1,3}[.)] +(?=\S)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 TOTAL = re.compile(r"\W*((?:sub|grand )?totals?|sum)\b.*\d", re.IGNORECASE)
 CELLS = re.compile(r"\A\s*[\[{]|[^\W\d]\"?,\S|\S,\"?[^\W\d]")
-"""JSON, or a comma with no space beside a word: there, commas divide values."""
+"""Matches JSON, or a comma with no space next to a word. In such a text, commas separate values."""
 _WITH_YEAR = re.compile(r"(?<![\w$€£¥.,])(?<![:=] )20[1-4]\d(?![\w.,])")
 _MONTH = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
 _DAY = r"(?:[0-2]?\d|3[01])"
@@ -34,7 +34,7 @@ _DOUBTS = {
 
 
 class UnsureNumber(Exception):
-    """What was found, and what it may be."""
+    """An ambiguous number. Its arguments are the text that was found, and what that may be instead."""
 
     def on_line(self, line: int) -> InputError:
         found, what = self.args
@@ -105,7 +105,7 @@ def numbers_in(text: str) -> list[str]:
 
 
 def _out_of_line(lines: list[str], found: dict[int, list[str]]) -> tuple[int, str] | None:
-    """In a list of amounts, a line that is shaped unlike one, and what it may be."""
+    """Find a line that does not look like the other amounts. Return its index and what it may be."""
     worded = [at for at in found if re.search(r"[^\W\d]", lines[at])]
     first, *rest = found
     if crowded := [at for at in worded if len(found[at]) > 1]:

@@ -33,7 +33,7 @@ def finished(deps: PlanningDeps, progress: Progress, end: Stop) -> str:
 
 
 def _in_brief(deps: PlanningDeps, call: MadeCall) -> str:
-    """For a call whose record the plan took: the plan's own result says what of it matters."""
+    """Describe a call briefly if it returned a record, since the plan's own result says what matters."""
     if isinstance(call.result.value, dict | list):
         return f"Done: {call_in_words(deps.tool(call.tool), call.arguments)}."
     return call.result.text
@@ -59,7 +59,7 @@ def _with_tools(made: list[MadeCall]) -> list[MadeCall]:
 
 
 def _clause_results(deps: PlanningDeps, progress: Progress) -> list[str]:
-    """What the finished clauses gave, less what was only looked up to be passed on."""
+    """Return the results of the finished clauses, except look-ups that only fed a later clause."""
     assert progress.plan is not None
     passed_on = {at for intent in progress.plan.intents for at in intent.uses}
     # The last figure that was worked out is shown all the same, as nothing else would tell it.

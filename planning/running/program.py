@@ -19,7 +19,7 @@ LiteralCall = tuple[str, dict[str, Any]]
 # Each of these runs text as code, or can fetch something that does by a name that is only text.
 _TEXT_RUNNERS = {"eval", "exec", "compile", "getattr", "globals", "locals", "vars"}
 _TEXT_RUNNERS |= {"__import__", "__builtins__", "builtins", "importlib", "runpy"}
-# A text in one of these is no variable's name, even where it is spelled like one.
+# Strings in these nodes are never variable names, even if they are spelled like one.
 _SPELLED_OUT = (ast.Constant, ast.Attribute, ast.keyword, ast.alias, ast.ImportFrom, ast.MatchClass)
 
 
@@ -54,7 +54,7 @@ def last_blocks(body: list[ast.stmt]) -> Iterator[list[ast.stmt]]:
 
 
 class Program:
-    """Raises SyntaxError for code that does not parse."""
+    """A parsed plan, with the names that it reads, calls and binds. Raises SyntaxError for invalid code."""
 
     def __init__(self, code: str) -> None:
         self._code, self._tree = code, parse(code)
@@ -73,7 +73,7 @@ class Program:
         }
 
     def redefines(self, names: Collection[str]) -> bool:
-        """A variable may share a tool's name, as `status` often does, as long as nothing calls it."""
+        """Whether it redefines one of the names. A variable may share a tool's name if nothing calls it."""
         return not (self._defined | (self.bound & self.called)).isdisjoint(names)
 
     def may_call(self, names: Collection[str]) -> bool:
@@ -103,7 +103,7 @@ class Program:
 
     @property
     def is_labelled_text(self) -> bool:
-        """Words such as `Example: lock(door)` parse, as an annotation."""
+        """Whether it is prose such as `Example: lock(door)`, which happens to parse as an annotation."""
         return any(isinstance(it, ast.AnnAssign) and it.value is None for it in self._tree.body)
 
     @cached_property
@@ -123,7 +123,7 @@ class Program:
 
     @cached_property
     def shape(self) -> str:
-        """The same for plans that differ only in layout, the order of keywords, or their own names."""
+        """A key that is equal for plans that differ only in layout, keyword order or their own names."""
         tree = parse(self._code)
         own = self.bound - {it.asname or it.name for it in self._nodes if isinstance(it, ast.alias)}
         own |= {it.name for it in self._nodes if isinstance(it, ast.ExceptHandler) and it.name}
@@ -169,4 +169,4 @@ class Program:
 
 
 program = lru_cache(maxsize=64)(Program)
-"""A plan is run again after each call, and parsed once."""
+"""Parses with a cache, because a plan is run again after each call."""

@@ -1,4 +1,4 @@
-"""Rewrite a plan so that Monty runs it as Python would, and lead positions back to the plan's own lines."""
+"""Rewrite a plan so that the Monty sandbox runs it as Python would, and map positions back to its lines."""
 
 import ast
 import builtins
@@ -23,17 +23,17 @@ _FUNCTION_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class Rewritten:
-    """Raises SyntaxError for a plan that does not parse, or that could only break halfway through."""
+    """A plan's code for the sandbox. Raises SyntaxError if it is invalid or would break halfway through."""
 
     def __init__(self, code: str, functions: frozenset[str], exact: bool) -> None:
         tree = parse(code)
         _return_value(tree)
         rewriter, head = _Rewriter(code, tree, functions), _prelude(prelude)
-        if exact:  # Other plans are spared its cost.
+        if exact:  # Only plans that may meet Decimals pay for this.
             tree = ast.fix_missing_locations(DecimalRewriter(rewriter.meaning).visit(tree))
             head += _prelude(decimal_prelude)
         tree = ast.fix_missing_locations(rewriter.visit(tree))
-        # A tool gets its name only after the prelude has taken the built-in that the name may hide.
+        # Bind the tools after the prelude has saved the built-ins that their names may shadow.
         head += "".join(f"{name} = {PREFIX}tool_{name}\n" for name in sorted(functions))
         try:
             body = ast.unparse(tree)
@@ -52,7 +52,7 @@ class Rewritten:
         return self._lines[self._starts[at - 1]] if at else None
 
     def line_at(self, line: int, column: int) -> int | None:
-        """The same for a line and a column in characters, both counted from 1."""
+        """Like `line_at_byte`, for a line and a column in characters, both counted from 1."""
         *above, own = self.code.split("\n")[: max(line, 1)]
         return self.line_at_byte(len("\n".join([*above, own[: column - 1]]).encode()))
 
@@ -84,7 +84,7 @@ def _prelude(module: ModuleType) -> str:
 
 
 def _located(tree: ast.AST) -> list[ast.stmt | ast.expr]:
-    """Constants are left out, since those of an f-string may be split differently when it is parsed again."""
+    """List the statements and expressions, except constants, which reparsing an f-string may split anew."""
     nodes = [it for it in ast.walk(tree) if isinstance(it, ast.stmt | ast.expr)]
     return [it for it in nodes if not isinstance(it, ast.Constant)]
 
@@ -235,7 +235,10 @@ class _Rewriter(ast.NodeTransformer):
                 raise _refusal(f"{meaning} cannot call a tool; use a loop", node)
 
     def _called_here(self, function: ast.expr) -> ast.expr:
-        """Monty takes no method as a value, and a tool that the prelude called would have no line."""
+        """Wrap a method or a tool in a lambda.
+
+        Monty cannot pass a method as a value, and a tool called by the prelude would have no line number.
+        """
         match function:
             case ast.Attribute(value=ast.Name(id="str"), attr=method):
                 call = ast.Call(ast.Attribute(_name("item"), method, ast.Load()), [], [])
@@ -276,7 +279,7 @@ class _Rewriter(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | list[ast.AST]:
-        """Monty lacks some names of these modules, which neither annotations nor the rewritten calls need."""
+        """Ignore failed imports from typing and asyncio. Monty lacks some names that the plan won't need."""
         if node.module == "__future__":  # It would have to stand before the prelude.
             return ast.copy_location(ast.Pass(), node)
         if node.module not in ("typing", "asyncio"):

@@ -1,7 +1,7 @@
-"""The one runner: it runs a plan from its start, up to the first call that has not been made yet.
+"""Run a plan from its start, up to the first call that has not been made yet.
 
 Calls that were made are answered from their stored results. So a plan needs no live process between two
-calls, any server can go on with it, and a plan that is written again repeats nothing.
+calls, any server can continue it, and a rewritten plan repeats no call.
 """
 
 from typing import Any
@@ -20,7 +20,7 @@ from kaiverse.tools.calling import MAX_VALUE_CHARS, shown
 from kaiverse.tools.tool import Arguments
 
 INTERPRET = "<interpret>"
-"""In the place of a tool's name, for a call to `interpret`."""
+"""Used instead of a tool's name to record a call to `interpret`."""
 TOO_LONG = f"That result is too long to pass on: the limit is {MAX_VALUE_CHARS:,} characters. Ask for less."
 
 
@@ -57,7 +57,7 @@ def run_plan(deps: PlanningDeps, progress: Progress) -> Stop:
 
 
 def _is_only_shown(progress: Progress, line: int) -> bool:
-    """Whether the result of that line goes straight to the model or the user, who can read its start."""
+    """Whether that line's result goes straight to the model or the user, so a shortened one will do."""
     plan = progress.plan
     if plan is None or plan.by == "custom" or (progress.call and progress.call.tool == RUN_PLAN):
         return False
@@ -117,7 +117,8 @@ class _Replay:
             if (made.tool, made.arguments) == (call.tool, call.arguments):
                 self.used.append(self._unused.pop(at).model_copy(update={"line": call.line}))
                 if made.result.too_long and not _is_only_shown(self._progress, call.line):
-                    # It is no exception, since a plan that caught one would go on as if there were no rows.
+                    # Halt and do not raise: a plan that caught the error would go on as if there were no
+                    # rows.
                     return Stop(kind="halt", text=TOO_LONG, line=call.line)
                 return Returned(made.result.value) if made.result.kind == "ok" else Raised(made.result.text)
         return Stop(kind="interpret" if call.tool == INTERPRET else "call", call=call, line=call.line)

@@ -101,11 +101,11 @@ def _placeholder(name: str) -> Callable[[], None]:
 
 
 def _drop(*_: str) -> None:
-    """The rewritten plan keeps what it prints, and any other output goes nowhere."""
+    """Discard output. The rewritten plan already records what it prints."""
 
 
 def _drive(snapshot: "SyncSnapshot", plan: Rewritten, host: Host, raised: dict[str, int]) -> Stop:
-    """Notes in `raised` the message and the line of each call that failed."""
+    """Answer the sandbox's calls until the plan stops. `raised` gets each failure's message and line."""
     from pydantic_monty import FunctionSnapshot, MontyComplete
 
     line = 1

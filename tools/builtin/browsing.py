@@ -31,7 +31,7 @@ def _check(deadline: float) -> None:
 def _entries(
     guard: WorkspaceGuard, own: Path | None, folder: Path, deadline: float
 ) -> Iterator[tuple[Path, Path]]:
-    """What `read_file` may reach in a folder on disk: each name as a user would give it, and its place."""
+    """Yield what `read_file` may reach in a folder, as pairs of the user's name for it and its path."""
     root = own if own and folder.is_relative_to(own) else guard.folders.workspace
     names = []
     with os.scandir(folder) as entries:
@@ -40,7 +40,7 @@ def _entries(
             names.append(entry.name)
     for path in (folder / name for name in sorted(names)):
         _check(deadline)
-        with suppress(OSError, RuntimeError):  # A refusal, or a link that leads round in a circle.
+        with suppress(OSError, RuntimeError):  # Access was refused, or a symlink loops.
             name = path.relative_to(root)
             # The user's own file hides the owner's of that name.
             if guard.to_read(str(guard.folders.workspace / name), "", own) == path.resolve() or path.is_dir():
@@ -48,7 +48,7 @@ def _entries(
 
 
 def _bounded(lines: Iterator[str], if_none: str) -> ToolResult:
-    """The note of a cut is in the value too, so that a plan cannot take a part for the whole."""
+    """Collect lines up to the limits. The value notes a cut too, so a plan cannot mistake it for complete."""
     kept: list[str] = []
     try:
         for line in lines:

@@ -1,4 +1,4 @@
-"""`math` and `status`."""
+"""The `math` and `status` tools."""
 
 import time
 from contextlib import suppress
@@ -30,7 +30,7 @@ def claim_sum(text: str) -> GrammarMatch | None:
 
 
 def _as_number(answer: str) -> float | str:
-    """An answer stays text where a number would not hold it exactly, or it is in another base."""
+    """Convert an answer to a number, unless that would lose precision or change how it is written."""
     with suppress(ValueError):
         number = float(answer) if "." in answer else int(answer)
         if str(number) == answer and abs(number) < 2**63:

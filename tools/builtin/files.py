@@ -53,7 +53,7 @@ class WorkspaceGuard:
     """Whether a goal may spell out a path outside the workspace."""
 
     def places(self, given: str, goal: str, own: Path | None) -> list[Path]:
-        """What a name stands for: the place in the user's `own` folder, if any, and then the owner's."""
+        """Return the paths a name may mean: first in the user's `own` folder, if any, then the owner's."""
         workspace = self.folders.workspace
         spelled = workspace / Path(given.replace("\\", "/")).expanduser()
         plain, path = Path(os.path.normpath(spelled)), spelled.resolve()
@@ -65,7 +65,7 @@ class WorkspaceGuard:
             raise PermissionError(f"{given} belongs to the home's settings or store.")
         if path.is_relative_to(self.folders.root) or USERS in map(str.casefold, spelled.parts + path.parts):
             raise PermissionError(f"{given} is among the users' private folders.")
-        # A link hides where it leads, so the goal has not spelled that place out.
+        # A symlink hides its target, so a goal that names the link has not named a path outside.
         openly_outside = not plain.is_relative_to(workspace)
         if not path.is_relative_to(workspace):
             if not (self.outside and openly_outside and given in goal):
@@ -94,14 +94,14 @@ def bytes_of(path: Path, name: str) -> bytes:
 
 
 def _appended(before: bytes, content: str, name: str) -> bytes:
-    """The old bytes as they are, and a new line in the file's own encoding and line ends."""
+    """Append the content on a new line, in the file's own encoding and line endings."""
     text, encoding = as_saved(before, name)
     newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
     gap = "\n" if text and text[-1] not in "\r\n" else ""
     added = re.sub(r"\r\n?|\n", newline, gap + content)
     if encoding.startswith("utf"):
         return before + added.encode(encoding)
-    # Nothing in a file tells one code page from another, so only what the common ones spell alike is added.
+    # A file does not say which code page it uses, so add only text that the common ones encode alike.
     with suppress(UnicodeError):
         if (spelt := added.encode("cp1252")).decode("cp1250") == added == spelt.decode(encoding):
             return before + spelt
@@ -109,7 +109,7 @@ def _appended(before: bytes, content: str, name: str) -> bytes:
 
 
 def _replace(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, never half of it."""
+    """Write a file atomically, so that a reader never sees half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid4().hex}.tmp")
     try:
@@ -141,7 +141,7 @@ def claim_read(text: str) -> GrammarMatch | None:
 
 
 def writing(text: str) -> tuple[dict[str, str], bool]:
-    """The slots of a request to write, and whether it appends. No slots when it is no such request."""
+    """Return the slots of a request to write (empty for any other text), and whether it appends."""
     if not _names_a_file(text):
         return {}, False
     for keeping in phrases.find_all("keeping", text)[-1:]:
@@ -152,7 +152,7 @@ def writing(text: str) -> tuple[dict[str, str], bool]:
 
 
 def _is_order(text: str) -> bool:
-    """ "a.txt should say 'x'" is one; "a.txt says 'x'" and "I put 'x' in a.txt" are not."""
+    """Whether the text is an order. "a.txt should say 'x'" is, but "a.txt says 'x'" is not."""
     request = phrases.bare(text)
     wished = phrases.find_all("wish", text) and not phrases.opening("question", request)
     return bool(wished or phrases.opening("commanding", request))
@@ -169,7 +169,7 @@ def _slots(text: str) -> tuple[dict[str, str], bool]:
 
 
 def _is_content(content: str, text: str) -> bool:
-    """ "a poem" or "my notes" describes the content, and "x to a.txt, y" is more than one request."""
+    """Whether the words are the literal text to write, and not a description ("a poem") or more requests."""
     if is_quoted(content) or phrases.match("literal", text) or f": {content}" in text:
         return True
     if phrases.is_only("to", content) or phrases.opening("addressee", content):
@@ -203,7 +203,7 @@ def _claim_write(text: str) -> GrammarMatch | None:
     return GrammarMatch(arguments, open_ended="tail" in slots and not is_quoted(slots["tail"]))
 
 
-def _spares(goal: str, name: str, content: str) -> bool:
+def _asks_to_keep(goal: str, name: str, content: str) -> bool:
     """Whether any part of the goal asks to keep what the file holds: "..., but don't overwrite it"."""
     if phrases.find_all("sparing", content):
         goal = goal.replace(content, "")
@@ -226,7 +226,7 @@ def write_file(guard: WorkspaceGuard) -> Tool:
     def write(arguments: Arguments, call: CallContext) -> ToolResult:
         name, content = arguments["path"], arguments["content"]
         # Checked here, so that no way of splitting the goal or filling the call can lose the old text.
-        append = arguments.get("append") or _spares(call.goal, name, content)
+        append = arguments.get("append") or _asks_to_keep(call.goal, name, content)
         with guard.folders.lock:
             own = guard.folders.assign(call.user) if call.user else None
             path, old = guard.places(name, call.goal, own)[0], guard.to_read(name, call.goal, own)

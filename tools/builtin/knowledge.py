@@ -38,7 +38,7 @@ ERASE_ALL = (
 
 
 def _question(text: str) -> GrammarMatch | None:
-    """Any question might be answered by memory or the docs."""
+    """Match any question weakly, since memory or the docs might answer it."""
     if slots := phrases.match("ask", text):
         return GrammarMatch({"query": unquote(slots["query"])}, "possible")
     request = phrases.bare(text)
@@ -51,7 +51,7 @@ def _question(text: str) -> GrammarMatch | None:
 
 
 def said_in_passing(text: str) -> str:
-    """The plain fact or the correction in a remark, if any. It is kept when no tool has a use for it."""
+    """Return the fact or correction in a remark, or "". It is remembered if no other tool fits."""
     cue = phrases.opening("correction", text)
     fact = phrases.bare(text[cue:].lstrip("-–—. "))
     if "?" in text:
@@ -62,18 +62,18 @@ def said_in_passing(text: str) -> str:
         return ""
     if slots := phrases.match("personal_fact", fact):  # "my sink is leaking" is a call for help.
         return "" if any(word.endswith("ing") for word in words(slots.get("value", ""))[:1]) else fact
-    # With no link, a day or a time tells of one event, unless it is given as a correction.
+    # Without a linking word, a day or a time describes a one-off event, unless it is a correction.
     claim = read_claim(fact)
     return fact if claim and ((claim.kinds or cue) if claim.links else (claim.kinds and cue)) else ""
 
 
 def _dictated(text: str) -> dict[str, str] | None:
-    """The fact after any wording that only asks to keep it: "here's one for your memory: ..."."""
+    """Return the fact that follows a request to keep it, as in "here's one for your memory: ..."."""
     for joint in (": ", " that "):
         label, _, fact = phrases.bare(text).partition(joint)
         tells = phrases.opening("of_oneself", label) and not phrases.find_all("wish", label)
         asks = tells or phrases.opening("question", label) or phrases.opening("to", fact)
-        # In "store that box in the attic", "that" only points.
+        # In "store that box in the attic", "that" does not introduce a fact.
         points = joint != ": " and phrases.is_only("writing", label)
         if (
             len(fact.split()) > 2
@@ -154,14 +154,14 @@ def _forget(arguments: Arguments, call: CallContext) -> ToolResult:
 
 
 def _to_forget(what: str, call: CallContext) -> list[str]:
-    """A model may word the fact in any way, so the user's own words and the last turn are read too."""
+    """Return the ids to forget. A model may reword the fact, so also try the goal and the last turn."""
     lattice, user = call.lattice, call.user
     last = lattice.just_told(user, call.thread, call.turn)
     if not roots(what) - _pointing() or (last and takes_back(call.message)):
         return [cell.id for cell in last]
     asked = _claim_forget(call.goal)
     for description in dict.fromkeys([what, asked.arguments["what"] if asked else what]):
-        # Only the tool's own argument can mean everything, as that is what the user is asked about.
+        # Only the tool's own argument may mean "everything", since that is what the user confirms.
         if (description == what or not means_everything(description)) and (
             hits := lattice.about(description, user=user)
         ):
@@ -203,7 +203,7 @@ def _recall(arguments: Arguments, call: CallContext) -> ToolResult:
 
 
 def memory_tools(bundled_setting: bool) -> list[Tool]:
-    """The lattice belongs to the bundled setting, and a tool's name shows in prompts and events."""
+    """Return the memory tools. Only the bundled setting says "lattice", as prompts and events show names."""
     return [
         Tool(
             "lattice_query" if bundled_setting else "memory_query",

@@ -34,7 +34,7 @@ def calculate(text: str) -> str:
 
 
 def _in_base(text: str) -> str | None:
-    """The answer to "in base 16, what is ff + 1?", whose digits no other sum has."""
+    """Answer a sum such as "in base 16, what is ff + 1?". Return None for any other text."""
     if not (match := _IN_BASE.fullmatch(text.strip().lower())) or not 2 <= (base := int(match[1])) <= 36:
         return None
     from numpy import base_repr

@@ -21,7 +21,7 @@ _TOO_LARGE = f"The sum is too large: no number in it may have more than {MAX_DIG
 
 
 class Percent(Fraction):
-    """Added to or taken from a plain number, it is that share of the number."""
+    """A percentage. Adding it to a plain number, or subtracting it, changes the number by that share."""
 
 
 def _bounded(value: Fraction) -> Fraction:
@@ -203,7 +203,7 @@ class Evaluator:
     def floor(self, value: Fraction) -> Fraction:
         return Fraction(math.floor(value))
 
-    # A precision gives the step to which a value is rounded.
+    # Each precision rule returns a function that gives the step to which a value is rounded.
     def nearest(self, step: Fraction) -> Callable[[Fraction], Fraction]:
         return lambda _: step
 

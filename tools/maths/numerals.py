@@ -31,13 +31,13 @@ _MAX_NUMERAL_CHARS = 2000
 
 class Numeral(NamedTuple):
     word: str
-    """In lower case."""
+    """The token's text, in lower case."""
     start: int
     end: int
     value: Fraction | None = None
     ordinal: bool = False
 
-    # What text2num asks of a token.
+    # These methods are the interface that text2num requires of a token.
     def text(self) -> str:
         return self.word
 

@@ -13,7 +13,8 @@ from kaiverse.tools.maths.numerals import Numeral, tokenize
 if TYPE_CHECKING:
     from lark import Lark, Tree
 
-# These would parse as subtraction or division. The last two kinds are sums once someone asks for them.
+# Dates and phone numbers would parse as subtraction or division. The bare forms are rejected only when they
+# are the whole text.
 _DATE_OR_PHONE = re.compile(
     r"""(?<![\d.,/*()]) (?: \d{4}([-/])[01]?\d\1[0-3]?\d | [0-3]?\d([-/])[0-3]?\d\2(?:19|20)\d\d
         | \d{3}-\d{2,3}-\d{4} | 0\d+[-/]\d+ | \d+[-/]0\d+ ) (?![\d*(]|\.\d)""",
@@ -52,7 +53,7 @@ class Terminals:
         self.longest = max(map(len, (*self.lead_ins, *self.endings, *self.openers)))
 
     def match(self, phrases: Phrases, words: list[str], at: int) -> int:
-        """How many words the longest phrase that starts here has."""
+        """Return the number of words in the longest phrase that starts at `at`, or 0."""
         sizes = range(min(self.longest, len(words) - at), 0, -1)
         return next((size for size in sizes if tuple(words[at : at + size]) in phrases), 0)
 
@@ -69,7 +70,7 @@ wording = cache(Terminals)
 
 
 def read(text: str) -> "Tree[Any] | None":
-    """The tree of a sum; None unless the grammar accounts for every word and there is work to do."""
+    """Parse a sum. Return None unless the grammar covers every word and there is something to calculate."""
     if len(text) > MAX_MESSAGE_CHARS:
         return None
     tokens = [token for token in tokenize(text) if token.word not in wording().fillers]
@@ -86,7 +87,7 @@ def read(text: str) -> "Tree[Any] | None":
 
 
 def _bodies(words: list[str]) -> Iterator[tuple[int, int]]:
-    """Where the sum may lie between its lead-ins and endings. "raise" and "what" may belong to either."""
+    """Yield the spans where the sum may lie. A word such as "raise" may be a lead-in or part of the sum."""
     said, end = wording(), len(words)
     lone_mark = words.count("!") == 1 and sum(word.startswith("#") for word in words) > 1
     while end:
@@ -123,7 +124,7 @@ def _symbols(tokens: list[Numeral], words: list[str]) -> list[Symbol]:
 
 
 def _tidied(symbols: list[Symbol]) -> list[Symbol]:
-    """Mend what the grammar cannot tell with one symbol of look-ahead."""
+    """Resolve the cases that the grammar cannot tell apart with one symbol of look-ahead."""
     tidy: list[Symbol] = []
     column = {symbol.terminal for symbol in symbols[1:]} == {"NUMBER"}
     for symbol in symbols:

@@ -39,12 +39,12 @@ def adapted(link: McpLink, listed: types.Tool, prefix: str) -> Tool:
         try:
             result = asyncio.run_coroutine_threadsafe(pending, background_loop()).result()
         except ConnectionError as error:
-            # As after a time-out, no other tool is then tried in the place of one with effects.
+            # Report a tool with effects as timed out, so that no other tool is tried in its place.
             text = f"{tool.label} got no answer from the MCP server {link.name}: {error}."
             if tool.options.read_only:
                 return ToolResult(kind="error", text=text)
             return ToolResult(kind="timeout", text=f"{text} It may still have had its effect.")
-        except (RuntimeError, ValueError) as error:  # The SDK finds fault with the answer, so the call ran.
+        except (RuntimeError, ValueError) as error:  # The SDK rejected the answer, so the call did run.
             cause = str(error).partition("\n")[0]
             return ToolResult(kind="error", text=f"{tool.label} failed: {cause}", returned=True)
         return _value(result, declared=bool(listed.outputSchema), wrapped=wrapped)
@@ -56,13 +56,13 @@ def _value(result: types.CallToolResult, *, declared: bool, wrapped: bool) -> An
     text, data = "\n".join(map(_in_words, result.content)), result.structuredContent
     if result.isError:
         raise RuntimeError(text or (json.dumps(data) if data else "the server gave no reason."))
-    if data is None or not (declared or not text.strip() or _spells(text, data)):
+    if data is None or not (declared or not text.strip() or _is_json_of(text, data)):
         return text
     return data["result"] if wrapped else data
 
 
-def _spells(text: str, data: Any) -> bool:
-    """For older clients, a server repeats its data as JSON text."""
+def _is_json_of(text: str, data: Any) -> bool:
+    """Whether the text is just the data as JSON, which servers send for older clients."""
     with suppress(ValueError, RecursionError):
         return bool(json.loads(text) == data)
     return False

@@ -1,4 +1,4 @@
-"""Keep in touch with one MCP server: a new session when the last has ended, and its tools as they are now."""
+"""Keep a connection to one MCP server: reopen its session when it ends, and keep its tool list current."""
 
 import asyncio
 import logging
@@ -15,13 +15,13 @@ from kaiverse.tools.tool import Arguments
 
 START_SECONDS, PATIENCE_SECONDS = 60, 5
 REST = 10
-"""After a check, goals go without one for this many times as long as it took: a slow server costs little."""
+"""The pause between checks, as a multiple of the last check's duration, so a slow server costs little."""
 
 log = logging.getLogger("kaiverse")
 
 
 class McpLink:
-    """All its coroutines run on one event loop."""
+    """The connection to one server. All its coroutines run on one event loop."""
 
     def __init__(self, name: str, connection: Any) -> None:
         self.name, self._connection = name, connection
@@ -33,7 +33,10 @@ class McpLink:
         self._closed = False
 
     async def session(self) -> McpSession:
-        """One that has just listed its tools. Unlike a call, that request is safe to send again."""
+        """Return a session that has just listed its tools.
+
+        That tests it with a request that is safe to retry.
+        """
         found = "it is closed" if self._closed else await asyncio.shield(self._check_under_way())
         if isinstance(found, str):
             raise UnavailableError(f"The MCP server {self.name} did not start: {found}.")
@@ -73,7 +76,7 @@ class McpLink:
         return self._checking
 
     async def _check(self) -> McpSession | str:
-        """The session, or why there is none."""
+        """Return a working session, or the reason why there is none."""
         known = self.listed
         try:
             async with asyncio.timeout(START_SECONDS):
@@ -90,7 +93,7 @@ class McpLink:
     async def _kept(self) -> McpSession | None:
         if session := self._session:
             with suppress(ConnectionError):
-                with suppress(McpError):  # It answers, so the last list must do.
+                with suppress(McpError):  # The server is alive, so keep the previous list.
                     await self._list(session)
                 return session
             log.info("The session with the MCP server %s has ended. Opening another.", self.name)

@@ -31,7 +31,7 @@ class McpSession:
         self.calls_under_way = 0
 
     async def _hold(self, connection: Any) -> None:
-        # One task enters and leaves the session, as anyio's cancel scopes require.
+        # One task must both enter and leave the session, as anyio's cancel scopes require.
         try:
             listening: Any = {**connection, "session_kwargs": {"message_handler": self._heard}}
             async with create_session(listening) as self._client:
@@ -52,7 +52,7 @@ class McpSession:
             self._closing.set()
 
     async def _answer(self, request: Coroutine[Any, Any, T]) -> T:
-        """When the transport fails, the SDK leaves its requests waiting."""
+        """Await a request or the session's end. The SDK would leave it waiting if the transport failed."""
         task = asyncio.create_task(request)
         self._requests.add(task)
         task.add_done_callback(self._requests.discard)
@@ -92,7 +92,7 @@ class McpSession:
             self.calls_under_way -= 1
 
     async def _cancellable(self, name: str, arguments: Arguments) -> types.CallToolResult:
-        # The SDK neither sends a cancellation nor tells a request's id. It takes this one before it yields.
+        # The SDK neither sends cancellations nor exposes request ids. It uses this id before its first await.
         request_id = self._client._request_id
         try:
             return await self._client.call_tool(name, arguments)

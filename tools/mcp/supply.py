@@ -31,7 +31,7 @@ class McpSupply:
         self._servers = servers
         self._links = [McpLink(name, server.connection(home)) for name, server in servers.items()]
         self._prefixes: dict[tuple[str, str], str] = {}
-        """By server and tool. A name that was given stays, as lessons and options hang on it."""
+        """The prefix for each (server, tool). It never changes, as lessons and options refer to the name."""
 
     def open(self, taken: Collection[str]) -> list[Tool]:
         """Start the servers, and give their tools. None gets a name that is `taken`."""
