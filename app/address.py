@@ -1,4 +1,4 @@
-"""How commands find the server that holds a home: it leaves a note in the store, for the owner alone."""
+"""A running server writes its URL and owner token to a private file, where CLI commands find them."""
 
 import json
 import os
@@ -11,18 +11,18 @@ from filelock import FileLock, Timeout
 
 NOTE = Path("store", "server.json")
 LOCK = Path("store", "server.lock")
-"""Held while the note is true. After a crash, the port in it may be some other program's."""
+"""The server holds this lock while it runs. A note without the lock is stale and must not be trusted."""
 
 
 class Address(NamedTuple):
     url: str
     token: str
-    """The owner's."""
+    """The owner's bearer token."""
 
 
 @contextmanager
 def announced(home: Path, address: Address) -> Iterator[None]:
-    """Of several servers on one PostgreSQL home, the first leaves the note."""
+    """Publish the address while the block runs. If several servers share a home, only the first does."""
     note, lock = home / NOTE, FileLock(home / LOCK, thread_local=False)
     note.parent.mkdir(parents=True, exist_ok=True)
     with suppress(Timeout):
@@ -43,7 +43,7 @@ def announced(home: Path, address: Address) -> Iterator[None]:
 
 
 def find(home: Path) -> Address | None:
-    """The server that runs on a home, if one does."""
+    """Return the address of the server that is running on this home, or None."""
     note = home / NOTE
     if not note.is_file():
         return None

@@ -1,4 +1,4 @@
-"""Put one resident's agent graph together."""
+"""Build the dependencies of one resident's agent graph."""
 
 from functools import partial
 
@@ -108,7 +108,7 @@ def _cared(core: Core, name: str, text: str) -> None:
 
 
 def _finished(core: Core, name: str, run: Run, went_wrong: bool) -> None:
-    if run.done or went_wrong:  # Not knowing an answer is no setback.
+    if run.done or went_wrong:  # Merely not knowing an answer does not affect the resident's mood.
         core.life.feel(name, "run_done" if run.done else "run_failed")
     tools = [step.tool for step in run.steps if step.tool]
     how = f" with {', '.join(dict.fromkeys(tools))}" if tools else ""

@@ -35,7 +35,7 @@ app.add_typer(memory.app, name="memory")
 
 
 def main() -> None:
-    # The home is closed by then, and a last collection of the loaded libraries is a fifth of a short command.
+    # Skip the garbage collection at exit, which takes a fifth of a short command's time.
     atexit.register(gc.freeze)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("Warning: %(message)s"))

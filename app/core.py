@@ -1,4 +1,4 @@
-"""Open a home and put its parts together. `Universe`, the CLI and the server all stand on this."""
+"""Open a home and build the parts that its residents share. `Universe`, the CLI and the server use them."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -71,6 +71,8 @@ def _cast(home: Path, settings: Settings, from_arguments: bool, personal: dict[i
 
 
 class Core:
+    """The shared parts of an open home: settings, store, tools, router and life simulation."""
+
     def __init__(
         self,
         home: Path,
@@ -97,12 +99,11 @@ class Core:
         self.settings = settings = load_settings(home, {**arguments, **dict.fromkeys(self._objects)})
         self.process = token_hex(8)
         self.filed: deque[tuple[str, str]] = deque(maxlen=MAX_FILED_GOALS)
-        """Goals that residents set themselves, which wait until the tick is over."""
+        """The (resident, goal) pairs that residents have set themselves. They run after the tick."""
         personal: dict[int, Tool] = {}
         cast = _cast(home, settings, arguments.get("residents") is not None, personal)
-        self.model_client(
-            Character(name="anyone")
-        )  # A wrong model is reported now, not at the first message.
+        # Report a wrong model now, instead of at the first message.
+        self.model_client(Character(name="anyone"))
         examples = read_examples(settings.routing_examples) if settings.routing_examples else []
         with ExitStack() as opened:
             encoder = self._objects.get("encoder")
@@ -156,7 +157,7 @@ class Core:
             leading=self.leadership is None or self.leadership.leads(),
             inbox=self._inbox,
         )
-        if self.leadership:  # Opening is no promise to tick, so the lead is left for one that does.
+        if self.leadership:  # This process may never tick, so it gives up leadership until it does.
             life.lead(False)
             self.leadership.resign()
         return life
@@ -174,7 +175,7 @@ class Core:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Admit a whole request. It waits for a place, as a refusal halfway would lose half a run."""
+        """Hold one query slot for a whole request, waiting if none is free, so it is not refused halfway."""
         self.check_open()
         if self.sweeper.abandoned:
             self.sweeper.sweep()
@@ -182,7 +183,7 @@ class Core:
             yield
 
     def on_close(self, callback: Callable[[], None]) -> None:
-        """It is called while the store is still open."""
+        """Register a callback to run on closing, while the store is still open."""
         self._opened.callback(callback)
 
     def check_open(self) -> None:

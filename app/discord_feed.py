@@ -1,4 +1,4 @@
-"""Quiet presence lines for a Discord webhook: a resident moved, fell asleep or woke.
+"""Post a silent message to a Discord webhook when a resident moves, falls asleep or wakes.
 
 Only the process that ticks posts, and a scratch copy never does. The feed stops if the webhook is deleted.
 """
@@ -18,12 +18,12 @@ from kaiverse.storage.life.events import EventStore
 from kaiverse.world.simulation.life import Life
 
 MAX_CONTENT = 2_000
-"""Discord's limit on a message, counted here in UTF-16 units, which is never too few."""
+"""Discord's limit on a message's length. We count UTF-16 units, which never undercounts."""
 MAX_LINE_CHARS = 400
 SILENT = 1 << 2 | 1 << 12
 """The message flags SUPPRESS_EMBEDS and SUPPRESS_NOTIFICATIONS."""
 GAP_SECONDS = 2.0
-"""The least time between posts. The changes within it share one."""
+"""The minimum time between posts. Changes within that time are sent in one post."""
 RETRY_SECONDS = 30.0
 MAX_WAIT_SECONDS = 86_400.0
 
@@ -38,7 +38,7 @@ def _checked_url(url: str) -> httpx.URL:
 
 
 def _plain(text: str) -> str:
-    """Text that Discord shows as it is."""
+    """Shorten the text to one line, and escape Discord's markup."""
     return re.sub(r"[\\*_~`|>#\[\]<@:-]", r"\\\g<0>", " ".join(text.split())[:MAX_LINE_CHARS])
 
 
@@ -59,7 +59,7 @@ def _wait_asked(response: httpx.Response) -> float:
 
 
 class DiscordFeed:
-    """Posts from a thread of its own. Each resident has at most one line waiting: its latest."""
+    """Posts from a background thread. Only the latest unsent line of each resident is kept."""
 
     def __init__(self, url: str, states: Mapping[str, SelfState], leading: Callable[[], bool]) -> None:
         self._url, self._leading = _checked_url(url), leading
@@ -75,7 +75,8 @@ class DiscordFeed:
             return
         now = (event.data["location"], event.data["status"] in ASLEEP)
         before, self._seen[event.resident] = self._seen.get(event.resident), now
-        if now != before and self._leading():  # Every server on a shared record hears each event.
+        # Servers that share a database all get each event, so only the leader posts.
+        if now != before and self._leading():
             with self._lock:
                 self._waiting[event.resident] = _plain(event.text)
 
@@ -102,7 +103,7 @@ class DiscordFeed:
         return lines
 
     def _post(self, client: httpx.Client) -> float | None:
-        """Send what fits in a message. Give the seconds to wait, or None if the webhook is dead."""
+        """Send the lines that fit in one message. Return the seconds to wait, or None to stop for good."""
         if not (lines := self._next_lines()):
             return 0
         message = {"content": "\n".join(lines.values()), "allowed_mentions": {"parse": []}, "flags": SILENT}
@@ -127,7 +128,7 @@ class DiscordFeed:
             self._waiting = {name: line for name, line in self._waiting.items() if lines.get(name) != line}
 
     def _failed(self, cause: str) -> float:
-        """The warning leaves out the URL, which is a secret."""
+        """Warn once, without the secret URL, and return the seconds to wait before retrying."""
         if not self._failing:
             log.warning("Cannot reach the Discord webhook (%s). It will be tried again.", cause)
         self._failing = True

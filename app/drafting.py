@@ -1,4 +1,4 @@
-"""Have a model draft a setting, as the text of a `kaiverse.toml` that is known to open."""
+"""Have a model draft worlds and residents, as the text of a valid `kaiverse.toml`."""
 
 import json
 import tomllib
@@ -62,7 +62,7 @@ def drafted(model_client: ModelClient, idea: str, model: str) -> str:
 
 
 def _tables(draft: dict[str, Any]) -> str:
-    """Only the keys that were asked for, so that a draft never names a file, a tool or a host."""
+    """Write the draft as TOML. Only the requested keys are kept, so it cannot name a file, tool or host."""
     lines = []
     for part, schema in _PARTS.items():
         for table in draft[part]:
@@ -72,7 +72,7 @@ def _tables(draft: dict[str, Any]) -> str:
 
 
 def _value(value: Any) -> str:
-    """JSON's strings and numbers are TOML's too, but for the one control character that JSON leaves bare."""
+    """Write a value as TOML. JSON's strings and numbers are valid TOML once DEL is escaped."""
     if isinstance(value, dict):
         pairs = (
             f"{key if key.isascii() and key.isalpha() else _value(key)} = {_value(it)}"
@@ -86,7 +86,7 @@ def _value(value: Any) -> str:
 
 
 def _fault(text: str) -> str:
-    """Why a home with this file would not open; empty if it would."""
+    """Return the reason why a home with this file would not open, or '' if it would."""
     try:
         settings = Settings.model_validate(tomllib.loads(text.encode().decode()))
         cast = cast_of(settings.residents, Path(), builtin=False)

@@ -24,7 +24,7 @@ log = logging.getLogger("kaiverse")
 
 
 class Equipment:
-    """What `own` and `lent` give follows the MCP servers' lists."""
+    """Tracks each resident's tools. The results of `own` and `lent` update when MCP servers' tools change."""
 
     def __init__(self, toolbox: Toolbox, cast: Sequence[Character], personal: Collection[str]) -> None:
         self.toolbox, self._cast, self._personal = toolbox, cast, personal
@@ -36,15 +36,16 @@ class Equipment:
         return self._own[character.name]
 
     def lent(self, character: Character) -> Mapping[str, str]:
-        """The tools that it can borrow, each with the first resident that has it."""
+        """Map each tool that the resident can borrow to the resident who lends it."""
         return self._lent[character.name]
 
     def hand_out(self, tools: Sequence[Tool]) -> None:
-        """Make these all the tools that there are."""
+        """Replace the full set of tools, and work out again who owns and who borrows each."""
         lendable = {tool.name: tool.lendable for tool in tools}
         common = {name for name in lendable if name not in self._personal}
         holders: dict[str, str] = {}
-        for character in sorted(self._cast, key=lambda it: it.tools is None):  # Specialists lend first.
+        # Residents with their own list of tools are preferred as lenders.
+        for character in sorted(self._cast, key=lambda it: it.tools is None):
             names = common if character.tools is None else lendable.keys() & set(character.tools)
             self._own[character.name] &= names
             self._own[character.name] |= names
@@ -57,7 +58,7 @@ class Equipment:
 
 
 def take_out_tools(sheet: Any, personal: dict[int, Tool]) -> Any:
-    """A sheet may list functions among its tools. Move them to `personal`, and leave their names."""
+    """Replace the functions in a character sheet's `tools` with their names, and add them to `personal`."""
     if not isinstance(sheet, Mapping) or not isinstance(sheet.get("tools"), list | tuple):
         return sheet
     for given in sheet["tools"]:
@@ -82,7 +83,7 @@ def _builtin(home: Path, settings: Settings, store: Store) -> list[Tool]:
 
 
 def _with_options(tool: Tool, settings: Settings, passed: bool) -> Tool:
-    """`passed` says that the owner passed the tool, so it is neither built in nor a server's."""
+    """Apply the settings to a tool's options. `passed` is False for built-in and MCP tools."""
     changes = {}
     if passed and settings.trust_tools and "trusted" not in tool.options.model_fields_set:
         changes["trusted"] = True
@@ -127,7 +128,7 @@ def equip(
     supply = _mcp_supply(home, settings, opened)
     served = supply.open(users) if supply else []
     builtin = _builtin(home, settings, store) if settings.builtin_tools else []
-    # A tool of the user's replaces its namesake. A server's does too, which its user may not expect.
+    # A user's or an MCP server's tool replaces a built-in of the same name. The latter may surprise.
     replaced = {tool.name for tool in builtin} & {tool.name for tool in served}
     for name in sorted(replaced):
         log.warning(

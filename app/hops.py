@@ -12,7 +12,7 @@ _hops: ContextVar[int] = ContextVar("hops", default=0)
 
 
 class HopsError(KaiverseError, PermissionError):
-    """A tool that asks a resident, whose tool asks a resident, and so on. The run ends as refused."""
+    """Raised when residents ask each other through tools too many levels deep. The run ends as refused."""
 
 
 @contextmanager

@@ -16,7 +16,7 @@ def model_settings(settings: Settings, sheet: Character) -> ModelSettings:
 
 
 def model_client_for(settings: Settings, sheet: Character, given: Any) -> ModelClient | None:
-    """The sheet's model beats `given`, a LangChain model, which beats the settings'."""
+    """Use the character sheet's model, or else `given` (a LangChain model), or else the settings' model."""
     model = sheet.model or given or settings.model
     return ModelClient(model, model_settings(settings, sheet)) if model else None
 

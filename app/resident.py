@@ -51,7 +51,7 @@ from kaiverse.world.staging import stage
 T = TypeVar("T")
 OWN_GOAL_STEPS = 3
 
-# Not asyncio's own pool: that has a handful of threads, and a few slow tools would hold them all.
+# Asyncio's default pool has so few threads that a few slow tools would occupy them all.
 _threads = ThreadPoolExecutor(max_workers=128, thread_name_prefix="kaiverse")
 
 
@@ -62,7 +62,10 @@ async def _off_loop(work: Callable[[], T]) -> T:
 
 
 class Resident:
-    """Get one with `universe["Leo"]`. What is stored with a `user` is that user's alone."""
+    """One character or assistant in a universe. Get one with `universe["Leo"]`.
+
+    Whatever is stored with a `user` is private to that user.
+    """
 
     def __init__(self, core: Core, character: Character) -> None:
         self._core = core
@@ -75,7 +78,7 @@ class Resident:
 
     @property
     def memory(self) -> Memory:
-        """What it remembers."""
+        """The resident's memory, for storing, recalling and forgetting facts."""
         self._core.life.opener.check()
         return self._memory
 
@@ -103,44 +106,65 @@ class Resident:
 
     @cached_property
     def agent_graph(self) -> AgentGraph:
-        """`invoke({"goal": ...})["run"]`. It also takes "user", "thread" and "max_steps"."""
+        """The LangGraph graph behind `run`. Call it as `invoke({"goal": ...})["run"]`.
+
+        The input may also have "user", "thread" and "max_steps".
+        """
         if not self._core.settings.agent_core:
             raise KaiverseError("The agent graph is off (KAI_AGENT_CORE=0).")
         return build_agent_graph(self._agent_context)
 
     @cached_property
     def conversation_graph(self) -> ConversationGraph:
-        """`invoke({"message": ...})["reply"]`. It also takes "user" and "thread"."""
+        """The LangGraph graph behind `ask`. Call it as `invoke({"message": ...})["reply"]`.
+
+        The input may also have "user" and "thread".
+        """
         return build_conversation_graph(
             self._conversation, self.agent_graph if self._core.settings.agent_core else None
         )
 
     @property
     def state(self) -> SelfState:
-        """Where it is, what it is doing and why, and how it feels."""
+        """Where the resident is, what it is doing and why, and how it feels."""
         return self._core.life.state(self.name)
 
     def history(self, since: datetime | None = None) -> list[Activity]:
-        """Its activity log, oldest first."""
+        """Return the resident's activity log, oldest first.
+
+        Args:
+            since: Start at the entry that spans this time. A naive time is in the resident's time zone.
+        """
         return self._core.life.history(self.name, since)
 
     def prompt_block(self) -> str:
-        """The [YOU RIGHT NOW] text, for a prompt or a voice stack of your own."""
+        """Return the resident's state as a [YOU RIGHT NOW] block of text, for use in your own prompts."""
         return self._core.life.prompt_block(self.name)
 
     def direct(self, activity: str, world: str | None = None, minutes: float = 60) -> SelfState:
-        """Set what it does, and where, for a while. This goes before its schedule and its sleep."""
+        """Make the resident do something, overriding its schedule and sleep. Return its new state.
+
+        Args:
+            activity: A phrase that can follow "I'm", such as "mending nets".
+            world: Where to do it. By default the resident stays where it is.
+            minutes: For how long, up to a week.
+        """
         self._core.check_open()
         stage.direct(self._core.life, self.character, activity, world, minutes)
         return self.state
 
     def acquaintances(self) -> dict[str, float]:
-        """Its familiarity, from 0 towards 1, with each resident that it has met. The best known is first."""
+        """Return its familiarity, from 0 towards 1, with each resident that it has met, highest first."""
         self._core.check_open()
         return self._core.life.acquaintance.with_colleagues(self.name)
 
     def reveal(self, secret: str | int, user: str) -> None:
-        """Let it tell a secret to this user. Give the secret's words, or its index in the sheet's list."""
+        """Allow the resident to tell one of its secrets to one user.
+
+        Args:
+            secret: The secret's text, or its index in the character sheet's `secrets`.
+            user: Who may hear it.
+        """
         self._core.check_open()
         if (known := checked_user(user)) is None:
             raise InputError("A secret is revealed to one user. Say which.")
@@ -148,16 +172,34 @@ class Resident:
         self._core.life.acquaintance.reveal(self.character, named, known)
 
     def route(self, message: str, user: str | None = None) -> Route:
-        """Whether a message is about the resident (SELF) or anything else (WORLD). It calls no model."""
+        """Classify a message as about the resident (SELF) or anything else (WORLD). No model is called.
+
+        Args:
+            message: The message to classify.
+            user: Who says it.
+        """
         self._core.life.opener.check()
         return route_alone(self._conversation, message, user)
 
     def correct_route(self, message: str, label: str, user: str | None = None) -> None:
-        """From now on, send this message and those nearly the same to SELF or to WORLD."""
+        """Route this message, and nearly identical ones, as you say from now on.
+
+        Args:
+            message: The message that was routed wrongly.
+            label: "SELF" or "WORLD".
+            user: The user that the correction is stored with.
+        """
         correct(self._conversation, message, label, checked_user(user))
 
     def greet(self, user: str | None = None, *, thread: str | None = None) -> str:
-        """Open the talk with the sheet's greeting, and give it. Once the talk has begun, it gives ''."""
+        """Start a conversation with the resident's greeting, and return the greeting.
+
+        Returns '' if the resident has no greeting or the conversation has already begun.
+
+        Args:
+            user: Whom to greet.
+            thread: Which conversation with that user.
+        """
         with self._core.turn():
             who, transcript = self.character, self._transcript(user, thread)
             now = self._core.clock.now()
@@ -167,7 +209,12 @@ class Resident:
             return who.greeting if who.greeting and transcript.begin(turn) else ""
 
     def transcript(self, user: str | None = None, thread: str | None = None) -> list[Turn]:
-        """All that has passed with this user in this thread, oldest first."""
+        """Return every turn of a conversation, oldest first.
+
+        Args:
+            user: Whose conversation.
+            thread: Which conversation with that user.
+        """
         self._core.check_open()
         return self._transcript(user, thread).turns()
 
@@ -186,9 +233,9 @@ class Resident:
 
         Args:
             message: What the user says.
-            user: Who says it. What is stored with a user is theirs alone.
-            thread: Names one of several talks with that user. Each has its own transcript.
-            on_text: Gets the reply in pieces, as the model writes them.
+            user: Who says it. Whatever is stored with a user is private to them.
+            thread: Names one of several conversations with that user. Each has its own transcript.
+            on_text: Called with each piece of the reply, as the model writes it.
         """
         return self._converse({"message": message, "user": user, "thread": thread}, on_text)
 
@@ -215,7 +262,14 @@ class Resident:
         thread: str | None = None,
         on_text: Callable[[str], object] | None = None,
     ) -> Reply:
-        """`ask`, off the event loop. `on_text` is called on the loop."""
+        """The async version of `ask`, which runs it on a thread.
+
+        Args:
+            message: What the user says.
+            user: Who says it.
+            thread: Which conversation with that user.
+            on_text: Called on the event loop with each piece of the reply.
+        """
         loop = asyncio.get_running_loop()
         relay = (lambda piece: loop.call_soon_threadsafe(on_text, piece)) if on_text else None
         return await _off_loop(lambda: self.ask(message, user, thread=thread, on_text=relay))
@@ -223,7 +277,14 @@ class Resident:
     def run(
         self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
     ) -> Run:
-        """Pursue a goal with tools. If the thread's last run asked a question, an answer completes it."""
+        """Work towards a goal with tools, and return the run with its steps and outcome.
+
+        Args:
+            goal: What to do. If the thread's last run asked a question, an answer here continues that run.
+            user: Who asks.
+            max_steps: The most tool calls, up to 50. The default is the setting of that name.
+            thread: Which conversation with that user.
+        """
         return self._act({"goal": goal, "user": user, "thread": thread, "max_steps": max_steps}, user)
 
     def _pursue(self, goal: str) -> None:
@@ -242,13 +303,24 @@ class Resident:
     async def arun(
         self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
     ) -> Run:
-        """`run`, off the event loop."""
+        """The async version of `run`, which runs it on a thread.
+
+        Args:
+            goal: What to do.
+            user: Who asks.
+            max_steps: The most tool calls.
+            thread: Which conversation with that user.
+        """
         return await _off_loop(lambda: self.run(goal, user, max_steps, thread=thread))
 
     def approve(self, run_id: str, approved: bool = True, step: int | None = None) -> Run:
-        """Allow or deny the call that a run waits on, and go on with the run.
+        """Allow or deny the call that a run is waiting on, and continue the run.
 
-        With `step`, the number of steps that the run had when it asked, a later call is not approved unseen.
+        Args:
+            run_id: The id of a run whose status is "needs_approval".
+            approved: True allows the call. Anything else denies it.
+            step: How many steps the run had when it asked. Pass it so that you cannot approve a later call by
+                mistake.
         """
         with self._core.turn():
             user = self._deps.runs.get(checked(run_id, "run id")).user
@@ -257,34 +329,66 @@ class Resident:
         )
 
     def runs(self, user: str | None = None, limit: int = 20) -> list[Run]:
-        """This user's runs, latest first."""
+        """Return a user's runs, latest first.
+
+        Args:
+            user: Whose runs.
+            limit: The most runs to return.
+        """
         return [stored.run for stored in self._deps.runs.recent(checked_user(user), max(limit, 0))]
 
     def jobs(self, user: str | None = None) -> list[Job]:
-        """This user's reminders and scheduled tasks, the soonest first."""
+        """Return a user's reminders and scheduled tasks, soonest first.
+
+        Args:
+            user: Whose jobs.
+        """
         self._core.check_open()
         return self._deps.agenda.jobs(checked_user(user))
 
     def cancel_job(self, job_id: str, user: str | None = None) -> None:
+        """Cancel a reminder or a scheduled task.
+
+        Args:
+            job_id: An id from `jobs`.
+            user: Whose job it is.
+        """
         self._core.check_open()
         self._deps.agenda.cancel(checked_user(user), checked(job_id, "job's id"))
 
     def inbox(self, user: str | None = None, after: int = 0) -> list[Message]:
-        """What it has sent this user since the message `after`, oldest first. Reading removes nothing."""
+        """Return the messages that the resident has sent a user, oldest first. Reading does not remove them.
+
+        Args:
+            user: Whose inbox.
+            after: Return only the messages after the one with this id.
+        """
         self._core.check_open()
         return self._deps.agenda.mailbox.of(checked_user(user), after)
 
     def on_message(self, callback: Callable[[Message], object]) -> Callable[[], None]:
-        """Hear each message that it sends from now on, to pass it to its `user`. Call the result to stop."""
+        """Listen for the messages that the resident sends to inboxes. Return a function that unsubscribes.
+
+        Args:
+            callback: Called with each new `Message`, whichever user it is for.
+        """
         self._core.check_open()
         return self._deps.agenda.mailbox.subscribe(callback)
 
     def thoughts(self, user: str | None = None) -> list[Thought]:
-        """Its recent retrievals for this user, oldest first."""
+        """Return the resident's recent memory searches, oldest first.
+
+        Args:
+            user: The user for whom they were made.
+        """
         return self._deps.lattice.thoughts.recent(checked_user(user))
 
     def profile(self, user: str) -> Profile:
-        """What it knows of this user, each fact with its date and the words that it came from."""
+        """Return the facts that the resident knows about a user, each with its date and source.
+
+        Args:
+            user: Whose profile.
+        """
         with self._core.turn():
             episodes = self._episodes(user)
             familiarity = self._core.life.acquaintance.with_user(self.name, episodes.user)
@@ -292,7 +396,12 @@ class Resident:
             return Profile(resident=self.name, user=episodes.user, facts=facts, familiarity=familiarity)
 
     def delete_from_profile(self, fact_id: str, user: str) -> None:
-        """Forget a fact of this user's profile, and the sentence that it came from."""
+        """Forget a fact of a user's profile, and the sentence that it came from.
+
+        Args:
+            fact_id: The id of a fact from `profile`.
+            user: Whose profile.
+        """
         with self._core.turn():
             profile.delete(self._episodes(user), checked(fact_id, "fact's id"))
 
@@ -302,14 +411,26 @@ class Resident:
         return Episodes(self._core.store, self.name, known, self.character.zone)
 
     def select(self, goal: str, user: str | None = None) -> list[Candidate]:
-        """A dry run: every tool for the goal taken whole, best first, fitting or not."""
+        """Rank every tool for a goal, best first, including those that do not fit. No tool is run.
+
+        Args:
+            goal: What to do. It is not split into subtasks.
+            user: Who asks.
+        """
         with self._core.turn():
             return candidates(self._deps, checked(goal, "goal"), checked_user(user))
 
     def teach(
         self, goal: str, tool: str | None, arguments: Mapping[str, Any] | None = None, user: str | None = None
     ) -> None:
-        """Give an example of the right call, or with `tool=None` of calling nothing. The tool is not run."""
+        """Give the resident an example of the right call for a goal. The tool is not run.
+
+        Args:
+            goal: An example request.
+            tool: The name of the right tool, or None if no tool should be called.
+            arguments: The right arguments for that tool.
+            user: The user that the example is stored with.
+        """
         with self._core.turn():
             goal, user = checked(goal, "goal"), checked_user(user)
             learning.teach(self._deps, goal, tool, arguments, user)
@@ -319,7 +440,12 @@ class Resident:
                 teaching.learn_from_person(apprentice, goal, tool, dict(arguments or {}), user)
 
     def feedback(self, run_id: str, good: bool) -> None:
-        """Say whether a run did the right thing."""
+        """Rate a run, so that the resident learns from it.
+
+        Args:
+            run_id: The run's id.
+            good: Whether the run did the right thing.
+        """
         with self._core.turn():
             stored = self._deps.runs.get(checked(run_id, "run id"))
             learning.learn_from_rating(self._deps, stored, good)
@@ -327,15 +453,23 @@ class Resident:
                 teaching.learn_from_complaint(self._deps, apprentice, stored.run, stored.user)
 
     def stats(self, days: int = 30) -> Stats:
-        """How much its apprentice has served alone, how well, and what that saved."""
+        """Report how many requests the apprentice planned without the model, its errors and its savings.
+
+        Args:
+            days: How many days to count, up to today.
+        """
         return stats_of(self._deps, self._agent_context.apprentice, days)
 
     def procedures(self) -> list[Procedure]:
-        """The plans of several calls that it keeps as functions for any user, the last used first."""
+        """Return the multi-call plans saved as functions for any user, most recently used first."""
         return self._deps.procedures.of_all_users()
 
     def delete_procedure(self, name: str) -> None:
-        """For every user: the model is no longer offered it, and the apprentice unlearns it."""
+        """Delete a procedure for all users. The model is no longer offered it; the apprentice unlearns it.
+
+        Args:
+            name: A name from `procedures`.
+        """
         with self._core.turn():
             name, apprentice = checked(name, "procedure's name"), self._agent_context.apprentice
             if not self._deps.procedures.tools_of(name):

@@ -20,17 +20,17 @@ INWARD: dict[str, Any] = {
     "agent_shell": False,
     "discord_webhook": "",
 }
-"""A copy acts on nothing outside itself."""
+"""Settings that stop a scratch copy from affecting anything outside itself."""
 
 
 @contextmanager
 def scratch_universe(home: Path, **overrides: Any) -> Iterator[Universe]:
-    """On a simulated clock that starts now. A universe on PostgreSQL is not copied, and starts afresh."""
+    """Open a copy on a simulated clock that starts now. PostgreSQL data is not copied, so it starts empty."""
     settings = load_settings(home)
     values = {key: getattr(settings, key) for key in settings.model_fields_set}
     if settings.residents is not None:
         values["residents"] = [character(sheet, home) for sheet in settings.residents]
-    if settings.mcp_servers:  # Their tools are not there, so nothing may name them.
+    if settings.mcp_servers:  # The copy has no MCP tools, so no setting may name them.
         values["tool_options"] = {}
         values["residents"] = [
             it.model_copy(update={"tools": None}) for it in values.get("residents", [])

@@ -1,4 +1,4 @@
-"""Settings. Arguments beat the environment, which beats `kaiverse.toml` in the home."""
+"""Settings. Arguments override environment variables, which override the home's `kaiverse.toml`."""
 
 import os
 import re
@@ -108,7 +108,7 @@ def _from_environment() -> dict[str, Any]:
 
 
 def load_settings(home: Path, arguments: Mapping[str, Any] | None = None) -> Settings:
-    """An argument of None is one that was not given."""
+    """Merge the settings from all sources. An argument of None counts as not given."""
     given = {key: value for key, value in (arguments or {}).items() if value is not None}
     defaults = {"workspace": home / "workspace", "docs": home / "docs"}
     try:

@@ -1,4 +1,4 @@
-"""End the runs and the work that were left unfinished."""
+"""Clean up the runs and the "working" states that were left unfinished, as after a crash."""
 
 from kaiverse.storage.database import Database
 from kaiverse.storage.life.inbox import NoteStore
@@ -10,17 +10,17 @@ class Sweeper:
     def __init__(self, db: Database, inbox: NoteStore, process: str, leadership: Leadership | None) -> None:
         self._db, self._inbox, self._process, self._leadership = db, inbox, process, leadership
         self.abandoned: set[str] = set()
-        """This process's runs whose end could not be recorded."""
+        """The ids of this process's runs whose end could not be written to the database."""
 
     def sweep_on_opening(self) -> None:
-        """On a shared record, a process counts as gone only once it has had time to reconnect."""
+        """Sweep at startup. On a shared database, let missing processes reconnect, then sweep again."""
         self.sweep()
         if self._leadership:
             self._leadership.await_doubts()
             self.sweep()
 
     def sweep(self) -> None:
-        """End the runs and the work that nobody else will: their process died, or lost the store."""
+        """End the runs and "working" states whose process died or lost its connection to the store."""
         db, abandoned = self._db, self.abandoned.copy()
         for run_id in abandoned:
             mark_interrupted(db, run_id, self._process)
@@ -35,6 +35,6 @@ class Sweeper:
         self._inbox.remove([note_id for note_id, process in notes.items() if process in gone])
 
     def interrupt_runs(self) -> None:
-        """Mark this process's own runs, when it will stop without waiting for them."""
+        """Mark this process's runs as interrupted, when it is about to stop without waiting for them."""
         for run_id in in_flight(self._db):
             mark_interrupted(self._db, run_id, self._process)

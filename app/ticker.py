@@ -1,4 +1,4 @@
-"""The life loop: a tick now, or one after another on a thread."""
+"""The background threads that tick the simulation, run due jobs and update user profiles."""
 
 import logging
 import threading
@@ -16,10 +16,10 @@ from kaiverse.storage.schema import get_meta
 from kaiverse.timekeeper import Timekeeper
 
 LOOK_SECONDS = 1.0
-"""How often a process looks whether a tick is due, the lead is free, or a run has lost its process."""
+"""How often a process checks for a due tick, free leadership, or a run whose process has died."""
 DISTIL_SECONDS = 10.0
 TASK_THREADS = 8
-"""So many users can have a task under way at once."""
+"""How many users can have a scheduled task running at once."""
 
 log = logging.getLogger("kaiverse")
 
@@ -47,7 +47,7 @@ class Ticker:
         self._timekeeper.do_tasks(self._stopping.is_set)
 
     def distil(self) -> None:
-        """Bring profiles up to date with the talks that are over."""
+        """Update user profiles from the conversations that have ended."""
         if self._core.life.leading:
             self._distiller.distil_due(self._stopping.is_set)
 
@@ -93,24 +93,24 @@ class Ticker:
             try:
                 job()
                 reported = ""
-            except Exception as error:  # The loop outlives a full disk or a database restart.
+            except Exception as error:  # The loop must survive a full disk or a database restart.
                 if str(error) != reported:
                     log.warning("The life loop: %s", error, exc_info=not isinstance(error, KaiverseError))
                 reported = str(error)
             self._stopping.wait(pause)
 
     def _tick_if_due(self) -> None:
-        """One tick in each period. The record says which was last, so a new leader doubles none."""
+        """Tick once per period. The last tick's time is stored, so a new leader does not repeat it."""
         core, period = self._core, self._core.settings.tick_seconds
         if not self.leads():
             return
-        # A tick whose save failed was lived all the same, and the next save makes up for it.
+        # A tick still counts if saving it failed, since the next save includes its changes.
         last = max(float(get_meta(core.store.db, "last_tick") or 0), core.life.engine.saver.last_tick)
         if core.clock.now().timestamp() // period != last // period:
             core.life_graph.invoke({})
 
     def _paced(self, period: float) -> Callable[[], None]:
-        """A simulated clock gains a minute in each period."""
+        """Return a function that moves the simulated clock a minute and ticks, every `period` seconds."""
         clock, due = self._core.clock, time.monotonic() + period
         assert isinstance(clock, SimulatedClock)
 

@@ -17,11 +17,11 @@ class Timekeeper:
     def __init__(self, core: Core, carry_out: Callable[[JobRow], None]) -> None:
         self._core, self._carry_out = core, carry_out
         self._broken: set[str] = set()
-        """Jobs that raised. They wait for the next start, so that a fault is not met every second."""
+        """Jobs that raised an error. They are skipped until a restart, instead of failing every second."""
         self._turns: deque[deque[JobRow]] = deque()
         """Each waiting user's tasks. The user whose turn is next comes first."""
         self._queued: set[str] = set()
-        """The users who wait, or whose task is being done."""
+        """The users who have a task queued or running."""
         self._lock = threading.Lock()
 
     def send_messages(self, stopping: Callable[[], bool]) -> None:
@@ -54,7 +54,7 @@ class Timekeeper:
                 self._attempt(row)
                 note_attendance(self._core.store.db, self._core.clock.now().timestamp())
             except BaseException:
-                tasks.clear()  # They are still in the record, and are queued again when the store is back.
+                tasks.clear()  # They are still in the database, and are queued again once it is back.
                 raise
             finally:
                 with self._lock:

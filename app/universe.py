@@ -36,12 +36,30 @@ NAMES_SHOWN = 20
 
 
 class Universe:
-    """Opens the folder `home`, which holds all state. Safe between threads.
+    """A set of residents and the folder that holds their state. It is safe to share between threads.
 
-    Any key of `kaiverse.toml` is also a keyword here, such as `workspace`, `docs`, `seed`, `builtin_tools`,
-    `encoder` or `api_base`. `on_wish` hears the name of a resident who would like to talk.
-    `before_call` sees each call before it is made, and may refuse it or demand approval.
-    `router` sees each message first, and may send it to SELF, to WORLD or to one of your `nodes`.
+    Args:
+        home: The folder that holds all state.
+        residents: `Character` objects, dicts, names, or paths of character cards. The default is the
+            `residents` setting, or else the bundled residents.
+        model: A litellm model name or a LangChain chat model. With no model, replies are composed locally.
+        tools: Functions or LangChain tools that the residents may call.
+        clock: Pass a `SimulatedClock` to move time with `advance`. The default is real time.
+        on_wish: Called with the name of a resident who would like to talk.
+        before_call: Called with (resident, user, tool, arguments) before each tool call. It returns "allow",
+            "refuse" or "approval".
+        router: Called with (resident, user, message). It returns "SELF", "WORLD", a key of `nodes`, or None
+            to use the built-in routing.
+        nodes: Your own message handlers, by name. Each takes (resident, user, message) and returns the reply.
+        planner: Called with (resident, user, request). It returns a plan's code, or None to use the built-in
+            planners.
+        reindex: Encode all memories again on opening. This is needed after changing the encoder.
+        **settings: Any key of `kaiverse.toml`, such as `workspace`, `docs`, `seed` or `encoder`.
+
+    Example:
+        with Universe("home") as universe:
+            universe.start()
+            print(universe["Leo"].ask("what are you doing?").text)
     """
 
     def __init__(
@@ -88,7 +106,7 @@ class Universe:
         """A resident by name, in any letter case."""
         self._core.life.opener.check()
         cast, key = self._core.cast, str(name).strip().lower()
-        if key not in cast:  # A sheet may spell an accent as a character of its own.
+        if key not in cast:  # The same accented letter can be written in more than one way in Unicode.
             key = next((it for it in cast if as_typed(it) == as_typed(key)), key)
         if key not in cast:
             names = ", ".join(sheet.name for sheet in list(cast.values())[:NAMES_SHOWN])
@@ -109,13 +127,17 @@ class Universe:
 
     @property
     def life_graph(self) -> CompiledStateGraph[LifeState]:
-        """`invoke({})` is one tick for all residents, at the clock's present time."""
+        """The LangGraph graph of the simulation. `invoke({})` ticks all residents at the clock's time."""
         self._core.life.opener.check()
-        self._ticker.leads()  # Of several processes on one record, only the leader's graph ticks.
+        self._ticker.leads()  # If several processes share a database, only the leader's graph ticks.
         return self._core.life_graph
 
     def advance(self, span: timedelta) -> None:
-        """Live through a span of a simulated clock, at one tick a minute, doing each job that falls due."""
+        """Move a `SimulatedClock` forward, ticking once a minute and running each job that falls due.
+
+        Args:
+            span: How much simulated time passes.
+        """
         clock = self._core.clock
         self._core.check_open()
         if not isinstance(clock, SimulatedClock):
@@ -125,7 +147,7 @@ class Universe:
         if not self._ticker.leads():
             raise KaiverseError("Another process is ticking this universe.")
         end = clock.now() + span
-        # Ticks fall on the clock's minutes, so that many short spans live as one long one does.
+        # Tick on whole minutes, so that many short spans give the same result as one long one.
         while (minute := (clock.now() + TICK).replace(second=0, microsecond=0)) <= end:
             clock.advance(minute - clock.now())
             self.life_graph.invoke({})
@@ -142,38 +164,59 @@ class Universe:
         self._ticker.start()
 
     def subscribe(self, callback: Callable[[MindEvent], object]) -> Callable[[], None]:
-        """Hear each event from now on, on a thread of the listener's own. Call the result to stop."""
+        """Listen for events from now on. Return a function that unsubscribes.
+
+        Args:
+            callback: Called with each `MindEvent`, on a thread of its own.
+        """
         self._core.life.opener.check()
         return self._core.events.subscribe(callback)
 
     def announce(self, text: str, where: str | None = None, *, tone: Tone | None = None) -> Announcement:
-        """Make something happen in a world, or with no `where` in all. Its witnesses pass it on.
+        """Make an event happen. The residents who witness it pass the news on to others.
 
-        `tone` says how it moves their moods. By default that is judged from the text.
+        Args:
+            text: What happens, such as "A storm hits."
+            where: The world in which it happens. By default every resident witnesses it.
+            tone: "good", "bad" or "neutral": its effect on moods. By default this is judged from the text.
         """
         with self._core.turn():
             return stage.announce(self._core.life, self._core.store.encoder, text, where, tone)
 
     def erase_user(self, user: str) -> Erasure:
-        """Remove all that any resident holds of a user. It cannot be undone."""
+        """Delete everything that any resident has stored about a user. This cannot be undone.
+
+        Args:
+            user: Whose data to delete.
+        """
         with self._core.turn():
             return self._core.store.erase_user(user)
 
     def export_user(self, user: str) -> str:
-        """All that is stored with a user, as the JSON Lines that `kaiverse memory import` reads."""
+        """Return all of a user's data, as the JSON Lines that `kaiverse memory import` reads.
+
+        Args:
+            user: Whose data to export.
+        """
         checked(user, "user", MAX_USER_CHARS)
         with self._core.turn():
             store = self._core.store
             return "".join(f"{line}\n" for line in export_lines(store.db, user, store.folders))
 
     def user_folder(self, user: str) -> Path:
-        """The folder that holds this user's own files. It is made if there is none."""
+        """Return the folder that holds a user's private files, creating it if needed.
+
+        Args:
+            user: Whose folder.
+        """
         checked(user, "user", MAX_USER_CHARS)
         with self._core.turn():
             return self._core.store.folders.make(user)
 
     def close(self) -> None:
-        if self._core.life.opener.forked:  # The home is the parent's to close.
+        """Stop the background threads and close the home."""
+        # In a forked child, leave the home for the parent process to close.
+        if self._core.life.opener.forked:
             return
         self._ticker.stop()
         self._core.close()

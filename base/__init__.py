@@ -1,1 +1,1 @@
-"""Errors, the clock, and the result types that all rows share."""
+"""Errors, the clock, and the result types that every layer shares."""

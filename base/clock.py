@@ -19,7 +19,11 @@ class WallClock:
 
 
 class SimulatedClock:
-    """Stands still until `Universe.advance` moves it."""
+    """A clock that stands still until `Universe.advance` moves it.
+
+    Args:
+        start: The time that it starts at. It must have a time zone.
+    """
 
     def __init__(self, start: datetime) -> None:
         if start.tzinfo is None:
@@ -30,6 +34,11 @@ class SimulatedClock:
         return self._now
 
     def advance(self, span: timedelta) -> None:
+        """Move the clock without ticking. Use `Universe.advance` to let the residents live through the time.
+
+        Args:
+            span: How far to move it forward.
+        """
         if span < timedelta(0):
             raise InputError("A clock cannot run backwards.")
         self._now += span

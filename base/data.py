@@ -1,4 +1,4 @@
-"""Turn any Python value into plain JSON data, which a plan, a checkpoint and the record can all hold.
+"""Turn any Python value into plain JSON data, which plans, checkpoints and the database can all hold.
 
 Between tools, such data may also hold Decimals, so that money stays exact.
 """
@@ -16,14 +16,14 @@ from pydantic_core import to_jsonable_python
 
 MAX_DEPTH = 40
 MAX_DIGITS = 100
-"""Of a Decimal that is written out in full."""
+"""The most digits that a Decimal may have when written without an exponent."""
 _DECIMAL_KEY = "\0"
-"""No other data has this key, as `storable` takes it out."""
+"""The key that marks a Decimal in JSON. No other data has it, since `storable` removes NUL."""
 _ANY = TypeAdapter[Any](Any)
 
 
 def storable(text: str) -> str:
-    """PostgreSQL takes no NUL, and nothing takes half a surrogate pair."""
+    """Remove NUL, which PostgreSQL rejects, and replace lone surrogates, which UTF-8 cannot encode."""
     return (text if text.isascii() else text.encode(errors="replace").decode()).replace("\0", "")
 
 
@@ -33,11 +33,11 @@ def as_json_number(number: Decimal) -> float | str:
 
 
 def as_data(value: Any, depth: int = MAX_DEPTH, decimal: Callable[[Decimal], Any] = as_json_number) -> Any:
-    """Raises ValueError for a value that is nested too deeply, holds itself, or has too many digits."""
+    """Convert a value to JSON data. Raise ValueError if it is too deep, circular, or has too many digits."""
     if not depth:
         raise ValueError(f"its data is nested more than {MAX_DEPTH} deep")
     depth -= 1
-    if (kind := type(value)) is str:  # Quicker than a match, and a large result has millions.
+    if (kind := type(value)) is str:  # Faster than `match`, and a large result has millions of strings.
         return storable(value)
     if kind is int:
         return value if abs(value) < 2**63 else str(value)  # A checkpoint holds 64 bits.
@@ -58,7 +58,7 @@ def as_data(value: Any, depth: int = MAX_DEPTH, decimal: Callable[[Decimal], Any
 
 
 def _dumped(value: Any) -> Any:
-    """Records are dumped as Python, since JSON would make text of their Decimals."""
+    """Dump models and dataclasses in Python mode, since JSON mode would turn their Decimals into text."""
     if isinstance(value, BaseModel):
         return value.model_dump(by_alias=True)
     if is_dataclass(type(value)):
@@ -83,7 +83,7 @@ def holds_decimals(data: Any) -> bool:
 
 
 def with_decimals_marked(data: Any) -> Any:
-    """JSON data from which `with_decimals_restored` gives this data back."""
+    """Replace each Decimal with a JSON marker that `with_decimals_restored` turns back into it."""
     return as_data(data, decimal=lambda it: {_DECIMAL_KEY: str(it)}) if holds_decimals(data) else data
 
 
@@ -102,4 +102,4 @@ ExactData = Annotated[
     PlainSerializer(with_decimals_marked, when_used="json"),
     BeforeValidator(lambda data, info: with_decimals_restored(data) if info.mode == "json" else data),
 ]
-"""A field whose Decimals outlast being stored as JSON."""
+"""A pydantic field type whose Decimals survive a round trip through JSON."""

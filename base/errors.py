@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 
 class KaiverseError(Exception):
-    """Something that the user can mend. The CLI prints it without a traceback."""
+    """An error that the user can fix. The CLI prints it without a traceback."""
 
 
 class InputError(KaiverseError, ValueError):
@@ -27,7 +27,7 @@ class BusyError(KaiverseError):
 
 
 def invalid(where: str, error: ValidationError) -> InputError:
-    """Word a validation error so that it names each key and its cause."""
+    """Turn a pydantic validation error into an InputError that names each bad key and its cause."""
     faults = []
     for fault in error.errors():
         key = ".".join(str(part) for part in fault["loc"])

@@ -1,4 +1,4 @@
-"""What listeners hear of a universe."""
+"""The events that subscribers to a universe receive."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -11,7 +11,16 @@ EventKind = Literal[
 
 
 class MindEvent(BaseModel):
-    """Something that happened to a resident. It never holds a user's words."""
+    """Something that happened to a resident. It never holds a user's words.
+
+    Args:
+        id: Increases by one with each event.
+        at: When it happened, by the universe's clock.
+        kind: The type of event.
+        resident: Whom it happened to.
+        text: A one-sentence description.
+        data: Details that depend on `kind`.
+    """
 
     id: int = Field(description="Rises by one with each event.")
     at: datetime = Field(description="When it happened, by the universe's clock.")

@@ -1,4 +1,4 @@
-"""Work that waits for its time, and the messages that come of it."""
+"""Scheduled jobs, and the inbox messages that they produce."""
 
 from datetime import datetime
 from typing import Literal
@@ -7,7 +7,16 @@ from pydantic import BaseModel, Field
 
 
 class Job(BaseModel):
-    """A reminder or a task that one user has asked for."""
+    """A reminder or a task that one user has scheduled.
+
+    Args:
+        id: The id to pass to `cancel_job`.
+        kind: A "reminder" only sends a message. A "task" calls tools.
+        text: What to say or do.
+        next_at: When it is next due.
+        repeats: How it repeats, in words, or None if it runs once.
+        zone: The time zone of its schedule.
+    """
 
     id: str = Field(description="Pass it to `cancel_job`.")
     kind: Literal["reminder", "task"] = Field(description="A reminder is only said; a task calls tools.")
@@ -18,7 +27,15 @@ class Job(BaseModel):
 
 
 class Message(BaseModel):
-    """What a resident says to one user unasked: a reminder, a task's result, or a question."""
+    """A message that a resident sends to a user's inbox: a reminder, a task's result, or a question.
+
+    Args:
+        id: Later messages have higher ids.
+        at: When it was sent, by the universe's clock.
+        text: What it says.
+        user: Whom it is for.
+        run_id: The run that it reports on, if any.
+    """
 
     id: int = Field(description="A later message has a higher one.")
     at: datetime = Field(description="When it was sent, by the universe's clock.")

@@ -1,4 +1,4 @@
-"""What can be seen of a resident's life."""
+"""The public types that describe a resident's simulated life."""
 
 from datetime import datetime
 from typing import Literal
@@ -17,7 +17,17 @@ ASLEEP: tuple[Status, ...] = ("Sleeping", "Dreaming")
 
 
 class SelfState(BaseModel):
-    """A resident at this moment, in the words that it would use."""
+    """A resident's current state, in the words that it would use.
+
+    Args:
+        location: The world that it is in.
+        status: The broad kind of activity, such as "Working".
+        activity: A phrase that can follow "I'm".
+        reason: A clause that can follow "because".
+        mood: Its mood, as an adjective.
+        energy_label: Its energy, as an adjective.
+        since_ms: Milliseconds since the activity began.
+    """
 
     location: str = Field(description="The world that it is in.")
     status: Status = Field(description="The broad kind of thing that it is doing.")
@@ -29,7 +39,17 @@ class SelfState(BaseModel):
 
 
 class Activity(BaseModel):
-    """One entry of a resident's log."""
+    """One entry of a resident's activity log.
+
+    Args:
+        started: When it began.
+        ended: When the next entry began, or None if this is the latest.
+        location: The world that it took place in.
+        status: The broad kind of activity, such as "Working".
+        activity: A phrase that can follow "I was".
+        reason: A clause that can follow "because".
+        kind: The type of entry. A "day" entry summarises an old day.
+    """
 
     started: datetime = Field(description="When it began.")
     ended: datetime | None = Field(description="When the next entry began; None while it goes on.")
@@ -52,7 +72,16 @@ class Vitals(BaseModel):
 
 
 class Announcement(BaseModel):
-    """Something that the owner made happen."""
+    """An event that the owner caused with `Universe.announce`.
+
+    Args:
+        id: The id that related events refer to.
+        at: When it happened, by the universe's clock.
+        text: What happened.
+        where: The world, or None for everywhere.
+        tone: Its effect on the witnesses' moods.
+        witnesses: The names of the residents who were there.
+    """
 
     id: str = Field(description="The events of those who witness it, or pass it on, carry it.")
     at: datetime = Field(description="When it happened, by the universe's clock.")

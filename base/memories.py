@@ -1,4 +1,4 @@
-"""What a search of memory gives, and the trace that it leaves."""
+"""The results of searching memory and of erasing a user."""
 
 from datetime import datetime
 
@@ -6,7 +6,14 @@ from pydantic import BaseModel, Field
 
 
 class Hit(BaseModel):
-    """Something recalled."""
+    """One result of a memory search.
+
+    Args:
+        id: The id to pass to `forget`.
+        text: The text as it was stored.
+        score: How well it matches, from 0 to 1.
+        source: The file or the other resident that it came from, if any.
+    """
 
     id: str = Field(description="The cell's id; pass it to `forget`.")
     text: str = Field(description="The text as it was stored.")
@@ -15,7 +22,7 @@ class Hit(BaseModel):
 
 
 class Thought(BaseModel):
-    """A retrieval, which nobody hears."""
+    """The record of one memory search. It is not part of any reply."""
 
     query: str = Field(description="What was looked for.")
     used: list[str] = Field(description="The hits that were used.")
@@ -24,7 +31,12 @@ class Thought(BaseModel):
 
 
 class Erasure(BaseModel):
-    """What erasing a user removed, and what it could not reach."""
+    """What erasing a user removed, and what it could not reach.
+
+    Args:
+        removed: The number of rows removed from each table, and the number of files under "files".
+        stays: A sentence that lists what erasing does not remove.
+    """
 
     removed: dict[str, int] = Field(
         description="The number of rows, for each table that held any, and of `files`."

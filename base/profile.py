@@ -6,7 +6,15 @@ from pydantic import BaseModel, Field
 
 
 class ProfileFact(BaseModel):
-    """One standing fact about a user."""
+    """One lasting fact about a user.
+
+    Args:
+        id: The id to pass to `delete_from_profile`.
+        text: The fact as the user would say it, with relative dates made exact.
+        at: When the user said it.
+        source: The user's own words.
+        cell: The id of the memory that holds those words.
+    """
 
     id: str = Field(description="Pass it to `delete_from_profile`.")
     text: str = Field(description="The fact as the user would say it, with relative dates made exact.")
@@ -16,7 +24,14 @@ class ProfileFact(BaseModel):
 
 
 class Profile(BaseModel):
-    """The standing picture of a user: people, pets, places, likes and plans."""
+    """What a resident knows about a user: people, pets, places, likes and plans.
+
+    Args:
+        resident: The resident's name.
+        user: Whom it is about.
+        facts: The facts, latest first.
+        familiarity: How well the resident knows the user, from 0 towards 1.
+    """
 
     resident: str = Field(description="Who knows it.")
     user: str = Field(description="Whom it is about.")

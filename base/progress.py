@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Give a function that advances the bar. It shows on stderr, and only in a terminal."""
+    """Yield a function that advances the bar. The bar shows on stderr, and only in a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 

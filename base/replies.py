@@ -25,7 +25,15 @@ class Usage(BaseModel):
 
 
 class Reply(BaseModel):
-    """A resident's answer to one message."""
+    """A resident's answer to one message.
+
+    Args:
+        text: What the resident says.
+        route: "SELF" if the whole message was about the resident, otherwise "WORLD".
+        tools_used: The tools called, in order of first use.
+        run: The run of the agent graph, if there was one.
+        usage: The number of model calls, and their tokens and cost.
+    """
 
     text: str = Field(description="What the resident says.")
     route: Label = Field(description="SELF or WORLD. A message with a part of each is WORLD.")

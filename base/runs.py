@@ -18,11 +18,22 @@ Status = Literal[
 
 PlannedBy = Literal["grammar", "apprentice", "model", "local", "custom", "schedule"]
 DID_NOTHING = "As you ask, I have done nothing."
-"""The outcome of a goal that only forbids."""
+"""The outcome of a goal that only says what not to do."""
 
 
 class AgentStep(BaseModel):
-    """One turn of the loop: a choice, a call and what came of it."""
+    """One step of a run: the choice of a tool, the call and its result.
+
+    Args:
+        subtask: The part of the goal that this step worked on.
+        thought: Why this tool was chosen, or why none was.
+        tool: The tool that was called, if any.
+        input: The arguments of the call.
+        observation: The tool's output or error.
+        resonance: For a search, how well the result answers, from 0 to 1. Otherwise 1 for a success.
+        ok: Whether the step completed its subtask.
+        delegate: The resident that the tool was borrowed from, if any.
+    """
 
     subtask: str = Field("", description="The part of the goal that this step worked on.")
     thought: str = Field(description="Why this tool won, or why none was called.")
@@ -37,7 +48,22 @@ class AgentStep(BaseModel):
 
 
 class Run(BaseModel):
-    """A goal and what was done about it."""
+    """A goal and what was done about it.
+
+    Args:
+        id: The id to pass to `feedback` or `approve`.
+        goal: The goal as given.
+        done: Whether it made calls and they achieved their purpose.
+        status: How the run ended, or what it is waiting for.
+        outcome: The result, a question for the user, or the reason that it stopped.
+        steps: The steps, in order.
+        model_calls: How many times the model was called.
+        plan: The Python code that the run followed.
+        planned_by: Which planner wrote the plan.
+        value: The plan's result, as JSON data.
+        self_filed: Whether the resident set itself this goal.
+        erased_user: Whether the run erased its user's data. Such a run is not stored.
+    """
 
     id: str = Field(description="Pass it to `feedback` or `approve`.")
     goal: str = Field(description="The goal as given.")

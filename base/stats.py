@@ -1,10 +1,10 @@
-"""What the apprentice has served, and saved."""
+"""Statistics of the apprentice, which learns from the model's plans to handle requests without it."""
 
 from pydantic import BaseModel, Field
 
 
 class StatsRow(BaseModel):
-    """The requests of one day, of one tool, or all of them, that no exact grammar took."""
+    """Request counts for a day, a tool or the total. Requests that an exact grammar took are left out."""
 
     name: str = Field(description="The day, the tool, a procedure's tools, or “all”.")
     requests: int = Field(description="Served alone, or planned by the model.")
@@ -20,7 +20,16 @@ class StatsRow(BaseModel):
 
 
 class Stats(BaseModel):
-    """A resident's apprentice, over its last days."""
+    """How a resident's apprentice has performed over recent days.
+
+    Args:
+        resident: The resident's name.
+        error_budget: The share of wrong calls allowed among those made without the model.
+        threshold: The confidence that it needs to act without the model, or None if it does not yet.
+        total: The counts for all requests.
+        by_day: The counts for each day, oldest first.
+        by_tool: The counts for each tool, busiest first.
+    """
 
     resident: str = Field(description="Its name.")
     error_budget: float = Field(description="The share of wrong calls allowed among those made alone.")

@@ -16,7 +16,19 @@ FORGOTTEN = "(removed, as it may have held something that was to be forgotten)"
 
 
 class Call(BaseModel):
-    """A call to a tool, and what came of it."""
+    """A tool call in a transcript, with its result.
+
+    Args:
+        id: Pairs the call with its result in a prompt.
+        tool: The tool's name, or "run_plan" for a plan.
+        arguments: The arguments of the call.
+        status: How the call ended, or what it is waiting for.
+        result: Its result or error, as the model reads it.
+        answer: Which of the model's responses in this turn requested it.
+        said: The text that came with that response.
+        trusted_arguments: True if no untrusted text can have influenced the arguments.
+        trusted: True if the same holds for the result.
+    """
 
     id: str = Field(description="Pairs the call with its result in a prompt.")
     tool: str = Field(description="The tool's name, or run_plan for a plan.")
@@ -34,7 +46,20 @@ class Call(BaseModel):
 
 
 class Turn(BaseModel):
-    """A message, the calls that it led to, and the reply."""
+    """A message, the calls that it led to, and the reply.
+
+    Args:
+        id: Later turns have higher ids.
+        at: When it took place, by the universe's clock.
+        kind: Whether it came from `ask`, `run`, `approve` or the inbox.
+        message: What the user said. It is empty if the resident spoke first.
+        calls: The tool calls, in order.
+        reply: What the resident said. It is empty until the turn ends.
+        route: "SELF" or "WORLD", as in `Reply`.
+        run_id: The run that it started, continued or reported on.
+        trusted: True if no untrusted text was in view when the reply was made.
+        data: Internal notes for later turns. Their format may change.
+    """
 
     id: int = Field(description="A later turn has a higher one.")
     at: datetime = Field(description="When it took place, by the universe's clock.")
@@ -51,7 +76,7 @@ class Turn(BaseModel):
 
 
 class Summary(BaseModel):
-    """Stands in a prompt for the oldest turns of a long transcript."""
+    """A summary that replaces the oldest turns of a long transcript in a prompt."""
 
     through: int = Field(description="The id of the last turn that it covers.")
     text: str

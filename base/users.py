@@ -1,4 +1,4 @@
 """The one user name that stands for many people."""
 
 ANONYMOUS = "anonymous"
-"""Whom the server takes a caller for who gives no name."""
+"""The user name that the server gives to a caller who names no user."""

@@ -42,13 +42,13 @@ _CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {ord("\n"), ord("\t")
 
 
 def printable(text: str) -> str:
-    """A file or a model must not be able to send commands to the terminal."""
+    """Replace control characters, so that a file or a model cannot send commands to the terminal."""
     return text.replace("\r\n", "\n").translate(_CONTROLS)
 
 
 @contextmanager
 def only_result_on_stdout() -> Iterator[TextIO]:
-    """Give the real stdout, and send whatever else is printed to stderr."""
+    """Yield the real stdout, and send whatever else is printed to stderr."""
     stdout = sys.stdout
     with redirect_stdout(sys.stderr):
         yield stdout

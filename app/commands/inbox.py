@@ -10,19 +10,19 @@ from kaiverse.commands.session import Partner
 
 LOOK_SECONDS = 1.0
 SHOWN_AGAIN = 3
-"""Reading removes nothing, so a chat opens with only the last few of the messages from before it."""
+"""How many earlier inbox messages a chat shows when it opens. Messages are never marked as read."""
 
 
 @contextmanager
 def showing_inbox(resident: Partner, user: str | None) -> Iterator[AbstractContextManager[object]]:
-    """Gives a lock to hold during a turn, so that no message lands in the middle of a reply."""
+    """Print new messages as they arrive. Yield a lock to hold during a turn, so none interrupts a reply."""
     talking, over = threading.Lock(), threading.Event()
     before = resident.inbox(user)[:-SHOWN_AGAIN]
     seen = before[-1].id if before else 0
 
     def show_news() -> None:
         nonlocal seen
-        with talking, suppress(KaiverseError):  # The next turn says what is wrong with the server.
+        with talking, suppress(KaiverseError):  # The next turn will report a problem with the server.
             for message in resident.inbox(user, seen):
                 seen = message.id
                 output.print(

@@ -1,4 +1,4 @@
-"""`kaiverse live`: watch the fleet, or fast-forward a copy of it."""
+"""`kaiverse live`: watch the residents, or fast-forward a copy of the home."""
 
 import threading
 import time
@@ -77,7 +77,7 @@ def _served(address: Address, hear: Callable[["MindEvent"], object]) -> Iterator
     from kaiverse.commands.remote import Connection
 
     def relay() -> None:
-        with suppress(KaiverseError):  # The next look at the fleet reports it.
+        with suppress(KaiverseError):  # The next request for the residents' states will report the error.
             for event in server.events():
                 hear(event)
 

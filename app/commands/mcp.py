@@ -45,7 +45,7 @@ def mcp(
 
 
 def _take_streams() -> tuple[TextIO, TextIO]:
-    """Keep stdin and stdout for the protocol, out of reach of tools and of the programs they start."""
+    """Reserve stdin and stdout for MCP, so that tools and their subprocesses cannot read or write them."""
     requests = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
     responses = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -65,11 +65,11 @@ class ResidentList(BaseModel):
 
 @dataclass(frozen=True)
 class Desk:
-    """What an agent may do. It acts as one user, whom the owner names."""
+    """Implements the MCP tools. The calling agent always acts as the one user that the owner named."""
 
     home: Path
     universe: Universe | None
-    """None while a server holds the home."""
+    """None if a server is running on the home, in which case calls go through that server."""
     default: str | None
     user: str
 
@@ -107,7 +107,7 @@ class Desk:
             return resident.approve(self.own_run(given).id, given.approved, given.step)
 
     def _server(self) -> Connection:
-        """It is found anew for each call, as a restart changes its token."""
+        """Connect to the server. Its address is read for each call, since a restart can change its token."""
         if not (address := find(self.home)):
             raise UnavailableError(
                 "The server that held this home has stopped. Start `kaiverse serve` again."
@@ -189,7 +189,7 @@ async def serve(desk: Desk, allow_approve: bool, requests: TextIO, responses: Te
         ]
 
     async def call_tool(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        """The SDK makes an error's message the result."""
+        """Run one tool. If this raises, the MCP SDK returns the error's message as the result."""
         if not (tool := tools.get(name)):
             raise InputError(f"There is no tool named {name!r}. The tools are: {', '.join(tools)}.")
         try:

@@ -1,4 +1,4 @@
-"""`kaiverse memory`: look into a home's store and move it. No resident wakes for these."""
+"""`kaiverse memory`: inspect, edit, export and import a home's store without starting its residents."""
 
 import json
 import sys
@@ -32,7 +32,7 @@ def _store(home: Path, *, reindex: bool = False) -> "Store":
 
 
 def _record(home: Path) -> "AbstractContextManager[Database]":
-    """The record alone, which can be read whatever encoder the home has."""
+    """Open only the database, which works whatever encoder the home uses."""
     from kaiverse.settings import load_settings
     from kaiverse.storage.record.opening import FOLDER, open_record
 
@@ -44,7 +44,7 @@ def _record(home: Path) -> "AbstractContextManager[Database]":
 
 @contextmanager
 def _lattice(home: Path, name: str | None) -> Iterator["Lattice"]:
-    """The memory of a resident of the settings, or of one that a program gave this home."""
+    """Open a resident's memory. The resident may be named in the settings, or only in the stored data."""
     from kaiverse.settings import load_settings
     from kaiverse.storage.cells import shelves
     from kaiverse.world.characters.character import character, fleet
@@ -130,7 +130,7 @@ def erase(
     as_json: Json = False,
 ) -> None:
     """Remove all that any resident holds of a user. It cannot be undone."""
-    with _record(home):  # A mistyped home must not read as one with nothing left to erase.
+    with _record(home):  # Fail on a mistyped home, instead of reporting that there is nothing to erase.
         if not yes:
             typer.confirm(f"Erase all data of {user!r}?", abort=True, err=True)
     with _store(home) as store:
@@ -183,9 +183,8 @@ def export(
         if file is None or str(file) == "-":
             sys.stdout.buffer.writelines(encoded)
             return
-        with tempfile.TemporaryDirectory(
-            dir=file.parent
-        ) as scratch:  # A half export never replaces a whole one.
+        # Write to a temporary file first, so that a failed export never replaces a complete one.
+        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
             draft = Path(scratch, "export")
             draft.touch(0o600)
             with draft.open("wb") as stream:

@@ -1,4 +1,4 @@
-"""A resident behind the server that holds its home. The owner's token gives commands their usual meaning."""
+"""Reach a resident through the server that is running on its home, using the owner's token."""
 
 import json
 import time
@@ -43,7 +43,7 @@ class Connection:
     def _response(
         self, path: str, body: dict[str, Any] | None, method: str = "GET"
     ) -> Iterator[httpx.Response]:
-        """A command waits its turn, as it would without a server."""
+        """Send a request. Retry while the server is busy, since a local command would also wait its turn."""
         method, content = (method, None) if body is None else ("POST", json.dumps(body))
         try:
             for tries_left in reversed(range(BUSY_TRIES)):

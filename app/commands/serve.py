@@ -24,7 +24,7 @@ def serve(
     from kaiverse.scratch import scratch_universe
 
     def ready(url: str) -> None:
-        gc.freeze()  # A full collection would walk every loaded library, and hold up all requests meanwhile.
+        gc.freeze()  # A full garbage collection would scan every loaded library, and stall all requests.
         errors.print(f"Kaiverse is serving {home} at {url}", style="bold")
         errors.print(f"The API is described at {url}/docs. OpenAI clients take {url}/v1.", style="dim")
         if speed:
@@ -39,4 +39,4 @@ def serve(
     with opening as universe:
         finished = server.serve(universe, host, port, on_ready=ready)
     if not finished:
-        os._exit(0)  # Python would wait for the requests' threads, and they for a tool that hangs.
+        os._exit(0)  # A normal exit would wait for request threads, which may be stuck in a tool.

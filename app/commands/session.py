@@ -18,6 +18,8 @@ DEFAULT_RESIDENT = "Leo"
 
 
 class Partner(Protocol):
+    """The methods that commands use, which both `Resident` and `RemoteResident` have."""
+
     name: str
 
     @property
@@ -61,7 +63,7 @@ def chosen(universe: "Universe", name: str | None) -> "Resident":
 
 @contextmanager
 def partner(home: Path, name: str | None, model: str | None, *, living: bool = False) -> Iterator[Partner]:
-    """Through the server that holds the home, if one does."""
+    """Yield a resident, through the home's server if one is running, or else by opening the home."""
     if address := find(home):
         from kaiverse.commands.remote import Connection, RemoteResident
 
@@ -83,7 +85,7 @@ def partner(home: Path, name: str | None, model: str | None, *, living: bool = F
 
 @contextmanager
 def guest(home: Path, card: Path, name: str | None, model: str | None, user: str | None) -> Iterator[Partner]:
-    """A card's character, beside the home's own residents for as long as the talk lasts."""
+    """Add a character card's character to the home's residents for one chat, and yield it."""
     from kaiverse import Universe
     from kaiverse.settings import load_settings, with_flags
     from kaiverse.world.characters.character import card_of, cast_of, character

@@ -154,7 +154,7 @@ def _show_turn(turn: "Turn", resident: str, user: str) -> None:
 
 
 def _show_words(speaker: str, text: str) -> None:
-    """Further lines are indented, so that none can pass for another speaker's."""
+    """Print a speaker's text. Later lines are indented, so that they cannot imitate another speaker."""
     if text:
         output.print(f"{printable(speaker)}> ", style="bold", end="")
         output.print(printable(text).replace("\n", "\n   "))

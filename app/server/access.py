@@ -27,16 +27,16 @@ class Caller:
     is_owner: bool
 
     def acting_as(self, user: str | None) -> str | None:
-        """Only the owner acts with no user, and so stores what is open to all."""
+        """Return the user to act as. Only the owner may act as no user, whose data all users can see."""
         return user or (None if self.is_owner else ANONYMOUS)
 
     def owns(self, holder: str | None, user: str | None) -> bool:
-        """Whether what is `holder`'s may be read or changed by its id."""
+        """Whether the caller may read or change an item that belongs to the user `holder`."""
         return self.is_owner or holder == self.acting_as(user)
 
 
 def check_exposure(settings: Settings, host: str = "localhost") -> None:
-    """Refuse to serve without a token where more is at stake than this machine's own chat."""
+    """Check the tokens' format, and require a token if the shell is on or the host is not loopback."""
     for key in ("token", "owner_token"):
         if (token := getattr(settings, key)) and not re.fullmatch("[!-~]+", token.get_secret_value()):
             raise InputError(f"{key} travels in a header, so it must be ASCII, with no spaces or line ends.")
@@ -55,7 +55,7 @@ def _matches(given: HTTPAuthorizationCredentials | None, token: SecretStr | None
 
 
 def _came_from_outside(request: Request) -> bool:
-    """Another ASGI server may have bound the application to any address."""
+    """Whether the request arrived on a non-loopback address, which another ASGI server may have bound."""
     with suppress(ValueError):
         return not ip_address((request.scope.get("server") or [""])[0]).is_loopback
     return False

@@ -16,10 +16,14 @@ from kaiverse.universe import Universe
 
 
 def create_app(universe: Universe, *, owner_token: str | None = None, hosts: Sequence[str] = ()) -> FastAPI:
-    """An ASGI application over an open universe, which the caller starts and closes.
+    """Build the ASGI application, to run under your own ASGI server.
 
-    `owner_token` beats the setting of that name, and `hosts` adds to `allowed_hosts`.
-    Give the ASGI server a limit on its graceful shutdown, since event streams do not end.
+    Give that server a time limit for graceful shutdown, since event streams do not end.
+
+    Args:
+        universe: An open universe. The caller starts and closes it.
+        owner_token: The owner's bearer token. It overrides the setting of that name.
+        hosts: Host names to accept in addition to the `allowed_hosts` setting.
     """
     settings = universe._core.settings
     check_exposure(settings)

@@ -1,4 +1,4 @@
-"""What every request passes first: the checks of Host, Origin, size and load, and the browser's policy."""
+"""Middleware that checks each request's Host, Origin and size, limits load, and adds security headers."""
 
 from collections.abc import Collection
 from ipaddress import ip_address
@@ -40,7 +40,7 @@ def hostname(authority: str) -> str:
 
 
 class Guard:
-    """A web page can reach loopback, by a cross-site request or by a name that it points there."""
+    """Rejects oversized bodies, and the foreign Host or Origin of a web page that tries to reach loopback."""
 
     def __init__(self, app: ASGIApp, hosts: Collection[str], origins: Collection[str]) -> None:
         self._app, self._origins = app, origins
@@ -70,7 +70,7 @@ class Guard:
 
 
 class Shed:
-    """Refuses work past the cap unread, as parsing a crowd's requests takes the time of those admitted."""
+    """Rejects a POST unread when the server is full, since parsing it would slow the admitted requests."""
 
     def __init__(self, app: ASGIApp, store: Store) -> None:
         self._app, self._store = app, store
@@ -87,7 +87,7 @@ class Shed:
 
 
 def _bounded(receive: Receive) -> Receive:
-    """A chunked body states no length, so it is counted as it comes."""
+    """Enforce the size limit as the body arrives, since a chunked body declares no length."""
     size = 0
 
     async def counted() -> Message:

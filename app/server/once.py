@@ -1,4 +1,4 @@
-"""Carry a request out once, however often it is sent, and to whichever server."""
+"""Idempotency: run a request only once, however often it is sent and whichever server receives it."""
 
 import hmac
 import threading
@@ -40,16 +40,16 @@ UNFINISHED = "This request is still being carried out. Send it again later for i
 
 
 class _CutOffError(KaiverseError):
-    """The process that had the key is no longer at work on it."""
+    """The process that claimed the key stopped without recording an outcome."""
 
 
 @dataclass(frozen=True)
 class Key:
-    """What makes two requests of a user the same one. Only hashes of it are stored."""
+    """Identifies repeats of one user's request. Only hashes of it are stored."""
 
     text: str
     request: str = ""
-    """What must not differ between them."""
+    """The request's content, which must be the same whenever this key is used."""
 
     @property
     def digest(self) -> str:
@@ -57,7 +57,7 @@ class Key:
 
     @property
     def fingerprint(self) -> str:
-        """Keyed, so that a forgotten PIN cannot be guessed from it."""
+        """A hash of the request. It is an HMAC, so that a secret in the request cannot be guessed from it."""
         return hmac.new(self.text.encode(), self.request.encode(), sha256).hexdigest()
 
 
@@ -66,7 +66,7 @@ class KeyHeader:
     text: str | None
 
     def of(self, *request: str) -> Key | None:
-        """The key, if the client gave one, for the request that has these parts."""
+        """Return the key for the request made of these parts, or None if the client sent no key."""
         return Key(f"header {self.text}", "\0".join(request)) if self.text else None
 
 
@@ -88,18 +88,18 @@ Keyed = Annotated[KeyHeader, Depends(_key_header)]
 
 
 class Once:
-    """Call it on a worker's thread, as a repeat waits for the first request to end."""
+    """Runs a user's request once per key. Use it on a worker thread, since a repeat waits for the first."""
 
     _lock = threading.Lock()
     _under_way: ClassVar[set[tuple[str, str | None, str]]] = set()
-    """By process, user and key. It is shared, as one universe may stand behind several applications."""
+    """The (process, user, key) of each running request. It is shared, as a universe may have several apps."""
 
     def __init__(self, resident: Resident, user: str | None) -> None:
         self._core, self._resident, self._user = resident._core, resident, user
         self._log = RequestStore(self._core.store.db, user)
 
     def do(self, key: Key | None, kind: type[T], work: Callable[[], T]) -> T:
-        """The outcome of the first request with this key."""
+        """Run `work`, or return the stored outcome if this key has been used before."""
         if key is None:
             return work()
         while earlier := self._claim(key):
@@ -122,7 +122,7 @@ class Once:
                 self._under_way.discard(self._mark(key))
 
     def reply(self, key: Key | None, answer: Callable[[Say | None], Reply], say: Say | None) -> Reply:
-        """`do`, for a reply that may be streamed. A repeat gets it in one piece."""
+        """Like `do`, for a reply that may be streamed. A repeated request gets the reply in one piece."""
         answered = False
 
         def work() -> Reply:
@@ -137,7 +137,7 @@ class Once:
 
     @contextmanager
     def alone(self, name: str) -> Iterator[None]:
-        """Keep this user's other requests that give the same name waiting, on any server."""
+        """Hold a lock with this name for this user, across all servers."""
         key = Key(f"alone {name}")
         while earlier := self._claim(key):
             try:
@@ -165,7 +165,7 @@ class Once:
             return earlier
 
     def _await_end(self, key: Key, process: str) -> Earlier | None:
-        """The first request once it has ended, or None if it left the key free."""
+        """Wait for the first request to end and return its record, or None if it released the key."""
         deadline = time.monotonic() + MAX_WAIT_SECONDS
         with ExitStack() as opened:
             alive = self._watch(key, process, opened)
@@ -181,18 +181,18 @@ class Once:
         raise UnavailableError(UNFINISHED)
 
     def _watch(self, key: Key, process: str, opened: ExitStack) -> Callable[[], bool]:
-        """A test of whether that process is still at work on the request."""
+        """Return a function that checks whether that process is still working on the request."""
         url = self._core.settings.database_url
         if process == self._core.process:
             return lambda: self._mark(key) in self._under_way
         if not (process and url):
             return lambda: False
-        # A session of its own, as the sweeper's would lose count of how long the process has been missed.
+        # Use a new connection. Sharing the sweeper's would reset its timing of missing processes.
         session = opened.enter_context(closing(Leadership(url.get_secret_value(), token_hex(8))))
         return lambda: not session.gone({process})
 
     def _to_keep(self, outcome: BaseModel) -> str | None:
-        """A request to forget something quotes it, so only the bare fact that it was served is kept."""
+        """Return the JSON to store. A request to forget quotes the secret, so its text is not stored."""
         run = outcome.run if isinstance(outcome, Reply) else outcome
         if not (isinstance(run, Run) and self._resident._conversation.erased(run)):
             return outcome.model_dump_json()

@@ -1,4 +1,4 @@
-"""Errors as responses. None echoes the request, which may hold what JSON cannot."""
+"""Turn errors into HTTP responses. They do not echo the request, which may not be encodable as JSON."""
 
 import json
 from collections.abc import Mapping
@@ -58,7 +58,7 @@ STREAM_PROBLEMS: dict[int | str, dict[str, Any]] = {
     }
     for status, meaning in MEANINGS.items()
 }
-"""A stream's errors are JSON too. Given a model, FastAPI would document them with the stream's media type."""
+"""The OpenAPI errors of streaming routes. Given a model, FastAPI would not document them as JSON."""
 
 
 def status_of(error: KaiverseError) -> int:

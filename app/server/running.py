@@ -21,7 +21,7 @@ from kaiverse.server.service import Service
 from kaiverse.universe import Universe
 
 PARTING_SECONDS = 2
-"""After the work has had its time, for the last responses to be sent."""
+"""Extra time after `shutdown_seconds` for the last responses to be sent."""
 
 log = logging.getLogger("kaiverse")
 
@@ -43,7 +43,7 @@ class Server(uvicorn.Server):
         )
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Uvicorn would raise the signal again at its end, before the universe is closed."""
+        """Only set the exit flags. Uvicorn's handler would re-raise the signal before the universe closes."""
         self.force_exit, self.should_exit = self.should_exit, True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -52,7 +52,8 @@ class Server(uvicorn.Server):
         await asyncio.gather(super().shutdown(sockets), workers.drain(self._grace, lambda: self.force_exit))
         if workers.pending:
             log.warning("Stopping with %d requests unfinished.", len(workers.pending))
-            with suppress(UnavailableError):  # Then the next process to open the record marks them.
+            # If this fails, the next process to open the database marks them.
+            with suppress(UnavailableError):
                 core.sweeper.interrupt_runs()
 
 
@@ -62,12 +63,13 @@ def listen(host: str, port: int) -> socket.socket:
         listening = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot serve on {host}, port {port}: {error}. Try another port.") from None
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # Or a body waits on its headers.
+    # Without this, a response's body is delayed after its headers.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listening
 
 
 def url_of(listening: socket.socket) -> str:
-    """Where this machine reaches a socket."""
+    """Return the URL at which this machine can reach the socket."""
     host, port = listening.getsockname()[:2]
     if ip_address(host).is_unspecified:
         host = "::1" if ":" in host else "127.0.0.1"
@@ -75,7 +77,7 @@ def url_of(listening: socket.socket) -> str:
 
 
 def _warm_up(service: Service) -> None:
-    """Load what is lazy. Under a crowd's first requests that takes long enough to stall ticks."""
+    """Load the lazy parts now. Loading them under a burst of first requests would stall ticks."""
     resident, core = service.resident(None), service.core
     if core.settings.model or any(sheet.model for sheet in core.cast.values()):
         import_litellm()
@@ -94,9 +96,13 @@ def serve(
     *,
     on_ready: Callable[[str], object] | None = None,
 ) -> bool:
-    """Start the universe and serve it until SIGTERM or Ctrl-C. `on_ready` is given the URL.
+    """Start the universe and serve it until SIGTERM or Ctrl-C. Return whether all requests finished.
 
-    Returns whether every request in flight was finished. The caller closes the universe.
+    Args:
+        universe: An open universe. The caller closes it.
+        host: The address to listen on. Any address but loopback needs the `token` setting.
+        port: The port to listen on, or 0 for any free one.
+        on_ready: Called with the server's URL once it is listening.
     """
     core = universe._core
     check_exposure(core.settings, host)
@@ -105,7 +111,8 @@ def serve(
     with listen(host, port) as listening, announced(core.home, Address(url_of(listening), token)):
         _warm_up(server.service)
         universe.start()
-        with server.capture_signals():  # Already, as a supervisor may answer `on_ready` with a signal.
+        # Capture signals first, since a supervisor may send one as soon as `on_ready` runs.
+        with server.capture_signals():
             if on_ready:
                 on_ready(url_of(listening))
             server.run([listening])

@@ -1,4 +1,4 @@
-"""What the routes share. Nothing here outlives a request, so servers on one record are interchangeable."""
+"""What the routes share. It keeps no user data, so servers on one database are interchangeable."""
 
 from secrets import token_hex
 from typing import Annotated
@@ -21,7 +21,7 @@ class Service:
         self.streams = 0
 
     def resident(self, name: str | None) -> Resident:
-        """With no name: Leo, or the first resident if there is no Leo."""
+        """Return the named resident. The default is Leo, or the first resident if there is no Leo."""
         if name is None and "Leo" not in self.universe:
             return next(iter(self.universe))
         return self.universe["Leo" if name is None else name]
@@ -45,4 +45,4 @@ async def _named(
 
 Named = Annotated[Resident, Depends(_named)]
 RESIDENT_PATH = "/api/residents/{resident:path}"
-"""A name may hold a slash."""
+"""The `path` converter is used because a resident's name may contain a slash."""

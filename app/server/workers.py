@@ -17,7 +17,7 @@ STOPPED = "The server stopped before this was finished. A call under way may hav
 
 
 class Pending(Generic[T]):
-    """Work on a thread, as the event loop sees it: pieces of text, then a result."""
+    """The event loop's handle on work that runs on a thread. It gives pieces of text, then a result."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -66,7 +66,7 @@ class Pending(Generic[T]):
 
 
 class Workers:
-    """A thread for each admitted request. It keeps its place until it ends, even if the client has left."""
+    """Runs each admitted request on a thread, which keeps its query slot even if the client leaves."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -74,7 +74,7 @@ class Workers:
         self.pending: set[Pending[Any]] = set()
 
     def start(self, work: Callable[[Callable[[str], None]], T]) -> Pending[T]:
-        """`work` is given a function to send pieces of text to. Raises BusyError past the cap."""
+        """Start `work`, passing it a function that streams text. Raise BusyError if no query slot is free."""
         context, place = Context(), ExitStack()
         context.run(place.enter_context, self._store.admit())
         pending: Pending[T] = Pending()
@@ -98,7 +98,7 @@ class Workers:
             self.pending.discard(pending)
 
     async def drain(self, seconds: float, hurried: Callable[[], bool]) -> None:
-        """Wait for the work in flight. The clients of what outlasts the wait are told so."""
+        """Wait up to `seconds` for running work, then send an error to the clients that are still waiting."""
         deadline = time.monotonic() + seconds
         while self.pending and time.monotonic() < deadline and not hurried():
             await asyncio.sleep(0.05)

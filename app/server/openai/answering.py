@@ -1,4 +1,4 @@
-"""Answer a client's chat in its thread, so that no effect is repeated and none is faked."""
+"""Answer a client's chat in its thread, without repeating a side effect or claiming one falsely."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,9 +24,9 @@ from kaiverse.storage.chats import EFFECT, NO_EFFECT, UNFINISHED, ChatStore, Lin
 from kaiverse.tools.phrases import is_only
 
 MAX_LINES = 1_000
-"""Older lines of a request count as dropped."""
+"""Only this many of a request's latest lines are matched. Older ones count as dropped."""
 LONE_LASTS = timedelta(hours=12)
-"""After this, an order that never had a chat around it is a new one, as from a daily script."""
+"""After this long, a repeated message with no history counts as new, as from a daily script."""
 TASK_FOLLOWS = timedelta(minutes=2)
 QUOTED_TURNS = 100
 
@@ -66,7 +66,7 @@ class ChatAnswer:
             return self._converse(place, thread, say)
 
     def _quotable(self) -> Iterator[str]:
-        """The messages that a client's own request could repeat, or take the place of."""
+        """Yield the stored messages that a client's automatic request, such as for a title, might quote."""
         if len(self.chat.talk) == 1:
             transcript = self.resident._transcript(self.user, self.chat_id)
             yield from (it.message for it in transcript.recent_in_any_thread(QUOTED_TURNS) if it.calls)
@@ -75,7 +75,7 @@ class ChatAnswer:
 
     @contextmanager
     def _held_place(self) -> Iterator[tuple[Place, str]]:
-        """The chat's place and its thread. A request for the same message or thread waits meanwhile."""
+        """Yield the chat's place and thread, while locking out requests for the same message or thread."""
         once, name = Once(self.resident, self.user), self.resident.name
         new = self.chat_id or f"{UNNAMED}{token_hex(8)}"
 
@@ -108,7 +108,7 @@ class ChatAnswer:
         return place_among(found, is_shared=self.user == ANONYMOUS) if found else Place(Alignment(talk))
 
     def _awaiting_yes(self) -> str | None:
-        """The thread whose offer a client that sends no history is taking up."""
+        """If the chat is only a "yes" with no history, return the thread that has a run waiting for it."""
         first, *more = self.chat.talk
         if more or (self.user == ANONYMOUS and not self.chat_id):
             return None
@@ -119,7 +119,10 @@ class ChatAnswer:
         return thread if is_chat and waiting_run(self.resident._deps, self.user, thread) else None
 
     def _is_lone_and_old(self, aligned: Alignment) -> bool:
-        """A script sends no history, so its "on", "off" and "on" are three orders."""
+        """Whether a stored one-message chat is too old, or superseded, for this message to be a repeat.
+
+        A script sends no history, so its "on", "off" and "on" must count as three separate requests.
+        """
         first, *rest = aligned.stored
         if len(rest) > 1 or self.is_retry:
             return False
@@ -136,7 +139,7 @@ class ChatAnswer:
         return (opening, nudge) != (again.opening, again.nudge) and (place.is_sure or follows)
 
     def _tell_of(self, place: Place, again: Line, say: Say | None) -> Reply:
-        """Say what came of the message before. Later turns stay until the client goes on without them."""
+        """Report the earlier outcome of a repeated message. Later turns stay until the client drops them."""
         aligned = place.alignment
         if place.joins:
             end = next(at for at, line in enumerate(aligned.stored) if line.turn == again.turn)
@@ -185,7 +188,8 @@ class ChatAnswer:
         except InputError:  # It was refused before anything was done.
             self._store.put(thread, lines)
             raise
-        if done and not place.is_sure:  # The message before this one may be a new chat's, and was not run.
+        # The previous message matched an old one and was not run, so tell the user.
+        if done and not place.is_sure:
             reply.text += (
                 more := f"\n\n“{aligned.talk[first - 1].text}”: {self._earlier_outcome(place, done)}"
             )

@@ -1,4 +1,4 @@
-"""Answer what is no message from the user. The model alone speaks, so nothing runs and nothing is stored."""
+"""Answer requests that have no new user message. No tool runs and nothing is stored."""
 
 from kaiverse.base.replies import Reply
 from kaiverse.conversation.prompt import Asked, build_prompt
@@ -12,7 +12,7 @@ from kaiverse.server.openai.chat import SYSTEM, Chat, wording
 
 
 def do_task(resident: Resident, chat: Chat, say: Say | None) -> Reply:
-    """A client's own request, such as for a title. The model gets it as it came."""
+    """Answer a client's automatic request, such as for a title, by passing it straight to the model."""
     messages = [
         {"role": "system" if role in SYSTEM else role, "content": text}
         for role, text in chat.lines
@@ -22,7 +22,7 @@ def do_task(resident: Resident, chat: Chat, say: Say | None) -> Reply:
 
 
 def go_on(resident: Resident, chat: Chat, user: str | None, say: Say | None) -> Reply:
-    """More of a chat whose last user message has had its answer. The model gets the resident's sheet too."""
+    """Continue a chat that has no unanswered message. The model also gets the resident's character sheet."""
     texts, messages = wording(), []
     if resident._deps.model_client:
         nudge = chat.nudge[:MAX_MESSAGE_CHARS] or texts["for_model"]["go_on"]

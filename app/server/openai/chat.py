@@ -1,4 +1,4 @@
-"""Read a client's list of messages: what the user said, and whether that is what is to be answered."""
+"""Parse a client's messages into the conversation and the system text, and detect automatic requests."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from kaiverse.storage.database import digest
 SYSTEM = ("system", "developer")
 SHORTEST_QUOTE = 8
 SHORTEST_TASK = 40
-"""The characters around a quote that make it a text about a message."""
+"""How many other characters must surround a quoted message for the text to count as a request about it."""
 FRAMING_LETTERS = 40
 
 _CONTEXT_OPENS = re.compile(r"^<context>", re.MULTILINE)
@@ -31,12 +31,12 @@ class ChatLine(NamedTuple):
 
     @property
     def digest(self) -> int:
-        """Clients trim spaces and join lines, so those do not count."""
+        """A hash of the role and text. It ignores whitespace, which clients change."""
         return digest(self.role, "".join(self.text.split()))
 
     @property
     def before_note(self) -> int | None:
-        """The digest of the reply itself, if the server added that it had not acted again."""
+        """If the server appended its "not done again" note to this reply, the digest without that note."""
         reply, note, _ = self.text.rpartition(wording()["replies"]["note_opens"])
         return ChatLine(self.role, reply).digest if note and self.role == "assistant" else None
 
@@ -46,10 +46,10 @@ def joined(lines: Iterable[ChatLine]) -> str:
 
 
 def unwrapped(text: str) -> tuple[str, str]:
-    """The user's own words, and what was attached to them.
+    """Split a message into the user's own words and the attached text.
 
-    Open WebUI puts its template and the files before the words. Only what follows the last closing tag can be
-    the user's, so that no file can pass for them.
+    Open WebUI puts its template and the files before the words. Only what follows the last closing tag counts
+    as the user's, so that a file cannot impersonate the user.
     """
     before, closed, after = text.rpartition("</context>")
     opening = _CONTEXT_OPENS.search(before) if closed else None
@@ -63,13 +63,13 @@ def unwrapped(text: str) -> tuple[str, str]:
 @dataclass(frozen=True)
 class Chat:
     lines: Sequence[ChatLine]
-    """As the client sent them."""
+    """All the messages, as the client sent them."""
     talk: Sequence[ChatLine]
-    """The turns of the user, in their own words, and of the resident."""
+    """The user's and the resident's messages, without attachments."""
     instructions: str
     """The system text, wherever it stood, and what was attached to the last user messages."""
     nudge: str
-    """The system text that came after all the talk."""
+    """The system text that came after the last user or assistant message."""
 
     @classmethod
     def read(cls, lines: Sequence[ChatLine], resident: str) -> "Chat":
@@ -91,14 +91,14 @@ class Chat:
 
     @property
     def framing(self) -> tuple[int, int]:
-        """How the system text before and after the talk begins. Lore and the time change it further on."""
+        """Hashes of the start of the leading and trailing system text. The rest varies between requests."""
         opening = self.lines[0].text if self.lines[0].role in SYSTEM else ""
         before, after = (re.sub(r"[\W\d]", "", text)[:FRAMING_LETTERS] for text in (opening, self.nudge))
         return digest(before), digest(after)
 
     @property
     def is_answered(self) -> bool:
-        """Whether no user's message waits, as when a client opens, continues, impersonates or sums up."""
+        """Whether no user message needs an answer, as when a client asks to continue or summarise."""
         return not self.talk or self.talk[-1].role == "assistant"
 
     @property
@@ -114,9 +114,9 @@ class Chat:
         return len(self.talk) == 1 and whole.startswith(tuple(wording()["task_openings"]))
 
     def quotes_any(self, messages: Iterable[str], resident: str) -> bool:
-        """Whether it is a lone text about one of these messages. A client's templates can be reworded."""
+        """Whether the chat is one message that quotes one of these, as a client's automatic request does."""
         text = self.talk[-1].text
-        # A transcript, in which the resident speaks too, may be as short as the chat.
+        # A quoted transcript that includes the resident's lines needs almost no text around it.
         around = 1 if f"\n{resident}:" in text else SHORTEST_TASK
         return len(self.talk) == 1 and any(
             re.search(rf"""[\n:>"'`“]\s*{re.escape(message)}[ \t]*($|[\r\n<"'`”])""", text)
@@ -126,5 +126,5 @@ class Chat:
 
 
 def _is_prefill(text: str, resident: str) -> bool:
-    """A client may begin the reply itself, with the speaker's name or a mark."""
+    """Whether this is only a client's opening for the reply, such as the speaker's name or `<think>`."""
     return not re.search(r"\w", re.sub(rf"(?i)^{re.escape(resident)}:|<think>", "", text))

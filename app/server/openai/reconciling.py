@@ -1,4 +1,4 @@
-"""Make a thread's transcript say what the client's history says, and keep what was done known."""
+"""Update a thread's transcript to match the client's history, while keeping the record of side effects."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from kaiverse.storage.chats import Line
 
 
 def has_effect(deps: PlanningDeps, name: str) -> bool:
-    """What `remember` stored goes with a retracted turn, so it may be called again."""
+    """Whether a tool has a lasting side effect. `remember` has none, as retracting its turn undoes it."""
     if name not in deps.names:
         return True
     tool = deps.tool(name)
@@ -31,7 +31,7 @@ class Exchange:
 
     lines: list[ChatLine]
     stored: list[Line]
-    """That turn's lines, if the message is still the same."""
+    """The stored lines of that turn, or none if the user's message is new or was edited."""
 
     def said_by(self, role: str) -> str:
         return joined(line for line in self.lines if line.role == role)
@@ -49,7 +49,7 @@ class Reconciler:
         self._transcript, self._now = resident._transcript(user, thread), resident._core.clock.now()
 
     def revise(self, aligned: Alignment, shown_end: int, stored_end: int) -> list[Line]:
-        """Bring the chat's own thread into line as far as these places, and give all its lines."""
+        """Make the thread match the client's history up to these indexes, and return all of its lines."""
         shown, start = aligned.start
         exchanges = list(_exchanges(aligned, range(shown, shown_end), range(start, stored_end)))
         kept = {it.stored[0].turn for it in exchanges if it.stored}
@@ -74,7 +74,7 @@ class Reconciler:
         source, lines = self._resident._transcript(self._user, aligned.thread or None), list[Line]()
         for exchange in _exchanges(aligned, range(shown_end), range(len(aligned.stored))):
             turn_id = self._transcript.next_id()
-            # With another reply, it may be another visitor's turn, whose results are not this one's to read.
+            # If the reply differs, the stored turn may be another anonymous visitor's, so do not copy it.
             is_doubtful = self._user == ANONYMOUS and exchange.said_by("assistant")
             if not exchange.stored or (is_doubtful and not exchange.has_same_reply):
                 lines += self._added(exchange, turn_id)
@@ -91,7 +91,7 @@ class Reconciler:
         return lines
 
     def _added(self, exchange: Exchange, turn_id: int) -> list[Line]:
-        """A turn that only the client knows of is untrusted, and has no calls."""
+        """Store a turn that only the client knows of. It is untrusted and has no calls."""
         message, reply = exchange.said_by("user"), exchange.said_by("assistant")
         if message or reply:
             turn = Turn(id=turn_id, at=self._now, message=message, reply=reply, data={"from_client": True})
@@ -99,7 +99,7 @@ class Reconciler:
         return [Line(it.role, it.digest, turn_id, self._now.timestamp()) for it in exchange.lines]
 
     def _revised(self, exchange: Exchange) -> list[Line]:
-        """The message is the same, so its calls stand. A turn that was forgotten stays so."""
+        """Update a turn whose message is unchanged, keeping its calls. A forgotten turn stays forgotten."""
         first, is_same = exchange.stored[0], exchange.has_same_reply
         is_back = first.origin == "retracted"
         if (is_back or not is_same) and (turn := self._transcript.get(first.turn)):
@@ -109,7 +109,8 @@ class Reconciler:
                 turn.message = exchange.said_by("user")
                 self._remember(turn.message, turn.id)
             self._transcript.revise(turn)
-            self._end_waiting([first], "needs_input")  # A yes must be to the words that were offered.
+            # The offer's wording changed, so a "yes" must no longer accept it.
+            self._end_waiting([first], "needs_input")
         asked = [
             it._replace(origin="served") if is_back else it for it in exchange.stored if it.role == "user"
         ]
@@ -146,11 +147,11 @@ class Reconciler:
 
 
 def _exchanges(aligned: Alignment, shown: range, stored: range) -> Iterator[Exchange]:
-    """Divide the client's lines as the stored turns are divided, and the others at each new message."""
+    """Group the client's lines into turns: matched lines as they are stored, others at each new message."""
     talk, pairs = aligned.talk, {here: there for here, there in aligned.pairs.items() if there in stored}
     turn_of = {here: aligned.stored[there].turn for here, there in pairs.items()}
     if shown and stored and talk[shown[0]].role == aligned.stored[stored[0]].role == "assistant":
-        # A reply whose message was dropped for room is of that turn, even if it was edited.
+        # A leading reply whose message the client dropped belongs to that stored turn, even if edited.
         turn_of.setdefault(shown[0], aligned.stored[stored[0]].turn)
     places, groups = dict[int | None, list[int]](), list[list[int]]()
     for there in stored:

@@ -62,7 +62,7 @@ async def complete(
     user = caller.acting_as(x_openwebui_user_id or body.user or body.safety_identifier)
     chat, indexes = body.chat(resident.name), range(body.n or 1)
     key = header.of("chat", resident.name, json.dumps(chat.lines))
-    # Open WebUI's temporary chats share an id, so it tells none from another.
+    # Open WebUI's temporary chats all share one id, so it cannot identify a chat.
     is_temporary = (x_openwebui_chat_id or "").partition(":")[0] == "local"
     chat_id = None if is_temporary else x_openwebui_chat_id
     answer = ChatAnswer(resident, user, chat, chat_id, key, is_retry=x_stainless_retry_count != "0")
@@ -93,7 +93,7 @@ async def _chunks(
     head = head | {"object": "chat.completion.chunk"} | ({"usage": None} if with_usage else {})
 
     def chunk(index: int, delta: dict[str, str], finish: str | None = None) -> str:
-        """One choice in each, as clients read only the first."""
+        """Build a chunk with a single choice, since clients read only the first."""
         return json.dumps(head | {"choices": [{"index": index, "delta": delta, "finish_reason": finish}]})
 
     for index in indexes:

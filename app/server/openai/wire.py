@@ -25,7 +25,7 @@ class ChatMessage(BaseModel):
 
     @property
     def text(self) -> str:
-        """Pictures, sound and files are left out."""
+        """The message's text. Pictures, sound and files are left out."""
         parts = [part.text for part in self.content] if isinstance(self.content, list) else [self.content]
         text = "\n".join(filter(None, parts))
         return checked(text, f"{self.role} message", len(text)) if text.strip() else ""

@@ -15,7 +15,7 @@ router = APIRouter(prefix=RESIDENT_PATH, tags=["The apprentice"])
 
 
 async def _owner(caller: Calling) -> None:
-    """A procedure may hold text that the model wrote for one user."""
+    """Allow only the owner, since a procedure may hold text that the model wrote for one user."""
     if not caller.is_owner:
         raise HTTPException(403, "Only the owner can read or delete procedures.")
 
@@ -25,17 +25,17 @@ def stats(
     resident: Named,
     days: Annotated[int, Query(ge=1, le=KEPT_DAYS, description="How many days to count, up to today.")] = 30,
 ) -> Stats:
-    """How much it served with no model, how well, and what that saved. It holds no user's words."""
+    """How many requests the apprentice planned without the model, its errors and its savings."""
     return resident.stats(days)
 
 
 @router.get("/procedures", dependencies=[Depends(_owner)])
 def procedures(resident: Named) -> list[Procedure]:
-    """For the owner: the plans of several calls that it keeps as functions, the last used first."""
+    """For the owner: the multi-call plans that are saved as functions, most recently used first."""
     return resident.procedures()
 
 
 @router.delete("/procedures/{name}", status_code=204, dependencies=[Depends(_owner)])
 async def delete_procedure(resident: Named, name: Id, service: Serving) -> None:
-    """For the owner: the model is no longer offered it, and the apprentice unlearns it."""
+    """For the owner: delete a procedure. The model is no longer offered it; the apprentice unlearns it."""
     await service.workers.run(lambda: resident.delete_procedure(name))

@@ -1,4 +1,4 @@
-"""MindEvents as server-sent events. Each stream reads the record, so any server can resume any other's."""
+"""MindEvents as server-sent events. They are read from the database, so any server can resume a stream."""
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator
@@ -23,7 +23,7 @@ router = APIRouter(prefix="/api", tags=["Watch"])
 
 
 async def stream_place(service: Serving) -> AsyncIterator[None]:
-    """Only before a stream opens can a refusal still be a status."""
+    """Count an open stream. The limit is checked before it opens, while a 429 can still be sent."""
     if service.streams >= MAX_STREAMS:
         raise BusyError(f"Too many event streams are open: the limit is {MAX_STREAMS}.")
     service.streams += 1
@@ -41,9 +41,9 @@ async def _start(
     ] = None,
     recent: Annotated[int, Query(ge=0, le=BATCH, description="Otherwise begin this many events back.")] = 0,
 ) -> int:
-    """The id that the stream follows."""
+    """Return the id of the event after which the stream starts."""
     newest = await run_in_threadpool(service.core.events.last_id)
-    # An id from the future is another home's, and waiting for it would lose every event until then.
+    # An id above the newest is from another home. Waiting for it would skip every event until then.
     resumes = last_event_id is not None and last_event_id <= newest
     return (last_event_id or 0) if resumes else max(newest - recent, 0)
 
@@ -64,5 +64,5 @@ async def events(service: Serving, seen: Annotated[int, Depends(_start)]) -> Asy
 def _news(service: Service, seen: int) -> list[MindEvent]:
     try:
         return service.core.events.after(seen, BATCH)
-    except UnavailableError:  # The stream goes on from the same place once the record is back.
+    except UnavailableError:  # The stream resumes from the same place once the database is back.
         return []

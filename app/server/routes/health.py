@@ -1,4 +1,4 @@
-"""`GET /health`, which needs no token and answers whatever else is busy or down."""
+"""`GET /health`, which needs no token and answers even when the server is busy or its database is down."""
 
 from contextlib import suppress
 from datetime import datetime

@@ -29,7 +29,7 @@ def jobs(resident: Named, caller: Calling, user: UserQuery = None) -> list[Job]:
 
 @router.delete("/jobs/{job_id}", status_code=204)
 def cancel_job(resident: Named, job_id: Id, caller: Calling, user: UserQuery = None) -> None:
-    """Cancel one of them."""
+    """Cancel one of this user's reminders or scheduled tasks."""
     resident.cancel_job(job_id, caller.acting_as(user))
 
 
@@ -53,11 +53,11 @@ async def inbox_events(
     after: After = 0,
     last_event_id: Annotated[int, Header(ge=0, le=MAX_ID, description="The same, on reconnecting.")] = 0,
 ) -> AsyncIterable[ServerSentEvent]:
-    """The same messages, and each new one as it is sent, as server-sent events."""
+    """This user's inbox as server-sent events: the stored messages, then each new one as it is sent."""
     seen = max(after, last_event_id)
     yield ServerSentEvent(id=str(seen), retry=RETRY_MILLISECONDS)
     while not (service.stopping or service.core.closed):
-        with suppress(UnavailableError):  # The stream goes on from the same place once the record is back.
+        with suppress(UnavailableError):  # The stream resumes from the same place once the database is back.
             for message in await run_in_threadpool(resident.inbox, caller.acting_as(user), seen):
                 seen = message.id
                 yield ServerSentEvent(id=str(seen), data=message)

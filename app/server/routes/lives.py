@@ -1,4 +1,4 @@
-"""What anyone who is let in may see of the residents. None of it queries a lattice, so none is refused."""
+"""Residents' state, which any caller may read. These routes take no query slot, so they never give a 429."""
 
 from datetime import datetime
 from itertools import islice
@@ -78,7 +78,7 @@ async def overview(service: Serving) -> Overview:
 
 @watching.get("/api/worlds")
 async def worlds(service: Serving) -> list[World]:
-    """The places to be."""
+    """List the worlds that residents can be in."""
     return service.core.life.worlds
 
 
@@ -120,7 +120,7 @@ def history(
 
 @watching.get(f"{RESIDENT_PATH}/prompt")
 def prompt_block(resident: Named) -> PromptBlock:
-    """Its state as text, for a prompt or a voice stack of your own."""
+    """The resident's state as text, for use in your own prompts."""
     return PromptBlock(text=resident.prompt_block())
 
 

@@ -1,4 +1,4 @@
-"""The dashboard and the API's page, from memory, so that they load whatever the threads are doing."""
+"""Serve the dashboard and the API docs from memory, so that they load even when all threads are busy."""
 
 from collections.abc import Iterator
 from functools import cache

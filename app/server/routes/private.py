@@ -1,4 +1,4 @@
-"""One user's own turns, runs, silent thoughts and memories. Another's id reads as one that is not there."""
+"""One user's turns, runs, thoughts and memories. An id that belongs to another user gives a 404."""
 
 from datetime import datetime
 from typing import Annotated
@@ -120,7 +120,7 @@ async def approve(
             raise HTTPException(409, str(error)) from None
 
     def once() -> Run:
-        # Also when the owner decides, the outcome is the user's, and goes when they are erased.
+        # Store the outcome with the run's user even if the owner decides, so erasing the user removes it.
         return Once(resident, _own_run(resident, run_id, caller, body.user).user).do(key, Run, decide)
 
     return await service.workers.run(once)
@@ -128,7 +128,7 @@ async def approve(
 
 @router.get("/thoughts")
 def thoughts(resident: Named, caller: Calling, user: UserQuery = None) -> list[Thought]:
-    """Its recent retrievals for this user, oldest first."""
+    """The resident's recent memory searches for this user, oldest first."""
     return resident.thoughts(caller.acting_as(user))
 
 
@@ -168,7 +168,7 @@ async def remember(resident: Named, body: Fact, service: Serving, caller: Callin
 
 @router.post("/search")
 async def search(resident: Named, body: SearchRequest, service: Serving, caller: Calling) -> list[Hit]:
-    """The best of this user's facts and the open ones. It is a POST, so that no log of URLs holds a query."""
+    """Search this user's facts and the shared ones. It is a POST, to keep queries out of URL logs."""
     user = caller.acting_as(body.user)
     return await service.workers.run(lambda: resident.memory.recall(body.query, body.k, user))
 

@@ -1,4 +1,4 @@
-"""What only the owner can make happen."""
+"""The owner's routes for announcing events, directing residents and revealing secrets."""
 
 from typing import Annotated
 

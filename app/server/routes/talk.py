@@ -54,7 +54,7 @@ async def run(body: GoalRequest, service: Serving, caller: Calling, header: Keye
 async def _answering(
     body: MessageRequest, service: Serving, caller: Calling, header: Keyed
 ) -> Callable[[Say | None], Reply]:
-    """A key holds across both routes, so a stream that broke can be asked for whole."""
+    """Prepare the answer. Both ask routes share idempotency keys, so either can retry a broken stream."""
     resident, user = service.resident(body.resident), caller.acting_as(body.user)
     key = header.of("ask", resident.name, body.message, *filter(None, [body.thread]))
     asking = partial(resident.ask, body.message, user, thread=body.thread)

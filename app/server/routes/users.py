@@ -1,4 +1,4 @@
-"""All of one user's data, across residents: take it away, or erase it."""
+"""Export or erase all of one user's data, across residents."""
 
 from typing import Annotated
 
