@@ -8,7 +8,7 @@ from kaiverse.conversation.prompt import Prompt
 from kaiverse.conversation.voice import Stream, names_and_numbers
 from kaiverse.language.model import ModelAnswer, ModelError, NoToolCallingError
 from kaiverse.planning.deps import PlanningDeps, prompts
-from kaiverse.planning.model.calls import calls_in, plan_functions, shape_of
+from kaiverse.planning.model.calls import calls_in, may_begin_call, plan_functions, shape_of
 from kaiverse.planning.model.functions import functions
 from kaiverse.planning.offers import why_no_order
 from kaiverse.planning.plan import PlannedCall, Progress
@@ -23,7 +23,7 @@ def next_answer(
     names = plan_functions(deps, progress.user) if stream.send else []
 
     def on_text(sentence: str) -> None:
-        if held or sentence.lstrip().startswith("{") or may_begin_plan(sentence, names):
+        if held or may_begin_call(sentence) or may_begin_plan(sentence, names):
             held.append(sentence)
         else:
             stream(sentence)

@@ -109,9 +109,9 @@ def build_prompt(
     sections = [
         *retrieved,
         Section(sorted(it.code for it in procedures), "procedures", 0.2),
+        notes.situation(context, user, turns, familiar=purpose == "self"),
         *about_life(context, message or "...", now),
         Section([texts()["notes"]["woken"]] * woken),
-        notes.situation(context, user, turns, familiar=purpose == "self"),
         *facts,
     ]
     noted = fitted(sections, int(NOTES_SHARE * budget))

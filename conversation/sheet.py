@@ -15,7 +15,7 @@ def sheet_sections(context: SpeechContext, client_text: str | None) -> list[Sect
     voice = Voice.steady(context.life.builtin)
     return [
         of_the_sheet([texts()["persona"].format(", ".join(filter(None, [who.name, who.role])))]),
-        of_the_sheet([who.description or texts()["undescribed"] * (not who.standing_facts)], share=0.35),
+        of_the_sheet([who.description], share=0.35),
         of_the_sheet([*interests, *who.standing_facts], share=0.2),
         of_the_sheet([who.style], "style", 0.1),
         Section([f"{name}: {it}" for name, it in who.relationships.items()], "relationships", 0.1),
@@ -25,4 +25,5 @@ def sheet_sections(context: SpeechContext, client_text: str | None) -> list[Sect
         Section([texts()["rules"], texts()["care"].format(context.crisis_text)]),
         Section([who.instructions]),
         Section([client_text or ""], trusted=False),
+        Section([texts()["acting"]]),
     ]

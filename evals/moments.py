@@ -172,7 +172,7 @@ def _tables(lived: list[Moment], flag_off: list[Moment]) -> dict[str, Table]:
     )
     misses = Table(
         title="Replies that do not agree",
-        columns=["MomentRow", "Truth", "Reply"],
+        columns=["Question", "Truth", "Reply"],
         rows=[[it.asked, it.truth, it.reply.text] for it in lived if not it.true],
     )
     return {"subjects": by_subject, "misses": misses}

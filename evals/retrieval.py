@@ -114,7 +114,7 @@ def _tf_idf(talk: Conversation) -> Any:
 def _misses(searches: list[Search], k: int) -> Table:
     return Table(
         title="Evidence not found",
-        columns=["RecallQuestion", "Found", "A turn that was missed"],
+        columns=["Question", "Found", "A turn that was missed"],
         rows=[
             [it.question, it.found(PRODUCT, k), missed[0]]
             for it in sorted(searches, key=lambda it: it.found(PRODUCT, k))

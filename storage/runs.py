@@ -54,7 +54,7 @@ class RunStore:
                 [run.id, *key, *row],
             )
             if turn > KEPT:
-                old = f"{mine} AND turn = ? AND status <> 'needs_approval'"
+                old = f"{mine} AND turn <= ? AND status <> 'needs_approval'"
                 self._db.run(f"DELETE FROM runs WHERE {old}", [*key, turn - KEPT])
 
     def transaction(self) -> AbstractContextManager[None]:

@@ -42,7 +42,9 @@ class AskArguments(ResidentArguments):
 
 class GoalArguments(ResidentArguments):
     goal: str = Field(description="What to do, in plain words.")
-    max_steps: int | None = Field(None, ge=1, le=MAX_STEPS, description="The most tool calls; 8 by default.")
+    max_steps: int | None = Field(
+        None, ge=1, le=MAX_STEPS, description="The most tool calls: 25, or 8 with no model."
+    )
 
 
 class RunArguments(ResidentArguments):

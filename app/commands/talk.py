@@ -96,7 +96,7 @@ def run(
     thread: Thread = None,
     model: Model = None,
     max_steps: Annotated[
-        int | None, typer.Option(min=1, max=50, help="The most tool calls; 8 by default.")
+        int | None, typer.Option(min=1, max=50, help="The most tool calls: 25, or 8 with no model.")
     ] = None,
     approve: Annotated[
         str | None, typer.Option(metavar="RUN", help="Allow the call that a run waits on.")

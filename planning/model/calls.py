@@ -1,6 +1,7 @@
 """A model's calls: read from its answer, carried out one by one as plans, and answered with their results."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -28,6 +29,8 @@ SAME_CALLS = 3
 MAX_STEP_CHARS = 1_000
 """Of each result inside a plan. The plan's own result is shown whole."""
 
+_BETWEEN_CALLS = re.compile(r"^(?:</?\w+>|[\s,\[\]])*")
+
 
 def plan_functions(deps: PlanningDeps, user: str | None) -> list[str]:
     """All that a plan can call."""
@@ -53,14 +56,25 @@ def _block_as_call(deps: PlanningDeps, code: str) -> Call:
     return Call(id=call_id(), tool=RUN_PLAN, arguments={"code": code})
 
 
+def may_begin_call(text: str) -> bool:
+    return bool(re.match(r"\s*(?:\[?\s*\{|<\w+>)", text))
+
+
 def _written_out(deps: PlanningDeps, text: str) -> list[ToolCall]:
-    """Small models often answer with only a call's JSON, without the marks that their server looks for."""
+    """Small models often answer with only their calls' JSON, in no tags or in ones that their server misses."""
+    calls, rest = list[ToolCall](), text
     with suppress(ValueError, RecursionError):
-        match json.loads(text):
-            case {"name": str(name), "arguments": dict(arguments)} if name == RUN_PLAN or tool_named(
-                deps, name
-            ):
-                return [ToolCall(id=call_id(), name=name, arguments=arguments)]
+        while rest := _BETWEEN_CALLS.sub("", rest, count=1):
+            found, end = json.JSONDecoder().raw_decode(rest)
+            match found:
+                case {"name": str(name), "arguments": dict(arguments)} if name == RUN_PLAN or tool_named(
+                    deps, name
+                ):
+                    calls.append(ToolCall(id=call_id(), name=name, arguments=arguments))
+                case _:
+                    return []
+            rest = rest[end:]
+        return calls
     return []
 
 

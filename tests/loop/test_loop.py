@@ -1,5 +1,6 @@
 """With a model, the model reads, calls and speaks."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -81,6 +82,18 @@ def test_a_call_that_is_written_out_as_json_is_a_call(desk, hotel):
         '{"name": "cancel_stay", "arguments": {"stay_id": "S1"}}', '{"name": "Kim", "arguments": {}}'
     )
     assert (leo.ask("cancel stay S1").text, hotel.effects()) == ('{"name": "Kim", "arguments": {}}', [S1])
+
+
+@pytest.mark.parametrize(
+    "form", ["<tools>\n{0}\n{1}\n</tools>", "[{0}, {1}]", "<tool>{0}</tool> <tool>{1}</tool>"]
+)
+def test_several_written_calls_are_calls_in_any_tags_but_not_among_words(desk, hotel, form):
+    calls = [json.dumps({"name": "cancel_stay", "arguments": {"stay_id": it}}) for it in ("S1", "S2")]
+    leo, _ = desk(f"You could send {form.format(*calls)}", form.format(*calls), "Both are cancelled.")
+    assert (leo.ask("cancel stays S1 and S2").tools_used, hotel.effects()) == ([], [])
+    pieces = []
+    leo.ask("cancel stays S1 and S2", on_text=pieces.append)
+    assert ("".join(pieces), len(hotel.effects())) == ("Both are cancelled.", 2)
 
 
 def test_calls_that_cannot_be_made_have_an_end(desk):
