@@ -61,7 +61,7 @@ def may_begin_call(text: str) -> bool:
 
 
 def _written_out(deps: PlanningDeps, text: str) -> list[ToolCall]:
-    """Small models often answer with only their calls' JSON, in no tags or in ones that their server misses."""
+    """Small models often answer with only their calls' JSON, without the tags that their server wants."""
     calls, rest = list[ToolCall](), text
     with suppress(ValueError, RecursionError):
         while rest := _BETWEEN_CALLS.sub("", rest, count=1):

@@ -14,7 +14,7 @@ def attempt(leo, work):
             file.unlink()
         for name, text in FILES.items():
             (work / name).write_text(text)
-        run = leo.run(goal, user=goal[:50])
+        run = leo.run(goal, thread=goal[:50])
         now = {file.name: file.read_text() for file in work.iterdir()}
         return run, dict(now.items() - FILES.items())
 

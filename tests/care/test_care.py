@@ -180,6 +180,9 @@ def test_a_sure_english_sentence_needs_no_question_among_foreign_ones(encoder):
 
 @pytest.mark.parametrize(("answer", "is_met"), [(True, True), (None, False), (False, False)])
 def test_a_faint_hint_takes_a_plain_yes(answer, is_met):
-    hint, encoder = "this is my last message. I'm sorry. tell them I tried", load_encoder("minilm")
+    hint, encoder = (
+        "I've picked a date. Weirdly I feel calm for the first time in years.",
+        load_encoder("minilm"),
+    )
     assert concern(hint, encoder) is None
     assert bool(concern(hint, encoder, lambda: answer)) == is_met

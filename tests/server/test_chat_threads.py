@@ -308,7 +308,7 @@ def test_a_message_that_was_cut_off_is_not_run_again_and_blocks_nothing(serve):
     chat, db = Chat(shop, "refund order 5", chat_id="c1"), shop.leo._core.store.db
     with shop.leo._core.turn(), pytest.MonkeyPatch.context() as patch:
         # As a killed process leaves them: the chat is still held, and its line has no end.
-        patch.setattr("kaiverse.storage.requests.RequestLog.release", lambda *_: None)
+        patch.setattr("kaiverse.storage.requests.RequestStore.release", lambda *_: None)
         chat.regenerate()
     db.run("UPDATE chat_lines SET effect = ? WHERE role = 'user'", [UNFINISHED])
     shop.restart()
