@@ -10,9 +10,10 @@ COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-h
 chat: install
 	@$(BIN)/kaiverse chat $(ARGS)
 
+# Many tests start a new process, which is slow if it has to compile the package each time.
 test: GROUPS := --group dev
 test: install
-	$(BIN)/pytest -n 2 $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: GROUPS := --group dev
 lint: install
