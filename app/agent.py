@@ -34,11 +34,16 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         equipment.own(sheet),
         equipment.lent(sheet),
     )
-    mailbox = store.mailbox(sheet.name)
-    core.on_close(mailbox.close)
+    message_store = store.message_store(sheet.name)
+    core.on_close(message_store.close)
     runs = RunStore(store.db, sheet.name, core.clock.now, core.process)
     agenda = Agenda(
-        JobStore(store.db, sheet.name), mailbox, runs, core.clock.now, sheet.timezone, settings.reach_out
+        JobStore(store.db, sheet.name),
+        message_store,
+        runs,
+        core.clock.now,
+        sheet.timezone,
+        settings.reach_out,
     )
     scheduling = timekeeping(agenda, partial(commands_for_later, ranker, sheet.name))
     deps = PlanningDeps(

@@ -364,7 +364,7 @@ class Resident:
             after: Return only the messages after the one with this id.
         """
         self._core.check_open()
-        return self._deps.agenda.mailbox.of(checked_user(user), after)
+        return self._deps.agenda.message_store.of(checked_user(user), after)
 
     def on_message(self, callback: Callable[[Message], object]) -> Callable[[], None]:
         """Listen for the messages that the resident sends to inboxes. Return a function that unsubscribes.
@@ -373,7 +373,7 @@ class Resident:
             callback: Called with each new `Message`, whichever user it is for.
         """
         self._core.check_open()
-        return self._deps.agenda.mailbox.subscribe(callback)
+        return self._deps.agenda.message_store.subscribe(callback)
 
     def thoughts(self, user: str | None = None) -> list[Thought]:
         """Return the resident's recent memory searches, oldest first.

@@ -257,7 +257,7 @@ class Lattice:
             cells = [self._existing(cell_id) for cell_id in cell_ids]
             erased, notices = forgetting.erase(self._db, cells, self._store.on_erase)
             for resident, user, thread, text in notices:
-                sent = self._store.mailbox(resident).send(user, text, self._store.now())
+                sent = self._store.message_store(resident).send(user, text, self._store.now())
                 turn = Turn(id=sent.id, at=sent.at, kind="delivery", reply=text, trusted=True)
                 TranscriptStore(self._db, resident, user, thread).put(turn)
         self._store.index.drop(erased)

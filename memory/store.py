@@ -57,7 +57,7 @@ class Store:
         self._dimensions: int | None = None
         self._gate = threading.Condition()
         self._libraries: dict[Path, Library] = {}
-        self._mailboxes: dict[str, MessageStore] = {}
+        self._message_stores: dict[str, MessageStore] = {}
         home = Path(home).resolve()
         place = ChromaServer(chroma_url) if chroma_url else ChromaFolder(home / FOLDER / "chroma")
         with ExitStack() as opened:
@@ -80,9 +80,9 @@ class Store:
     def lattice(self, resident: str) -> Lattice:
         return Lattice(self, resident)
 
-    def mailbox(self, resident: str) -> MessageStore:
+    def message_store(self, resident: str) -> MessageStore:
         """Return the resident's one shared message store, so that its listeners see every sender."""
-        return self._mailboxes.setdefault(resident, MessageStore(self.db, resident))
+        return self._message_stores.setdefault(resident, MessageStore(self.db, resident))
 
     def library(self, folder: Path) -> Library:
         folder = Path(folder).resolve()

@@ -33,9 +33,9 @@ def add_lessons(replay: Replay, log: Log) -> None:
         label, user = row.tool or DECLINE, f"customer{number}"
         example = example_of(row.goal, label, row.arguments, schema_of(deps, label, user), deps.ranker.now())
         told = fingerprint(deps, example.label) or 0
-        apprentice.shelf.add_example(user, row.goal, example.label, told, example.model_dump_json())
-        apprentice.shelf.add_mark(Mark(user, label, told, 0.5 + number % 500 / 1_000, 0, "hit"))
-    apprentice.shelf.prune()
+        apprentice.store.add_example(user, row.goal, example.label, told, example.model_dump_json())
+        apprentice.store.add_mark(Mark(user, label, told, 0.5 + number % 500 / 1_000, 0, "hit"))
+    apprentice.store.prune()
     apprentice.trainer.begin()
     replay.settle()
 

@@ -35,10 +35,10 @@ _ECHOES = STOP_WORDS | {"now", "ok", "okay", "instead", "next", "one"}
 class Apprentice:
     """Safe to share between threads. All that it learns is in the database, so several servers share it."""
 
-    def __init__(self, deps: PlanningDeps, shelf: ApprenticeStore, budget: float) -> None:
-        self._deps, self.shelf, self.budget = deps, shelf, budget
+    def __init__(self, deps: PlanningDeps, store: ApprenticeStore, budget: float) -> None:
+        self._deps, self.store, self.budget = deps, store, budget
         self._fingerprints: dict[str, int] = {}
-        self.trainer = Trainer(shelf, deps.ranker.toolbox.encoder, lambda label: fingerprint(deps, label))
+        self.trainer = Trainer(store, deps.ranker.toolbox.encoder, lambda label: fingerprint(deps, label))
         self._lock = threading.Lock()
         self._marks: list[Mark] = []
         self._seen, self._trust = 0, Trust([], budget)
@@ -69,7 +69,7 @@ class Apprentice:
 
     def trust(self) -> Trust:
         with self._lock:
-            if new := self.shelf.marks(self._seen):
+            if new := self.store.marks(self._seen):
                 current = [mark for mark in new if mark.fingerprint == self._fingerprint(mark.label)]
                 self._seen, self._marks = new[-1].turn, [*self._marks, *current][-MAX_MARKS:]
                 if any(mark.verdict != "alone" for mark in current):
@@ -79,7 +79,7 @@ class Apprentice:
     def acted(self, guess: Guess, user: str | None) -> None:
         tally = self._tally(guess.label)._replace(alone=1)
         if guess.due_a_check:  # With no model to check, endless marks would push out the exam results.
-            self.shelf.add_tally(tally)
+            self.store.add_tally(tally)
         else:
             self._mark(guess, user, "alone", tally)
 
@@ -103,7 +103,7 @@ class Apprentice:
         self._mark(guess, user, "hit" if hit else "miss", tally if usage else None)
         level, since = (0.0, 0) if hit else self.trust().suspicion(guess.label)
         if level >= DRIFT:  # The model has changed its mind, so what it taught before is of no use.
-            self.shelf.drop_examples(guess.label, since)
+            self.store.drop_examples(guess.label, since)
             self._mark(guess, None, "reset")
 
     def learn(
@@ -127,17 +127,17 @@ class Apprentice:
             example = Demonstration(text=text, label=MODELS_OWN)
         example.by_user = by_user
         if (told := self._fingerprint(example.label)) is not None:
-            self.shelf.add_example(user, text, example.label, told, example.model_dump_json())
+            self.store.add_example(user, text, example.label, told, example.model_dump_json())
             self.trainer.begin()
 
     def complain(self, text: str, label: str, user: str | None) -> None:
-        self.shelf.drop_example(user, text)
+        self.store.drop_example(user, text)
         self._mark(Guess(label=label), user, "complaint")
         self.trainer.begin()
 
     def forget_label(self, label: str) -> None:
         self._mark(Guess(label=label), None, "reset")
-        self.shelf.drop_examples(label, 2**62)
+        self.store.drop_examples(label, 2**62)
         self.trainer.begin()
 
     def start_over(self) -> None:
@@ -196,7 +196,7 @@ class Apprentice:
 
     def _mark(self, guess: Guess, user: str | None, verdict: MarkKind, tally: Tally | None = None) -> None:
         told = self._fingerprint(guess.label) or 0
-        self.shelf.add_mark(
+        self.store.add_mark(
             Mark(user or "", guess.label, told, guess.confidence, int(guess.trusted), verdict), tally
         )
 

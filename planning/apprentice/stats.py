@@ -19,7 +19,7 @@ def stats_of(deps: PlanningDeps, apprentice: Apprentice | None, days: int) -> St
     if not isinstance(days, int) or not 1 <= days <= KEPT_DAYS:
         raise InputError(f"days must be a whole number from 1 to {KEPT_DAYS}, not {days!r}.")
     first = (deps.ranker.now().astimezone(deps.character.zone).date() - timedelta(days - 1)).isoformat()
-    ever = apprentice.shelf.tallies() if apprentice else []
+    ever = apprentice.store.tallies() if apprentice else []
     tallies, taught = [it for it in ever if it.day >= first], max(sum(it.taught for it in ever), 1)
     tokens, cost = sum(it.tokens for it in ever) / taught, sum(it.cost for it in ever) / taught
 

@@ -26,9 +26,9 @@ log = logging.getLogger("kaiverse")
 
 class Trainer:
     def __init__(
-        self, shelf: ApprenticeStore, encoder: Encoder, fingerprint: Callable[[str], int | None]
+        self, store: ApprenticeStore, encoder: Encoder, fingerprint: Callable[[str], int | None]
     ) -> None:
-        self._shelf, self._encoder, self._fingerprint = shelf, encoder, fingerprint
+        self._store, self._encoder, self._fingerprint = store, encoder, fingerprint
         self._fit: Fit | None = None
         self._loaded = 0
         self._vectors: dict[str, tuple[Vector, Vector | None]] = {}
@@ -38,8 +38,8 @@ class Trainer:
 
     def fit(self) -> Fit | None:
         """Return the latest fit that any server has stored."""
-        if (turn := self._shelf.fit_turn()) != self._loaded:
-            packed = self._shelf.fit()
+        if (turn := self._store.fit_turn()) != self._loaded:
+            packed = self._store.fit()
             self._fit, self._loaded = Fit.unpacked(packed, self._encoder.name) if packed else None, turn
             if not turn:  # The fit was erased with a user, perhaps on another server.
                 self.begin_afresh()
@@ -91,7 +91,7 @@ class Trainer:
 
     def _is_due(self) -> bool:
         fit = self.fit()
-        known, new = self._shelf.count_examples(fit.turn if fit else 0)
+        known, new = self._store.count_examples(fit.turn if fit else 0)
         if fit is None:
             return new >= FEWEST
         changed = any(self._fingerprint(label) != it for label, it in fit.fingerprints.items())
@@ -99,7 +99,7 @@ class Trainer:
         return changed or erased or new >= max(FEWEST, GROWTH * known)
 
     def _refit(self) -> None:
-        turn, stored = next_turn(), self._shelf.examples()
+        turn, stored = next_turn(), self._store.examples()
         fingerprints = {label: self._fingerprint(label) for label in {it.label for it in stored}}
         examples: dict[int, Demonstration] = {}
         taught: Counter[tuple[str, str]] = Counter()
@@ -118,7 +118,7 @@ class Trainer:
             label: it for label, it in fingerprints.items() if it is not None and label in argument_models
         }
         fit = Fit(self._encoder.name, turn, len(stored), current, labels, argument_models)
-        self._shelf.put_fit(turn, fit.packed())
+        self._store.put_fit(turn, fit.packed())
 
     def _encoded_once(self, text: str) -> Encoded:
         """Encode a text with a cache, as encoding is most of a fit's cost.

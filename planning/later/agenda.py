@@ -39,8 +39,8 @@ class Order(BaseModel):
 
 @dataclass(frozen=True)
 class Agenda:
-    shelf: JobStore
-    mailbox: MessageStore
+    job_store: JobStore
+    message_store: MessageStore
     runs: RunStore
     now: Callable[[], datetime]
     zone: str
@@ -48,22 +48,24 @@ class Agenda:
 
     def add(self, user: str | None, kind: JobKind, order: Order) -> Job:
         """Add a job. If the user already has an identical one, return that instead."""
-        with self.shelf.db.transaction():
-            rows = self.shelf.of(user, [kind] if kind == "check_in" else ["reminder", "task"])
+        with self.job_store.db.transaction():
+            rows = self.job_store.of(user, [kind] if kind == "check_in" else ["reminder", "task"])
             if same := [row for row in rows if row.kind == kind and _is_same(row, order)]:
                 return as_job(same[0])
             if len(rows) >= MAX_JOBS:
                 raise InputError(f"I can keep {MAX_JOBS} reminders and tasks for you. Cancel one first.")
             due = order.timetable.first.timestamp()
-            return as_job(self.shelf.add(user, token_hex(4), kind, due, order.model_dump_json()))
+            return as_job(self.job_store.add(user, token_hex(4), kind, due, order.model_dump_json()))
 
     def jobs(self, user: str | None) -> list[Job]:
-        return [as_job(row) for row in self.shelf.of(user)]
+        return [as_job(row) for row in self.job_store.of(user)]
 
     def cancel(self, user: str | None, job_id: str) -> Job:
-        with self.shelf.db.transaction():
-            if not (row := self.shelf.remove(user, job_id)):
-                raise NotFoundError(f"{self.shelf.resident} has no reminder or task with the id {job_id!r}.")
+        with self.job_store.db.transaction():
+            if not (row := self.job_store.remove(user, job_id)):
+                raise NotFoundError(
+                    f"{self.job_store.resident} has no reminder or task with the id {job_id!r}."
+                )
             self.lapse_approvals(row, CANCELLED)
         return as_job(row)
 
@@ -78,7 +80,7 @@ class Agenda:
             if not (its and progress.waiting and self.runs.take(run.id, "needs_approval")):
                 continue
             self.runs.save(run.model_copy(update={"status": "refused", "outcome": outcome}), row.user)
-            transcript = TranscriptStore(self.shelf.db, row.resident, row.user, order.thread)
+            transcript = TranscriptStore(self.job_store.db, row.resident, row.user, order.thread)
             transcript.settle(progress.turn, "lapsed")
             call = Call(id=token_hex(4), tool=progress.waiting.tool, arguments={}, status="lapsed")
             call.trusted = call.trusted_arguments = order.trusted

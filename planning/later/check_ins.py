@@ -24,7 +24,7 @@ def note(agenda: Agenda, encoder: Encoder, user: str, thread: str | None, senten
     """Plan a check-in, if the sentence tells of an occasion on a day to come."""
     if len(sentence) > MAX_CHARS or not (day := _day_in(agenda, sentence)):
         return
-    stopped = outreach_to(agenda.shelf.db, agenda.shelf.resident, user).stopped
+    stopped = outreach_to(agenda.job_store.db, agenda.job_store.resident, user).stopped
     if stopped or most_like(encoder, "occasions", sentence)[0] != "occasion":
         return
     zone = ZoneInfo(agenda.zone)
@@ -32,7 +32,7 @@ def note(agenda: Agenda, encoder: Encoder, user: str, thread: str | None, senten
     # The user's zone is not known, but they were awake at this hour.
     at = datetime.combine(day + timedelta(1), min(max(said.time(), EARLIEST), LATEST))
     text = f"On {said:%A} you told me: “{sentence}” How did it go?"
-    if not outreach_to(agenda.shelf.db, agenda.shelf.resident, user).reached:
+    if not outreach_to(agenda.job_store.db, agenda.job_store.resident, user).reached:
         text += " (Say “stop” if you'd rather I didn't check in.)"
     timetable = Timetable(first=instant(at, zone), zone=agenda.zone)
     with suppress(InputError):  # A full agenda should not fail the conversation.
@@ -57,7 +57,7 @@ def _day_in(agenda: Agenda, sentence: str) -> date | None:
 
 def next_chance(agenda: Agenda, user: str, order: Order) -> datetime | None:
     """Return the next daytime moment at least a day after the last check-in, or None to drop this one."""
-    outreach, zone = outreach_to(agenda.shelf.db, agenda.shelf.resident, user), ZoneInfo(agenda.zone)
+    outreach, zone = outreach_to(agenda.job_store.db, agenda.job_store.resident, user), ZoneInfo(agenda.zone)
     soonest = max(agenda.now(), datetime.fromtimestamp(outreach.reached, zone) + timedelta(1)).astimezone(
         zone
     )
@@ -69,8 +69,8 @@ def next_chance(agenda: Agenda, user: str, order: Order) -> datetime | None:
 
 
 def allow(agenda: Agenda, user: str, allowed: bool) -> None:
-    db, name = agenda.shelf.db, agenda.shelf.resident
+    db, name = agenda.job_store.db, agenda.job_store.resident
     with db.transaction():
         note_outreach(db, name, user, outreach_to(db, name, user)._replace(stopped=not allowed))
-        for row in [] if allowed else agenda.shelf.of(user, ["check_in"]):
-            agenda.shelf.remove(user, row.id)
+        for row in [] if allowed else agenda.job_store.of(user, ["check_in"]):
+            agenda.job_store.remove(user, row.id)

@@ -42,7 +42,7 @@ def carry_out(deps: PlanningDeps, row: JobRow, act: Act) -> None:
             late = f" ({was_due}.)" * (now - due > ON_TIME)
             _finish(deps, row, order, following, f"Reminder: {order.text}{late}")
         elif (
-            last_outage(deps.agenda.shelf.db).delay_of(due)
+            last_outage(deps.agenda.job_store.db).delay_of(due)
             <= ((following - due) / 2 if following else GRACE) + ON_TIME
         ):
             _begin(deps, row, order, due, act)
@@ -68,10 +68,10 @@ def _finish(
     run: Run | None = None,
 ) -> bool:
     agenda = deps.agenda
-    with agenda.shelf.db.transaction():
-        if not agenda.shelf.move(row, following.timestamp() if following else None):
+    with agenda.job_store.db.transaction():
+        if not agenda.job_store.move(row, following.timestamp() if following else None):
             return False
-        sent = agenda.mailbox.send(row.user, text, agenda.now(), run.id if run else None)
+        sent = agenda.message_store.send(row.user, text, agenda.now(), run.id if run else None)
         calls = calls_of(deps, run.steps if run else [], trusted=order.trusted)
         trusted = order.trusted and all(call.trusted for call in calls)
         turn = Turn(id=sent.id, at=sent.at, kind="delivery", reply=text, run_id=sent.run_id, trusted=trusted)
@@ -83,8 +83,8 @@ def _finish(
 
 def _begin(deps: PlanningDeps, row: JobRow, order: Order, due: datetime, act: Act) -> None:
     run = Run(id=token_hex(8), goal=order.text, plan=order.plan, planned_by="schedule")
-    with deps.agenda.shelf.db.transaction():
-        if not deps.agenda.shelf.move(row, due.timestamp(), run.id):
+    with deps.agenda.job_store.db.transaction():
+        if not deps.agenda.job_store.move(row, due.timestamp(), run.id):
             return
         deps.agenda.lapse_approvals(row, REPLACED)
         deps.runs.save(run, row.user)
@@ -109,27 +109,27 @@ def _report(deps: PlanningDeps, row: JobRow, order: Order, act: Act) -> None:
     try:
         run = deps.runs.get(row.run_id).run
     except NotFoundError:  # It was forgotten, with its user or with a fact that it quoted.
-        deps.agenda.shelf.move(row, following.timestamp() if following else None)
+        deps.agenda.job_store.move(row, following.timestamp() if following else None)
         return
     if run.status == "interrupted" and not run.steps:  # No call with effects had begun.
-        if deps.agenda.shelf.move(row, row.due):
+        if deps.agenda.job_store.move(row, row.due):
             carry_out(deps, row._replace(run_id=""), act)
     elif run.status != "running":
         ending = {"done": "is done", "needs_approval": "waits for you", "needs_input": "waits for you"}
         text = f"“{order.text}” {ending.get(run.status, 'did not finish')}. {run.outcome}"
-        with deps.agenda.shelf.db.transaction():
+        with deps.agenda.job_store.db.transaction():
             if _finish(deps, row, order, following, text.strip(), run) or run.status != "needs_approval":
                 return
             # Either another process has reported it, or the job was cancelled while it ran.
-            if not any(it.run_id == run.id for it in deps.agenda.mailbox.of(row.user)):
+            if not any(it.run_id == run.id for it in deps.agenda.message_store.of(row.user)):
                 deps.agenda.lapse_approvals(row, CANCELLED)
 
 
 def _check_in(deps: PlanningDeps, row: JobRow, order: Order) -> None:
     agenda = deps.agenda
-    with agenda.shelf.db.transaction():
+    with agenda.job_store.db.transaction():
         chance = check_ins.next_chance(agenda, row.owner, order)
         if chance is None or chance > agenda.now():
-            agenda.shelf.move(row, chance.timestamp() if chance else None)
+            agenda.job_store.move(row, chance.timestamp() if chance else None)
         elif _finish(deps, row, order, None, order.text):
-            note_outreach(agenda.shelf.db, row.resident, row.owner, Outreach(agenda.now().timestamp()))
+            note_outreach(agenda.job_store.db, row.resident, row.owner, Outreach(agenda.now().timestamp()))

@@ -24,7 +24,7 @@ def managing(deps: PlanningDeps, goal: str, user: str | None, thread: str | None
     if CHECK_IN in deps.timekeeping and user and (intent := _of_check_ins(deps, text, user, thread)):
         return intent
     named = bool(_NAMES_A_JOB.search(text))
-    if not {LIST, CANCEL} <= deps.timekeeping.keys() or not (named or deps.agenda.shelf.any_of(user)):
+    if not {LIST, CANCEL} <= deps.timekeeping.keys() or not (named or deps.agenda.job_store.any_of(user)):
         return None
     jobs = deps.agenda.jobs(user)
     if not jobs and any(_NAMES_A_JOB.search(it.wording) for it in deps.tools.values() if not it.built_in):

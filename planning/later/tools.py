@@ -104,11 +104,11 @@ def _list(agenda: Agenda, _: Arguments, call: CallContext) -> ToolResult:
 
 
 def _holds_untrusted(agenda: Agenda, user: str | None) -> bool:
-    return not all(Order.model_validate_json(row.body).trusted for row in agenda.shelf.of(user))
+    return not all(Order.model_validate_json(row.body).trusted for row in agenda.job_store.of(user))
 
 
 def _cancel(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
-    with agenda.shelf.db.transaction():
+    with agenda.job_store.db.transaction():
         untrusted = _holds_untrusted(agenda, call.user)
         jobs = [agenda.cancel(call.user, job_id) for job_id in dict.fromkeys(arguments["ids"])]
     text = "\n".join(f"I've cancelled {described(job)}." for job in jobs)

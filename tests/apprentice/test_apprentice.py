@@ -18,7 +18,7 @@ def alone(house, leo, goal, user="new"):
 
 def owner(leo):
     """A user who has the procedure for a guest who leaves."""
-    return next(it.owner for it in leo._agent_context.apprentice.shelf.examples() if "_then_" in it.label)
+    return next(it.owner for it in leo._agent_context.apprentice.store.examples() if "_then_" in it.label)
 
 
 def test_after_a_restart_it_serves_a_new_user_alone_and_counts_what_that_saved(reopen, house):
@@ -45,7 +45,7 @@ def test_it_works_on_without_the_model(reopen, house, model):
 
 def test_working_without_the_model_does_not_push_its_exams_out(reopen, house):
     leo = reopen(model=None)["Leo"]
-    shelf = leo._agent_context.apprentice.shelf
+    shelf = leo._agent_context.apprentice.store
     marks, served = len(shelf.marks(0)), leo.stats().total.alone
     for _ in range(30):
         house.serve(leo, *song("Red Rain"))
@@ -154,7 +154,7 @@ def test_no_value_from_elsewhere_is_learned(tmp_path):
             ("sing for Bo", "play_song(title='A song for Bo')\nplay_song(title='Bo')"),
         ):
             house.serve(leo, goal, plan, user="ann")
-        assert [it.label for it in leo._agent_context.apprentice.shelf.examples()] == ["play_song", *"????"]
+        assert [it.label for it in leo._agent_context.apprentice.store.examples()] == ["play_song", *"????"]
         assert leo.procedures() == []
 
 
@@ -177,11 +177,11 @@ def test_an_erased_users_lessons_leave_the_fit(reopen, house):
     apprentice.trainer.wait()
     old, theirs = (
         apprentice.trainer.fit(),
-        {it.turn for it in apprentice.shelf.examples() if it.owner == "u3"},
+        {it.turn for it in apprentice.store.examples() if it.owner == "u3"},
     )
     assert any(theirs.intersection(argument_model.basis) for argument_model in old.argument_models.values())
     assert {"examples", "marks"} <= universe.erase_user("u3").removed.keys()
-    apprentice.shelf.put_fit(old.turn + 1, old.packed())  # As a fit that was under way would.
+    apprentice.store.put_fit(old.turn + 1, old.packed())  # As a fit that was under way would.
     apprentice.trainer.wait()
     argument_models = apprentice.trainer.fit().argument_models
     assert "play_song" in argument_models

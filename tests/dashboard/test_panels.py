@@ -56,7 +56,7 @@ def test_the_apprentices_panel_follows_its_lessons_by_tool_and_by_day(serve, vis
     house = Household()
     served = serve(tools=house.tools, model=house.model)
     yesterday = Tally("2027-02-28", "pay_bill", alone=30, taught=9, checked=4, wrong=1, tokens=9000, cost=0.5)
-    served.universe["Leo"]._agent_context.apprentice.shelf.add_tally(yesterday)
+    served.universe["Leo"]._agent_context.apprentice.store.add_tally(yesterday)
     page = visit(served.url)
     panel = page.get_by_role("region", name="Apprentice")
     figures = ["76.9%", "25%", "30", "30K", "$1.67"]
@@ -64,7 +64,7 @@ def test_the_apprentices_panel_follows_its_lessons_by_tool_and_by_day(serve, vis
     for name in ("pay_bill", "2027-02-28"):
         expect(panel.get_by_role("row", name=name).get_by_role("cell")).to_have_text(figures)
     house.plan = "feed_cat()"
-    shelf = served.universe["Leo"]._agent_context.apprentice.shelf
+    shelf = served.universe["Leo"]._agent_context.apprentice.store
     shelf.add_tally(Tally("2027-02-27", "lock_door", taught=20, withheld=20))
     say(page, "feed the cat")
     expect(panel).to_contain_text("With alone=True on lock_door, it would have saved 19 more calls")

@@ -35,7 +35,7 @@ def test_no_hard_wording_is_half_used(house, calls, frame, text):
     for number, (when, expected) in enumerate(WORDINGS):
         calls.clear()
         reply, expected = leo.ask(frame.format(when), f"u{number}"), expected.split(", ")
-        rows = leo._deps.agenda.shelf.of(f"u{number}")
+        rows = leo._deps.agenda.job_store.of(f"u{number}")
         if not rows and not calls:
             tally["asked" if "?" in reply.text else "declined"] += 1
             continue

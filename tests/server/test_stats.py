@@ -39,7 +39,7 @@ def test_the_commands_count_list_show_and_delete(serve, taught, home, through_a_
         return CliRunner().invoke(app, [*arguments, "--home", str(home)])
 
     name = taught["Leo"].procedures()[0].name
-    taught["Leo"]._agent_context.apprentice.shelf.add_tally(Tally("2027-03-01", "set_heat", withheld=20))
+    taught["Leo"]._agent_context.apprentice.store.add_tally(Tally("2027-03-01", "set_heat", withheld=20))
     serve(taught) if through_a_server else taught.close()
     assert json.loads(command("stats", "--json", "--days", "400").stdout)["total"]["requests"] == 2
     assert "play_song" in command("stats", "--days", "400").stdout
