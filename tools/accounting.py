@@ -11,7 +11,7 @@ from functools import cache
 
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.plain import spaced
-from kaiverse.language.reading.quoting import PATH, mask, quotations
+from kaiverse.language.quoting import PATH, mask, quotations
 from kaiverse.language.text import STOP_WORDS, bundled, stem, terms, words
 from kaiverse.tools import phrases
 from kaiverse.tools.arguments import Filling, free_text_argument

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 from kaiverse.language.encoder import Encoder
+from kaiverse.language.quoting import mask
 from kaiverse.language.reading import Reading, read
-from kaiverse.language.reading.quoting import mask
 
 NEAR_SPELLING, SURE_ORDER = 0.8, 0.7
 _PART = re.compile(r".+?(?:[,.!;](?= )|$)", re.DOTALL)

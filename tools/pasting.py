@@ -2,7 +2,7 @@
 
 import re
 
-from kaiverse.language.reading.quoting import mask, quotations
+from kaiverse.language.quoting import mask, quotations
 from kaiverse.language.text import terms
 from kaiverse.tools import phrases
 

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from itertools import product, takewhile
 from typing import Any
 
-from kaiverse.language.reading.quoting import MASK, PATH, PATH_MASK, QUOTED, mask
+from kaiverse.language.quoting import MASK, PATH, PATH_MASK, QUOTED, mask
 from kaiverse.language.text import bundled, words
 
 END_CHARS, SPARE_WORDS = 400, 12

@@ -7,10 +7,10 @@ from kaiverse.language.classifier import Example
 from kaiverse.language.classifier.fitting import fit
 from kaiverse.language.classifier.network import Arrays
 from kaiverse.language.encoder import Encoder
+from kaiverse.language.quoting import quotations
 from kaiverse.language.reading import boundaries
 from kaiverse.language.reading.clause import KINDS, Span
 from kaiverse.language.reading.pieces import Piece, clause_features, pieces_of, span_of
-from kaiverse.language.reading.quoting import quotations
 from kaiverse.language.reading.variation import Line, parsed, varied, verbs
 
 ENCODE_EVERY = 5  # Encoding is most of the cost, and the wording needs more examples than the vector.

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kaiverse.language.classifier import features
+from kaiverse.language.quoting import MASK, PATH, PATH_MASK, mask
 from kaiverse.language.reading.clause import Span
-from kaiverse.language.reading.quoting import MASK, PATH, PATH_MASK, mask
 from kaiverse.language.text import words
 
 MAX_PIECES = 60  # Of a longer clause, the classifier sees the start and the end.

@@ -9,10 +9,10 @@ from kaiverse.language.classifier.network import Arrays
 from kaiverse.language.classifier.weights import load
 from kaiverse.language.encoder import Encoder, Vector
 from kaiverse.language.minilm import MiniLM
+from kaiverse.language.quoting import quotations
 from kaiverse.language.reading.boundaries import Boundaries
 from kaiverse.language.reading.clause import KINDS, Clause, Kind, Reading, Span
 from kaiverse.language.reading.pieces import Piece, clause_features, pieces_of, span_of
-from kaiverse.language.reading.quoting import quotations
 from kaiverse.language.reading.weights import WEIGHTS
 from kaiverse.language.text import tokenise
 

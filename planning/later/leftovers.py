@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import cache
 
 from kaiverse.language.encoder import Encoder
-from kaiverse.language.reading.quoting import mask
+from kaiverse.language.quoting import mask
 from kaiverse.language.text import STOP_WORDS, bundled
 from kaiverse.planning.later.likeness import most_like
 from kaiverse.planning.later.time_words import MONTH, NUMBER, WEEKDAY

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from kaiverse.language.reading.quoting import is_quoted, mask, unquote
+from kaiverse.language.quoting import is_quoted, mask, unquote
 from kaiverse.planning.later.leftovers import opens_like_a_time
 from kaiverse.planning.later.time_words import MAX_CHARS, NUMBER, Pieces, leading, trailing
 from kaiverse.planning.later.times import is_a_time

@@ -5,7 +5,7 @@ from calendar import day_name, month_name
 from collections.abc import Iterator
 from functools import cache
 
-from kaiverse.language.reading.quoting import mask
+from kaiverse.language.quoting import mask
 
 Pieces = dict[str, re.Match[str]]
 """The matched parts of a time, by kind ("day", "clock" and so on). No kind occurs twice."""

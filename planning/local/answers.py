@@ -3,8 +3,8 @@
 import re
 
 from kaiverse.language.facts.lexicon import kind_at, listed, stems, words_of
+from kaiverse.language.quoting import is_quoted
 from kaiverse.language.reading import read
-from kaiverse.language.reading.quoting import is_quoted
 from kaiverse.language.text import terms, words
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.local.code import written

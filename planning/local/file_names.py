@@ -12,7 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from kaiverse.language.reading.quoting import PATH, mask
+from kaiverse.language.quoting import PATH, mask
 from kaiverse.language.text import STOP_WORDS
 from kaiverse.planning.plan import Intent
 from kaiverse.storage.folders import USERS

@@ -6,7 +6,7 @@ from typing import Any
 
 from text_to_num import alpha2digit
 
-from kaiverse.language.reading.quoting import PATH, mask
+from kaiverse.language.quoting import PATH, mask
 from kaiverse.language.text import STOP_WORDS, terms, words
 from kaiverse.planning.deps import PlanningDeps, prompts
 from kaiverse.tools.arguments import faults

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from kaiverse.language.reading.quoting import PATH, QUOTED, is_quoted, mask, unquote
+from kaiverse.language.quoting import PATH, QUOTED, is_quoted, mask, unquote
 from kaiverse.planning.local.references import MARK, Subtask, as_figures, as_words, marker
 from kaiverse.planning.local.splitting import Sense
 from kaiverse.planning.plan import DEFAULT_STEPS

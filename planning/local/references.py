@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kaiverse.language.reading.quoting import PATH
+from kaiverse.language.quoting import PATH
 from kaiverse.tools import phrases
 
 MARK = "\ue002"

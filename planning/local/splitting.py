@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kaiverse.language.encoder import Encoder
+from kaiverse.language.quoting import PATH, mask
 from kaiverse.language.reading import Clause, Reading, read
-from kaiverse.language.reading.quoting import PATH, mask
 from kaiverse.language.text import words
 from kaiverse.tools import phrases
 from kaiverse.tools.option import Option

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from kaiverse.language.reading.quoting import PATH
+from kaiverse.language.quoting import PATH
 from kaiverse.planning.local import operands
 from kaiverse.planning.local.operands import add
 from kaiverse.planning.local.references import LAST_TURN, MARK, Subtask, marker, pointing, refer_back

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
 from kaiverse.language.encoder import Encoder
+from kaiverse.language.quoting import PATH
 from kaiverse.language.reading import Clause, read
-from kaiverse.language.reading.quoting import PATH
 from kaiverse.language.text import terms
 from kaiverse.planning.local.splitting import Sense, grouped
 from kaiverse.planning.local.subtasks import in_order

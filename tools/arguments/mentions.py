@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from kaiverse.language.reading.quoting import quotations
+from kaiverse.language.quoting import quotations
 from kaiverse.language.text import stem
 from kaiverse.tools.arguments.lexicon import Unit, lexicon, singular
 from kaiverse.tools.maths.numerals import tokenize

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from kaiverse.language.reading.quoting import quotations
+from kaiverse.language.quoting import quotations
 from kaiverse.language.text import STOP_WORDS, stem, terms
 from kaiverse.tools.arguments.lexicon import Unit, lexicon, phrase
 from kaiverse.tools.arguments.schema import Schema, name_words, plain

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
-from kaiverse.language.reading.quoting import MASK, PATH, is_quoted, mask, unquote
+from kaiverse.language.quoting import MASK, PATH, is_quoted, mask, unquote
 from kaiverse.language.text import as_saved, decode
 from kaiverse.storage.folders import USERS, FolderStore
 from kaiverse.tools import phrases

@@ -5,7 +5,7 @@ from pathlib import Path
 from kaiverse.language.facts.claims import read_claim
 from kaiverse.language.facts.descriptions import means_everything
 from kaiverse.language.facts.lexicon import kind_at, words_of
-from kaiverse.language.reading.quoting import is_quoted, unquote
+from kaiverse.language.quoting import is_quoted, unquote
 from kaiverse.language.text import bundled, terms, words
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.facts.forms import roots

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from kaiverse.language.reading.quoting import is_quoted, unquote
+from kaiverse.language.quoting import is_quoted, unquote
 from kaiverse.storage.folders import FolderStore
 from kaiverse.tools import phrases
 from kaiverse.tools.tool import TEXT, Arguments, CallContext, GrammarMatch, Tool, ToolResult, text_schema
