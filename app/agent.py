@@ -8,6 +8,7 @@ from kaiverse.conversation.summaries import Summariser
 from kaiverse.core import Core
 from kaiverse.memory.experience.traces import Experience
 from kaiverse.nodes.agent.context import AgentContext
+from kaiverse.offline.planner.planner import OfflinePlanner
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.later.agenda import Agenda
@@ -58,6 +59,7 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         settings.docs,
         store.folders,
         core.planner,
+        OfflinePlanner(),
         agenda,
         {name: tool for name, tool in scheduling.items() if name not in equipment.toolbox.rows},
     )

@@ -38,7 +38,6 @@ from kaiverse.planning.apprentice import teaching
 from kaiverse.planning.apprentice.stats import stats_of
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.later.falling_due import carry_out
-from kaiverse.planning.local.planner import candidates
 from kaiverse.planning.opening import checked_thread, checked_user
 from kaiverse.speech.listening.routing import correct, settle_as_goal
 from kaiverse.storage.later.jobs import JobRow
@@ -418,7 +417,7 @@ class Resident:
             user: Who asks.
         """
         with self._core.turn():
-            return candidates(self._deps, checked(goal, "goal"), checked_user(user))
+            return self._deps.local_planner.candidates(self._deps, checked(goal, "goal"), checked_user(user))
 
     def teach(
         self, goal: str, tool: str | None, arguments: Mapping[str, Any] | None = None, user: str | None = None

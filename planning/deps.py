@@ -12,6 +12,7 @@ from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled
 from kaiverse.memory.lattice import Lattice
 from kaiverse.planning.later.agenda import Agenda
+from kaiverse.planning.local_planner import LocalPlanner
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.procedures import ProcedureStore
@@ -49,6 +50,7 @@ class PlanningDeps:
     docs: Path
     folders: FolderStore
     planner: Planner | None
+    local_planner: LocalPlanner
     agenda: Agenda
     timekeeping: Mapping[str, Tool]
     """The calls that schedule. They are in no ranking, as no request is merely like them."""

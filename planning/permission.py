@@ -9,7 +9,6 @@ from kaiverse.base.data import storable
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import results_in_view
 from kaiverse.planning.later.checks import fault_in
-from kaiverse.planning.local.planner import ordered_commands
 from kaiverse.planning.plan import PlannedCall, Progress, Stop
 from kaiverse.tools.arguments.model_calls import argument_faults
 from kaiverse.tools.describing import approval_request, call_in_words
@@ -33,7 +32,11 @@ def objection(deps: PlanningDeps, policy: Policy | None, progress: Progress, wan
     try:
         if tool.gate:
             read = progress.plan is not None and (progress.plan.intents or progress.plan.by == "schedule")
-            commands = progress.commands if read else ordered_commands(deps, progress.goal, progress.user)
+            commands = (
+                progress.commands
+                if read
+                else deps.local_planner.ordered_commands(deps, progress.goal, progress.user)
+            )
             tool.gate(call.arguments, commands)
         verdict = policy and policy(deps.character.name, progress.user, tool.name, deepcopy(call.arguments))
     except PermissionError as error:

@@ -52,6 +52,10 @@ class Plan(Frozen):
     intents: list[Intent] = Field([], description="One for each line, unless the model wrote the code.")
 
 
+NOTHING = Plan(code="", by="local")
+"""The plan for a goal that only says what not to do."""
+
+
 class Guess(Frozen):
     """What the apprentice would do, noted before the model plans."""
 
@@ -159,6 +163,12 @@ class Progress(Frozen):
     @property
     def is_exact(self) -> bool:
         return self.plan is not None and self.plan.by == "grammar"
+
+    @property
+    def offered(self) -> Intent | None:
+        """The call that a plan made with no model has offered to make, if it waits for a yes."""
+        intent = self.intent(len(self.made) + 1)
+        return intent if intent and intent.doubt and not intent.missing and not intent.confirmed else None
 
     def intent(self, line: int) -> Intent | None:
         intents = self.plan.intents if self.plan else []

@@ -11,12 +11,8 @@ from kaiverse.planning.apprentice.example import DECLINE
 from kaiverse.planning.apprentice.teaching import plan_of
 from kaiverse.planning.deps import LAST, PlanningDeps, prompts
 from kaiverse.planning.history import earlier_runs, with_last
-from kaiverse.planning.later.planner import task_plan, timekeeping_plan
-from kaiverse.planning.later.requests import deferred
-from kaiverse.planning.local.follow_ups import with_carried
-from kaiverse.planning.local.planner import NOTHING, is_claimed, local_plan, with_rival
 from kaiverse.planning.model.calls import with_apprentices_plan
-from kaiverse.planning.plan import Guess, MadeCall, Plan, Progress, Stop
+from kaiverse.planning.plan import NOTHING, Guess, MadeCall, Plan, Progress, Stop
 from kaiverse.planning.running.program import program
 from kaiverse.planning.running.runner import INTERPRET, run_plan
 from kaiverse.tools.tool import ToolResult
@@ -49,32 +45,19 @@ def _for_the_model(
 
 
 def _with_no_model(deps: PlanningDeps, apprentice: Apprentice | None, progress: Progress) -> Progress:
-    """Try the exact grammars, the apprentice and the local planner, in that order."""
-    if (timekeeping := timekeeping_plan(deps, progress)) and timekeeping.is_exact:
-        return timekeeping
-    if progress.self_filed:
-        apprentice = None
-    guess = apprentice.guess(progress.request, progress.user, progress.thread) if apprentice else None
-    # Trying the grammars in full costs more than all the rest of a run.
+    """An exact grammar comes first, then an apprentice that has earned trust, then the local planner."""
+    if apprentice is None or progress.self_filed:
+        return deps.local_planner.plan(deps, progress)
+    guess = apprentice.guess(progress.request, progress.user, progress.thread)
+    # Making the local plan costs more than all the rest of a run, so it is skipped where that is safe.
     if (
-        apprentice
-        and guess
-        and guess.may_act
+        guess.may_act
         and guess.label != DECLINE
-        and not _is_for_a_grammar(deps, progress)
+        and not deps.local_planner.has_grammar_for(deps, progress.goal)
     ):
         return by_apprentice(deps, apprentice, guess, progress)
-    if timekeeping:
-        return timekeeping
-    local = local_plan(deps, progress)
-    local = task_plan(deps, local) or local
-    if apprentice and guess and guess.may_act and not local.is_exact:
-        return by_apprentice(deps, apprentice, guess, progress)
-    return local
-
-
-def _is_for_a_grammar(deps: PlanningDeps, progress: Progress) -> bool:
-    return is_claimed(deps, progress.goal) or bool((asked := deferred(progress.goal)) and asked.reminder)
+    local = deps.local_planner.plan(deps, progress)
+    return by_apprentice(deps, apprentice, guess, progress) if guess.may_act and not local.is_exact else local
 
 
 def by_apprentice(deps: PlanningDeps, apprentice: Apprentice, guess: Guess, progress: Progress) -> Progress:
@@ -120,7 +103,7 @@ def _handle_stop(deps: PlanningDeps, progress: Progress, stop: Stop) -> Progress
         case "interpret":
             return _with_interpretation(deps, progress, stop)
         case "ask":
-            return with_carried(deps, progress, stop.line) or Stop(
+            return deps.local_planner.with_known_values(deps, progress, stop.line) or Stop(
                 kind="halt", status="needs_input", text=stop.text
             )
         case "broken" if not progress.by_model:
@@ -166,7 +149,7 @@ def _with_interpretation(deps: PlanningDeps, progress: Progress, stop: Stop) -> 
 def _after_failure(deps: PlanningDeps, progress: Progress, stop: Stop) -> Progress | Stop:
     assert stop.result is not None
     failures = [*progress.failures, stop.result]
-    if rival := with_rival(deps, progress, stop.line, stop.result):
+    if rival := deps.local_planner.after_failure(deps, progress, stop.line, stop.result):
         return rival.but(failures=failures)
     # A real error says more than a search that found nothing.
     text = "\n".join(it.text for it in failures if it.kind != "nothing") or failures[0].text

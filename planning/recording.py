@@ -6,7 +6,7 @@ from typing import Any
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.planning.deps import LAST, RUN_PLAN, PlanningDeps, prompts
-from kaiverse.planning.local.code import written
+from kaiverse.planning.intents import written
 from kaiverse.planning.plan import Plan, Progress
 from kaiverse.planning.running.program import program
 from kaiverse.planning.trust import call_id, calls_of, has_trusted_arguments

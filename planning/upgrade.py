@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.local.code import written
+from kaiverse.planning.intents import written
 from kaiverse.planning.local.planner import with_intents
 from kaiverse.planning.local.references import Subtask
 from kaiverse.planning.plan import Intent, MadeCall, PlannedCall, Progress

@@ -6,8 +6,6 @@ from kaiverse.base.errors import InputError
 from kaiverse.base.runs import Run
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import TURNS_BACK
-from kaiverse.planning.later.planner import with_what_it_lacked
-from kaiverse.planning.local.answers import is_new_goal, offered, with_answer, with_consent, with_verdict
 from kaiverse.planning.offers import is_yes
 from kaiverse.planning.plan import PATIENCE_SECONDS, Progress
 from kaiverse.planning.upgrade import stored_progress
@@ -22,7 +20,7 @@ class Waiting:
 
     @property
     def is_offer(self) -> bool:
-        return self.progress.consent == "asked" or offered(self.progress) is not None
+        return self.progress.consent == "asked" or self.progress.offered is not None
 
 
 def waiting_run(deps: PlanningDeps, user: str | None, thread: str | None) -> Waiting | None:
@@ -90,17 +88,7 @@ def answered(deps: PlanningDeps, waiting: Waiting, message: str) -> Progress | N
     before = waiting.progress
     if before.consent == "asked" and deps.model_plans:
         return before.but(consent="given") if is_yes(deps, message) else None
-    if before.consent == "asked":
-        return with_consent(before, message)
-    if offered(before):
-        return with_verdict(deps, before, message)
-    progress = before.but(answers=[*before.answers, message])
-    if deps.model_plans:  # The transcript has the question, so the model can tell an answer from a new goal.
-        return progress.but(plan=None, call=None, queued=[])
-    if (intent := progress.intent(1)) and intent.tool in deps.timekeeping:
-        return with_what_it_lacked(deps, progress, intent, message)
-    if before.plan and before.plan.intents:
-        return with_answer(deps, progress, message)
-    return (
-        progress.but(plan=None) if deps.planner and not is_new_goal(deps, message, before.user, "") else None
-    )
+    if deps.model_plans and not before.offered:
+        # The transcript has the question, so the model can tell an answer from a new goal.
+        return before.but(answers=[*before.answers, message], plan=None, call=None, queued=[])
+    return deps.local_planner.with_answer(deps, before, message)

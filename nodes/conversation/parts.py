@@ -8,7 +8,6 @@ from kaiverse.base.transcript import FORGOTTEN, Turn
 from kaiverse.language.text import MAX_MESSAGE_CHARS, words
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.state import ConversationState
-from kaiverse.planning.later.planner import is_timekeeping
 from kaiverse.planning.recording import FORGETTING
 from kaiverse.planning.waiting import awaits
 from kaiverse.speech.answers.lookup import line_in, on_sheet, with_referent
@@ -30,7 +29,7 @@ def parts_of(context: ConversationContext, state: ConversationState) -> list[Par
     parts = [following] if following else divide(context, message, user)
     if context.acts and (
         awaits(deps, message, user, thread, may_answer=not _changes_subject(message, parts))
-        or is_timekeeping(deps, message, user, thread)
+        or deps.local_planner.is_about_jobs(deps, message, user, thread)
     ):
         return [Part(message, "WORLD")]
     if len(parts) == 1 and parts[0].topic != "again":

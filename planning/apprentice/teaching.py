@@ -9,7 +9,7 @@ from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN
 from kaiverse.planning.apprentice.generalising import generalised
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.local.code import call_code
+from kaiverse.planning.intents import call_code
 from kaiverse.planning.model.calls import code_of
 from kaiverse.planning.plan import Guess, Plan, Progress
 from kaiverse.planning.procedures import with_definitions

@@ -7,7 +7,7 @@ from kaiverse.language.quoting import is_quoted
 from kaiverse.language.reading import read
 from kaiverse.language.text import terms, words
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.local.code import written
+from kaiverse.planning.intents import written
 from kaiverse.planning.local.file_names import file_names
 from kaiverse.planning.local.references import LAST_TURN
 from kaiverse.planning.local.subtasks import sense_of

@@ -7,7 +7,7 @@ from kaiverse.base.runs import Run
 from kaiverse.language.text import words
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import earlier_runs
-from kaiverse.planning.local.code import variable, written
+from kaiverse.planning.intents import variable, written
 from kaiverse.planning.local.references import LAST_TURN
 from kaiverse.planning.plan import Progress
 from kaiverse.planning.running.program import program

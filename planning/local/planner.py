@@ -7,14 +7,14 @@ from kaiverse.language.plain import spaced
 from kaiverse.language.reading import read
 from kaiverse.language.text import words
 from kaiverse.planning.deps import PlanningDeps
+from kaiverse.planning.intents import written
 from kaiverse.planning.local import follow_ups, references
-from kaiverse.planning.local.code import written
 from kaiverse.planning.local.file_names import file_names
 from kaiverse.planning.local.model_filling import fill_with_model, is_unsure
 from kaiverse.planning.local.references import LAST_TURN, Subtask
 from kaiverse.planning.local.subtasks import sense_of, subtasks_of, unaddressed
 from kaiverse.planning.local.tasks import Tasks, tasks_of
-from kaiverse.planning.plan import Intent, Plan, Progress
+from kaiverse.planning.plan import NOTHING, Intent, Progress
 from kaiverse.tools import phrases
 from kaiverse.tools.arguments import faults, free_text_argument
 from kaiverse.tools.effects import changes, looks_up
@@ -22,8 +22,6 @@ from kaiverse.tools.option import Candidate, Option
 from kaiverse.tools.tool import Tool, ToolResult
 
 MAX_QUOTED_WORDS = 4
-NOTHING = Plan(code="", by="local")
-"""For a goal that only says what not to do."""
 
 
 def local_plan(deps: PlanningDeps, progress: Progress) -> Progress:

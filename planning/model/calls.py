@@ -12,7 +12,7 @@ from kaiverse.language.model import ModelAnswer, ToolCall
 from kaiverse.planning.apprentice.example import without_defaults
 from kaiverse.planning.deps import LAST, RESERVED, RUN_PLAN, PlanningDeps, prompts
 from kaiverse.planning.history import earlier_runs, with_last
-from kaiverse.planning.local.code import call_code
+from kaiverse.planning.intents import call_code
 from kaiverse.planning.model.functions import tool_named
 from kaiverse.planning.plan import Guess, MadeCall, Plan, Progress, Stop
 from kaiverse.planning.procedures import procedures_for, with_definitions

@@ -1,0 +1,1 @@
+"""Makes plans with no language model."""
