@@ -4,18 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kaiverse.base.apprentice import Procedure, Stats
     from kaiverse.base.clock import SimulatedClock
     from kaiverse.base.errors import KaiverseError
-    from kaiverse.base.events import MindEvent
     from kaiverse.base.later import Job, Message
-    from kaiverse.base.life import Activity, Announcement, SelfState
-    from kaiverse.base.memories import Erasure, Hit
-    from kaiverse.base.procedure import Procedure
-    from kaiverse.base.profile import Profile, ProfileFact
-    from kaiverse.base.replies import Reply
+    from kaiverse.base.life import Activity, Announcement, MindEvent, SelfState
+    from kaiverse.base.memories import Erasure, Hit, Profile, ProfileFact
     from kaiverse.base.runs import AgentStep, Run
-    from kaiverse.base.stats import Stats
-    from kaiverse.base.transcript import Call, Turn
+    from kaiverse.base.transcript import Call, Reply, Turn
     from kaiverse.language.router import Route
     from kaiverse.resident import Resident
     from kaiverse.tools.adapters import tool
@@ -71,18 +67,18 @@ _MODULES = {
     "Job": "base.later",
     "Message": "base.later",
     "KaiverseError": "base.errors",
-    "MindEvent": "base.events",
+    "MindEvent": "base.life",
     "Pastime": "world.characters.pastimes",
-    "Reply": "base.replies",
-    "Procedure": "base.procedure",
-    "Profile": "base.profile",
-    "ProfileFact": "base.profile",
+    "Reply": "base.transcript",
+    "Procedure": "base.apprentice",
+    "Profile": "base.memories",
+    "ProfileFact": "base.memories",
     "Resident": "resident",
     "Route": "language.router",
     "Run": "base.runs",
     "SelfState": "base.life",
     "SimulatedClock": "base.clock",
-    "Stats": "base.stats",
+    "Stats": "base.apprentice",
     "Turn": "base.transcript",
     "Universe": "universe",
     "World": "world.places.worlds",

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
@@ -12,30 +13,82 @@ from kaiverse.base.clock import Clock
 from kaiverse.base.errors import InputError, KaiverseError
 from kaiverse.equipment import equip, take_out_tools
 from kaiverse.graphs.life import build_life_graph
-from kaiverse.hops import counting_hop
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.examples import read_examples
 from kaiverse.language.model import ModelClient
 from kaiverse.language.router import Router
 from kaiverse.memory.store import Store
-from kaiverse.model_choice import model_client_for
 from kaiverse.nodes.conversation.context import Extensions
 from kaiverse.planning.deps import Planner
 from kaiverse.planning.permission import Policy
 from kaiverse.planning.running.sandbox import Sandbox
-from kaiverse.settings import Settings, load_settings, with_flags
+from kaiverse.settings import Settings, load_settings, model_client_for, with_flags
 from kaiverse.storage import apprenticeship
 from kaiverse.storage.cells import skills
 from kaiverse.storage.database import Database
 from kaiverse.storage.life.events import EventStore
 from kaiverse.storage.life.inbox import NoteStore
 from kaiverse.storage.record.leadership import Leadership
-from kaiverse.storage.runs import noting_abandoned
-from kaiverse.sweeping import Sweeper
+from kaiverse.storage.runs import in_flight, mark_interrupted, noting_abandoned
 from kaiverse.tools.arguments import Filler
 from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.character import Character, cast_of
 from kaiverse.world.simulation.life import Life
+
+MAX_HOPS = 3
+
+_hops: ContextVar[int] = ContextVar("hops", default=0)
+
+
+class HopsError(KaiverseError, PermissionError):
+    """Raised when residents ask each other through tools too many levels deep. The run ends as refused."""
+
+
+@contextmanager
+def counting_hop() -> Iterator[None]:
+    hops = _hops.get()
+    if hops > MAX_HOPS:
+        raise HopsError(f"Residents have asked each other {MAX_HOPS} times in a row, which is the limit.")
+    token = _hops.set(hops + 1)
+    try:
+        yield
+    finally:
+        _hops.reset(token)
+
+
+class Sweeper:
+    def __init__(self, db: Database, inbox: NoteStore, process: str, leadership: Leadership | None) -> None:
+        self._db, self._inbox, self._process, self._leadership = db, inbox, process, leadership
+        self.abandoned: set[str] = set()
+        """The ids of this process's runs whose end could not be written to the database."""
+
+    def sweep_on_opening(self) -> None:
+        """Sweep at startup. On a shared database, let missing processes reconnect, then sweep again."""
+        self.sweep()
+        if self._leadership:
+            self._leadership.await_doubts()
+            self.sweep()
+
+    def sweep(self) -> None:
+        """End the runs and "working" states whose process died or lost its connection to the store."""
+        db, abandoned = self._db, self.abandoned.copy()
+        for run_id in abandoned:
+            mark_interrupted(db, run_id, self._process)
+        self._inbox.end_again()
+        self.abandoned -= abandoned
+        runs, notes = in_flight(db), self._inbox.in_flight()
+        others = {*runs.values(), *notes.values()} - {self._process}
+        gone = self._leadership.gone(others) if self._leadership else others
+        for run_id, process in runs.items():
+            if process in gone:
+                mark_interrupted(db, run_id, process)
+        self._inbox.remove([note_id for note_id, process in notes.items() if process in gone])
+
+    def interrupt_runs(self) -> None:
+        """Mark this process's runs as interrupted, when it is about to stop without waiting for them."""
+        for run_id in in_flight(self._db):
+            mark_interrupted(self._db, run_id, self._process)
+
 
 MAX_FILED_GOALS = 16
 OBJECTS = ("model", "encoder")

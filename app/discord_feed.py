@@ -12,8 +12,7 @@ from contextlib import closing, contextmanager, suppress
 import httpx
 
 from kaiverse.base.errors import InputError
-from kaiverse.base.events import MindEvent
-from kaiverse.base.life import ASLEEP, SelfState
+from kaiverse.base.life import ASLEEP, MindEvent, SelfState
 from kaiverse.storage.life.events import EventStore
 from kaiverse.world.simulation.life import Life
 

@@ -9,17 +9,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from kaiverse.agent import agent_context
+from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError
 from kaiverse.base.later import Job, Message
 from kaiverse.base.life import Activity, SelfState
-from kaiverse.base.memories import Thought
-from kaiverse.base.procedure import Procedure
-from kaiverse.base.profile import Profile
-from kaiverse.base.replies import Reply
+from kaiverse.base.memories import Profile, Thought
 from kaiverse.base.runs import Run
-from kaiverse.base.stats import Stats
-from kaiverse.base.transcript import Turn
+from kaiverse.base.transcript import Reply, Turn
 from kaiverse.core import Core
 from kaiverse.graphs.agent import AgentGraph, build_agent_graph
 from kaiverse.graphs.conversation import ConversationGraph, build_conversation_graph
@@ -45,6 +41,7 @@ from kaiverse.storage.later.jobs import JobRow
 from kaiverse.storage.transcripts import TranscriptStore
 from kaiverse.tools.calling import callers_loop
 from kaiverse.tools.option import Candidate
+from kaiverse.wiring import agent_context
 from kaiverse.world.characters.character import Character
 from kaiverse.world.staging import stage
 

@@ -11,7 +11,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from kaiverse.base.errors import InputError, invalid
-from kaiverse.language.model.settings import ModelSettings
+from kaiverse.language.model import ModelClient, ModelSettings
 from kaiverse.language.text import decode
 from kaiverse.tools.mcp import McpServer
 from kaiverse.tools.tool import ToolOptions
@@ -133,3 +133,21 @@ def with_flags(character: Character, *, from_arguments: bool) -> Character:
     except ValidationError as error:
         raise invalid(f"{prefix}_{str(error.errors()[0]['loc'][0]).upper()}", error) from None
     return character.model_copy(update={"flags": flags})
+
+
+def model_settings(settings: Settings, sheet: Character) -> ModelSettings:
+    values = settings.model_dump(include=set(ModelSettings.model_fields))
+    elsewhere = sheet.model and settings.model and _provider(sheet.model) != _provider(settings.model)
+    if sheet.api_base or elsewhere:  # One provider's key must not be sent to another's address.
+        values |= {"api_base": sheet.api_base, "api_key": None}
+    return ModelSettings(**values)
+
+
+def model_client_for(settings: Settings, sheet: Character, given: Any) -> ModelClient | None:
+    """Use the character sheet's model, or else `given` (a LangChain model), or else the settings' model."""
+    model = sheet.model or given or settings.model
+    return ModelClient(model, model_settings(settings, sheet)) if model else None
+
+
+def _provider(model: str) -> str:
+    return model.partition("/")[0]

@@ -11,8 +11,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from kaiverse.base.clock import TICK, Clock, SimulatedClock, WallClock
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError
-from kaiverse.base.events import MindEvent
-from kaiverse.base.life import Announcement, Tone
+from kaiverse.base.life import Announcement, MindEvent, Tone
 from kaiverse.base.memories import Erasure
 from kaiverse.core import Core
 from kaiverse.language.text import as_typed, checked
@@ -23,8 +22,7 @@ from kaiverse.planning.deps import Planner
 from kaiverse.planning.permission import Policy
 from kaiverse.resident import Resident
 from kaiverse.storage.transfer.exporting import export_lines
-from kaiverse.ticker import Ticker
-from kaiverse.timekeeper import Timekeeper
+from kaiverse.ticker import Ticker, Timekeeper
 from kaiverse.world.characters.character import Character
 from kaiverse.world.staging import stage
 

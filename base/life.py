@@ -1,7 +1,7 @@
-"""The public types that describe a resident's simulated life."""
+"""The public types that describe a resident's simulated life, and the events that it publishes."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -89,3 +89,28 @@ class Announcement(BaseModel):
     where: str | None = Field(description="The world; None for everywhere.")
     tone: Tone = Field(description="How it moves its witnesses' moods.")
     witnesses: list[str] = Field(description="The residents who were there.")
+
+
+EventKind = Literal[
+    "presence", "meeting", "dream", "prediction", "goal", "run", "wish", "care", "error", "announcement"
+]
+
+
+class MindEvent(BaseModel):
+    """Something that happened to a resident. It never holds a user's words.
+
+    Args:
+        id: Increases by one with each event.
+        at: When it happened, by the universe's clock.
+        kind: The type of event.
+        resident: Whom it happened to.
+        text: A one-sentence description.
+        data: Details that depend on `kind`.
+    """
+
+    id: int = Field(description="Rises by one with each event.")
+    at: datetime = Field(description="When it happened, by the universe's clock.")
+    kind: EventKind = Field(description="What sort of thing happened.")
+    resident: str = Field(description="Whom it happened to.")
+    text: str = Field(description="One readable sentence.")
+    data: dict[str, Any] = Field(description="The details, which depend on the kind.")

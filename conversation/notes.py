@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import timedelta
 
-from kaiverse.base.transcript import Turn
-from kaiverse.base.users import ANONYMOUS
+from kaiverse.base.transcript import ANONYMOUS, Turn
 from kaiverse.conversation.lore import lore_for
 from kaiverse.conversation.sections import Section, texts
 from kaiverse.language.dating import written

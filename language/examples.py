@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kaiverse.base.errors import InputError
-from kaiverse.base.replies import Label
+from kaiverse.base.transcript import Label
 from kaiverse.language.router.labels import as_label
 from kaiverse.language.text import checked, decode
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from kaiverse.base.procedure import Procedure
+from kaiverse.base.apprentice import Procedure
 from kaiverse.base.runs import PlannedBy
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.plan import Plan

@@ -1,6 +1,6 @@
 """A resident's procedures. Each is private to one user, or open to all if it was made with no user."""
 
-from kaiverse.base.procedure import Procedure
+from kaiverse.base.apprentice import Procedure
 from kaiverse.storage.apprenticeship import next_turn
 from kaiverse.storage.database import Database
 

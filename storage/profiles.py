@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kaiverse.base.profile import ProfileFact
+from kaiverse.base.memories import ProfileFact
 from kaiverse.storage.database import Database
 
 _MINE = "resident = ? AND owner = ?"

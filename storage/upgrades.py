@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from kaiverse.base.apprentice import Procedure
 from kaiverse.base.later import Message
-from kaiverse.base.procedure import Procedure
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.storage.database import Database

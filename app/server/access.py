@@ -12,7 +12,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import SecretStr
 
 from kaiverse.base.errors import InputError
-from kaiverse.base.users import ANONYMOUS
+from kaiverse.base.transcript import ANONYMOUS
 from kaiverse.server.guards import is_loopback
 from kaiverse.server.service import Serving
 from kaiverse.settings import Settings

@@ -15,8 +15,8 @@ from fastapi import Depends, Header, HTTPException
 from pydantic import BaseModel
 
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError, UnavailableError
-from kaiverse.base.replies import Reply
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Reply
 from kaiverse.planning.recording import FORGETTING
 from kaiverse.resident import Resident
 from kaiverse.storage.record.leadership import Leadership

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
-from kaiverse.base.replies import Usage
+from kaiverse.base.transcript import Usage
 from kaiverse.language.model.exchange import (
     CACHE_MARK,
     Exchange,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from kaiverse.base.data import storable
 from kaiverse.base.errors import InputError
-from kaiverse.base.replies import Usage
+from kaiverse.base.transcript import Usage
 from kaiverse.language.model.backends import LONGEST_PAUSE, LangChain, Litellm, MissingKeyError
 from kaiverse.language.model.exchange import Exchange, Messages, ModelAnswer, ModelError, NoToolCallingError
 from kaiverse.language.model.settings import ModelSettings

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json, to_jsonable_python
 
 from kaiverse.base.errors import UnavailableError
-from kaiverse.base.replies import Usage
+from kaiverse.base.transcript import Usage
 
 Messages = list[dict[str, Any]]
 """A prompt in OpenAI's form. An assistant's message may also hold the `provider_data` of its answer."""

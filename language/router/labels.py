@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from kaiverse.base.errors import InputError
-from kaiverse.base.replies import Label
+from kaiverse.base.transcript import Label
 
 Topic = Literal[
     "greeting", "thanks", "farewell", "acknowledge", "compliment", "insult", "apology",

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from secrets import token_hex
 from typing import Any
 
-from kaiverse.base.profile import ProfileFact
+from kaiverse.base.memories import ProfileFact
 from kaiverse.language.dating import written
 from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled, terms

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kaiverse.base.errors import NotFoundError
-from kaiverse.base.profile import ProfileFact
+from kaiverse.base.memories import ProfileFact
 from kaiverse.language.dating import pinned
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.facts.claims import read_claim

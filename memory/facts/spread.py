@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kaiverse.base.runs import Run
-from kaiverse.base.transcript import FORGOTTEN, Turn
-from kaiverse.base.users import ANONYMOUS
+from kaiverse.base.transcript import ANONYMOUS, FORGOTTEN, Turn
 from kaiverse.language.text import terms
 from kaiverse.memory.facts.forms import roots
 from kaiverse.storage.cells import erasing, provenance

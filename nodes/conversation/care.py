@@ -5,8 +5,7 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from kaiverse.base.replies import Reply, Usage
-from kaiverse.base.transcript import Turn
+from kaiverse.base.transcript import Reply, Turn, Usage
 from kaiverse.conversation.care import caring_reply, follow_up_number, follow_up_reply, recent_talk
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.state import ConversationState, asked_in, response, stream_of

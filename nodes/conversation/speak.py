@@ -12,9 +12,7 @@ from typing import Any
 from langgraph.runtime import Runtime
 
 from kaiverse.base.life import ASLEEP
-from kaiverse.base.replies import Reply, Usage
-from kaiverse.base.transcript import Turn
-from kaiverse.base.users import ANONYMOUS
+from kaiverse.base.transcript import ANONYMOUS, Reply, Turn, Usage
 from kaiverse.conversation.own_life import is_woken
 from kaiverse.conversation.prompt import build_prompt
 from kaiverse.conversation.sections import Section, texts

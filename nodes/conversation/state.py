@@ -10,9 +10,8 @@ from langgraph.config import get_stream_writer
 from typing_extensions import TypedDict
 
 from kaiverse.base.life import SelfState
-from kaiverse.base.replies import Reply, Usage
 from kaiverse.base.runs import Run
-from kaiverse.base.transcript import Turn
+from kaiverse.base.transcript import Reply, Turn, Usage
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.voice import Stream
 from kaiverse.language.care import Concern

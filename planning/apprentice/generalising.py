@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from kaiverse.base.procedure import Procedure
+from kaiverse.base.apprentice import Procedure
 from kaiverse.language.text import words
 from kaiverse.planning.apprentice.values import is_in_schema, places_of
 from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 from math import inf, isfinite
 
+from kaiverse.base.apprentice import Stats, StatsRow
 from kaiverse.base.errors import InputError
-from kaiverse.base.stats import Stats, StatsRow
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN
 from kaiverse.planning.apprentice.trust import CHECK_EVERY

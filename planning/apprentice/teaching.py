@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from kaiverse.base.runs import Run
-from kaiverse.base.users import ANONYMOUS
+from kaiverse.base.transcript import ANONYMOUS
 from kaiverse.language.model import Usage
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from kaiverse.base.profile import ProfileFact
+from kaiverse.base.memories import ProfileFact
 from kaiverse.language.dating import pinned
 from kaiverse.language.facts.lexicon import words_of
 from kaiverse.language.facts.profiling import asks_for_profile

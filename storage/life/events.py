@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from kaiverse.base.events import EventKind, MindEvent
+from kaiverse.base.life import EventKind, MindEvent
 from kaiverse.storage.database import Database, Row, marks
 from kaiverse.storage.listening import Feed
 

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from kaiverse import Universe
 from kaiverse.base.errors import InputError
-from kaiverse.commands.memory import app
+from kaiverse.cli.memory import app
 from kaiverse.server import create_app
 from kaiverse.storage.folders import USERS
 from kaiverse.storage.transfer.importing import import_lines

@@ -5,8 +5,7 @@ from importlib.resources import files
 import pytest
 
 from kaiverse import KaiverseError, Universe
-from kaiverse.model_choice import model_settings
-from kaiverse.settings import Settings, load_settings
+from kaiverse.settings import Settings, load_settings, model_settings
 
 
 @pytest.fixture

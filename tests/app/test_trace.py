@@ -1,7 +1,7 @@
 """How `kaiverse run` and chat's /trace show a run."""
 
 from kaiverse import AgentStep, Run
-from kaiverse.commands.talk import show_trace
+from kaiverse.cli.talk import show_trace
 
 
 def test_the_plan_and_its_author_come_before_the_steps_as_plain_text(capsys):

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from kaiverse import KaiverseError, Universe, World
 from kaiverse.cli import app
-from kaiverse.drafting import drafted
+from kaiverse.cli.drafting import drafted
 from kaiverse.language.model import ModelClient, ModelSettings
 from kaiverse.world.characters.schedule import Shift
 

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from kaiverse import Universe
 from kaiverse.base.errors import KaiverseError
-from kaiverse.commands.memory import app
+from kaiverse.cli.memory import app
 
 
 @pytest.fixture

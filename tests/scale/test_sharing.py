@@ -10,7 +10,7 @@ from hotel import BOTH, CANCEL_ALL, Hotel
 from typer.testing import CliRunner
 
 from kaiverse import KaiverseError
-from kaiverse.commands.memory import app as memory_commands
+from kaiverse.cli.memory import app as memory_commands
 
 GOAL, REWORDED = "find trains to Lyon for tomorrow", "which trains go to Lyon on Friday?"
 

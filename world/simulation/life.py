@@ -10,8 +10,7 @@ import numpy as np
 
 from kaiverse.base.clock import Clock
 from kaiverse.base.errors import InputError, NotFoundError
-from kaiverse.base.events import MindEvent
-from kaiverse.base.life import ASLEEP, Activity, SelfState, Vitals
+from kaiverse.base.life import ASLEEP, Activity, MindEvent, SelfState, Vitals
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.store import Store
 from kaiverse.storage.life.events import EventStore

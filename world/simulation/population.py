@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kaiverse.base.errors import BusyError
-from kaiverse.base.events import EventKind
-from kaiverse.base.life import Drive, Kind, Status
+from kaiverse.base.life import Drive, EventKind, Kind, Status
 from kaiverse.storage.life.events import Draft
 from kaiverse.storage.life.journal import Entry
 from kaiverse.world.characters import body

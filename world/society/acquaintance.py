@@ -1,7 +1,7 @@
 """How well a resident knows each user and colleague, and which of its secrets a user may hear."""
 
 from kaiverse.base.errors import NotFoundError
-from kaiverse.base.users import ANONYMOUS
+from kaiverse.base.transcript import ANONYMOUS
 from kaiverse.language.text import words
 from kaiverse.storage.database import Database
 from kaiverse.storage.life.contacts import ContactStore

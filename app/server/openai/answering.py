@@ -8,8 +8,7 @@ from functools import cached_property
 from secrets import token_hex
 
 from kaiverse.base.errors import InputError
-from kaiverse.base.replies import Reply
-from kaiverse.base.users import ANONYMOUS
+from kaiverse.base.transcript import ANONYMOUS, Reply
 from kaiverse.language.text import checked, words
 from kaiverse.nodes.conversation.state import Request
 from kaiverse.planning.recording import FORGETTING

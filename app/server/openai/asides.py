@@ -1,6 +1,6 @@
 """Answer requests that have no new user message. No tool runs and nothing is stored."""
 
-from kaiverse.base.replies import Reply
+from kaiverse.base.transcript import Reply
 from kaiverse.conversation.prompt import Asked, build_prompt
 from kaiverse.conversation.sections import Section
 from kaiverse.conversation.voice import Stream, spoken

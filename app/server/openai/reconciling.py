@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kaiverse.base.transcript import Turn
-from kaiverse.base.users import ANONYMOUS
+from kaiverse.base.transcript import ANONYMOUS, Turn
 from kaiverse.conversation.history import MADE
 from kaiverse.language.text import MAX_MESSAGE_CHARS
 from kaiverse.nodes.conversation.episodes import keep_episodes

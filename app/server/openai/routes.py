@@ -10,7 +10,7 @@ from fastapi import APIRouter, Header
 from fastapi.sse import EventSourceResponse, format_sse_event
 
 from kaiverse.base.errors import KaiverseError
-from kaiverse.base.replies import Reply
+from kaiverse.base.transcript import Reply
 from kaiverse.language.model import Usage
 from kaiverse.server.access import Calling
 from kaiverse.server.fields import Name

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query
 
-from kaiverse.base.procedure import Procedure
-from kaiverse.base.stats import Stats
+from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.server.access import Calling
 from kaiverse.server.fields import Id
 from kaiverse.server.service import RESIDENT_PATH, Named, Serving

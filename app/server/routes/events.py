@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from kaiverse.base.errors import BusyError, UnavailableError
-from kaiverse.base.events import MindEvent
+from kaiverse.base.life import MindEvent
 from kaiverse.server.problems import STREAM_PROBLEMS
 from kaiverse.server.service import Service, Serving
 

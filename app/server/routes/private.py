@@ -7,8 +7,7 @@ from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
 
 from kaiverse.base.errors import InputError, NotFoundError
-from kaiverse.base.memories import Hit, Thought
-from kaiverse.base.profile import Profile
+from kaiverse.base.memories import Hit, Profile, Thought
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Turn
 from kaiverse.resident import Resident

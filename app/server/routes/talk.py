@@ -9,8 +9,8 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, Field
 
 from kaiverse.base.errors import KaiverseError
-from kaiverse.base.replies import Reply
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Reply
 from kaiverse.planning.plan import MAX_STEPS
 from kaiverse.server.access import Calling
 from kaiverse.server.fields import THREAD, FromUser, Name, Text

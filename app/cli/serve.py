@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kaiverse.commands.common import DEFAULT_HOME, Home, Model, errors
+from kaiverse.cli.common import DEFAULT_HOME, Home, Model, errors
 
 
 def serve(

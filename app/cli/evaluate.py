@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from kaiverse.base.errors import InputError
-from kaiverse.commands.common import DEFAULT_HOME, Home, Json, Model, errors, only_result_on_stdout, output
+from kaiverse.cli.common import DEFAULT_HOME, Home, Json, Model, errors, only_result_on_stdout, output
 
 app = typer.Typer(
     help="Measure the product in a scratch home. --home lends its encoder, routing examples and model.",

@@ -10,8 +10,7 @@ from kaiverse.base.errors import InputError
 
 if TYPE_CHECKING:
     from kaiverse import Message, Reply, Resident, Run, SelfState, Universe
-    from kaiverse.base.procedure import Procedure
-    from kaiverse.base.stats import Stats
+    from kaiverse.base.apprentice import Procedure, Stats
     from kaiverse.base.transcript import Turn
 
 DEFAULT_RESIDENT = "Leo"
@@ -65,7 +64,7 @@ def chosen(universe: "Universe", name: str | None) -> "Resident":
 def partner(home: Path, name: str | None, model: str | None, *, living: bool = False) -> Iterator[Partner]:
     """Yield a resident, through the home's server if one is running, or else by opening the home."""
     if address := find(home):
-        from kaiverse.commands.remote import Connection, RemoteResident
+        from kaiverse.cli.remote import Connection, RemoteResident
 
         if model:
             raise InputError(

@@ -10,7 +10,7 @@ import typer
 
 from kaiverse.address import find
 from kaiverse.base.errors import InputError, KaiverseError
-from kaiverse.commands.common import DEFAULT_HOME, Home, Model, ResidentName
+from kaiverse.cli.common import DEFAULT_HOME, Home, Model, ResidentName
 
 
 def mcp(
@@ -29,7 +29,7 @@ def mcp(
     import anyio
 
     from kaiverse import Universe
-    from kaiverse.commands.mcp_server import Desk, serve
+    from kaiverse.cli.mcp_server import Desk, serve
     from kaiverse.planning.opening import checked_user
 
     checked_user(user)

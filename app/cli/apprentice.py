@@ -8,7 +8,7 @@ from rich import box
 from rich.table import Table
 
 from kaiverse.base.errors import InputError, NotFoundError
-from kaiverse.commands.common import (
+from kaiverse.cli.common import (
     DEFAULT_HOME,
     Home,
     Json,
@@ -18,10 +18,10 @@ from kaiverse.commands.common import (
     output,
     printable,
 )
-from kaiverse.commands.session import partner
+from kaiverse.cli.session import partner
 
 if TYPE_CHECKING:
-    from kaiverse.base.stats import Stats, StatsRow
+    from kaiverse.base.apprentice import Stats, StatsRow
 
 
 def stats(

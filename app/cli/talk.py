@@ -2,8 +2,9 @@
 
 import json
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kaiverse.base.errors import InputError, KaiverseError
-from kaiverse.commands.common import (
+from kaiverse.cli.common import (
     DEFAULT_HOME,
     Home,
     Json,
@@ -24,8 +25,7 @@ from kaiverse.commands.common import (
     output,
     printable,
 )
-from kaiverse.commands.inbox import showing_inbox
-from kaiverse.commands.session import Partner, guest, partner
+from kaiverse.cli.session import Partner, guest, partner
 
 if TYPE_CHECKING:
     from kaiverse import Reply, Run
@@ -229,3 +229,41 @@ def chat(
                         last = _turn(asked, line, user, thread) or last
             except KaiverseError as error:
                 errors.print(f"Error: {error}", style="red")
+
+
+LOOK_SECONDS = 1.0
+SHOWN_AGAIN = 3
+"""How many earlier inbox messages a chat shows when it opens. Messages are never marked as read."""
+
+
+@contextmanager
+def showing_inbox(resident: Partner, user: str | None) -> Iterator[AbstractContextManager[object]]:
+    """Print new messages as they arrive. Yield a lock to hold during a turn, so none interrupts a reply."""
+    talking, over = threading.Lock(), threading.Event()
+    before = resident.inbox(user)[:-SHOWN_AGAIN]
+    seen = before[-1].id if before else 0
+
+    def show_news() -> None:
+        nonlocal seen
+        with talking, suppress(KaiverseError):  # The next turn will report a problem with the server.
+            for message in resident.inbox(user, seen):
+                seen = message.id
+                output.print(
+                    f"\n{resident.name} ({message.at.astimezone():%a %H:%M})> ", style="bold", end=""
+                )
+                output.print(printable(message.text))
+                if message.run_id and "approval" in message.text:
+                    errors.print(f"To allow it, type /approve {message.run_id}", style="dim")
+
+    def watch() -> None:
+        while not over.wait(LOOK_SECONDS):
+            show_news()
+
+    show_news()
+    watcher = threading.Thread(target=watch, name="kaiverse-inbox", daemon=True)
+    watcher.start()
+    try:
+        yield talking
+    finally:
+        over.set()
+        watcher.join()

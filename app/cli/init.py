@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kaiverse.base.errors import InputError
-from kaiverse.commands.common import DEFAULT_HOME, Home, Model, errors, output
+from kaiverse.cli.common import DEFAULT_HOME, Home, Model, errors, output
 
 
 class Template(StrEnum):
@@ -18,9 +18,8 @@ class Template(StrEnum):
 
 
 def _drafted(home: Path, idea: str, model: str | None) -> bytes:
-    from kaiverse.drafting import drafted
-    from kaiverse.model_choice import model_client_for
-    from kaiverse.settings import load_settings
+    from kaiverse.cli.drafting import drafted
+    from kaiverse.settings import load_settings, model_client_for
     from kaiverse.world.characters.character import Character
 
     settings = load_settings(home, {"model": model})

@@ -10,15 +10,12 @@ from urllib.parse import quote
 import httpx
 
 from kaiverse.address import Address
+from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.base.errors import KaiverseError, UnavailableError
-from kaiverse.base.events import MindEvent
 from kaiverse.base.later import Message
-from kaiverse.base.life import SelfState
-from kaiverse.base.procedure import Procedure
-from kaiverse.base.replies import Reply
+from kaiverse.base.life import MindEvent, SelfState
 from kaiverse.base.runs import Run
-from kaiverse.base.stats import Stats
-from kaiverse.base.transcript import Turn
+from kaiverse.base.transcript import Reply, Turn
 
 BUSY_TRIES = 30
 

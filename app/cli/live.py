@@ -18,8 +18,8 @@ from rich.text import Text
 
 from kaiverse.address import Address, find
 from kaiverse.base.errors import KaiverseError
-from kaiverse.commands.common import DEFAULT_HOME, Home, ResidentName, errors, output, printable
-from kaiverse.commands.session import chosen
+from kaiverse.cli.common import DEFAULT_HOME, Home, ResidentName, errors, output, printable
+from kaiverse.cli.session import chosen
 
 if TYPE_CHECKING:
     from kaiverse import MindEvent, Resident, SelfState
@@ -74,7 +74,7 @@ def _living(home: Path, hear: Callable[["MindEvent"], object]) -> Iterator[State
 
 @contextmanager
 def _served(address: Address, hear: Callable[["MindEvent"], object]) -> Iterator[States]:
-    from kaiverse.commands.remote import Connection
+    from kaiverse.cli.remote import Connection
 
     def relay() -> None:
         with suppress(KaiverseError):  # The next request for the residents' states will report the error.

@@ -16,8 +16,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from kaiverse import Reply, Resident, Run, SelfState, Universe
 from kaiverse.address import find
 from kaiverse.base.errors import InputError, NotFoundError, UnavailableError, invalid
-from kaiverse.commands.remote import Connection, RemoteResident
-from kaiverse.commands.session import chosen
+from kaiverse.cli.remote import Connection, RemoteResident
+from kaiverse.cli.session import chosen
 from kaiverse.planning.plan import MAX_STEPS
 from kaiverse.storage.runs import KEPT
 

@@ -12,8 +12,8 @@ import typer
 from rich.table import Table
 
 from kaiverse.base.errors import InputError, NotFoundError
-from kaiverse.commands.common import DEFAULT_HOME, Home, Json, ResidentName, User, errors, output, printable
-from kaiverse.commands.session import DEFAULT_RESIDENT
+from kaiverse.cli.common import DEFAULT_HOME, Home, Json, ResidentName, User, errors, output, printable
+from kaiverse.cli.session import DEFAULT_RESIDENT
 
 if TYPE_CHECKING:
     from kaiverse.memory.lattice import Lattice

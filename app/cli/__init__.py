@@ -8,8 +8,8 @@ import sys
 import typer
 
 from kaiverse.base.errors import KaiverseError
-from kaiverse.commands import apprentice, evaluate, init, live, mcp, memory, serve, talk
-from kaiverse.commands.common import errors
+from kaiverse.cli import apprentice, evaluate, init, live, mcp, memory, serve, talk
+from kaiverse.cli.common import errors
 
 app = typer.Typer(
     help="Residents that live between messages and get better by acting.",

@@ -1,4 +1,4 @@
-"""Statistics of the apprentice, which learns from the model's plans to handle requests without it."""
+"""The public types of the apprentice, which learns from the model to handle requests without it."""
 
 from pydantic import BaseModel, Field
 
@@ -39,3 +39,19 @@ class Stats(BaseModel):
     total: StatsRow = Field(description="All the requests together.")
     by_day: list[StatsRow] = Field(description="Oldest first, by the resident's own clock.")
     by_tool: list[StatsRow] = Field(description="The busiest first.")
+
+
+class Procedure(BaseModel):
+    """A model's plan, saved as a function with a parameter for each value that the request stated.
+
+    Args:
+        name: The function's name, which `delete_procedure` takes.
+        parameters: The JSON type of each parameter.
+        tools: The tools that it calls.
+        code: Its definition, in Python.
+    """
+
+    name: str = Field(description="What a plan calls it. Pass it to `delete_procedure`.")
+    parameters: dict[str, str] = Field(description="The JSON type of each parameter.")
+    tools: list[str] = Field(description="The tools that it calls.")
+    code: str = Field(description="Its definition, in Python.")
