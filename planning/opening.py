@@ -9,7 +9,6 @@ from kaiverse.language.text import checked
 from kaiverse.memory.lattice import MAX_USER_CHARS
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.plan import MAX_STEPS, Progress
-from kaiverse.planning.upgrade import stored_progress
 from kaiverse.planning.waiting import answered, drop_offer, waiting_run
 
 
@@ -81,7 +80,7 @@ def reopened(deps: PlanningDeps, run_id: str, step: int | None) -> tuple[Run, Pr
         raise InputError(f"The run {run_id} does not wait for approval; its status is {stored.run.status}.")
     if step is not None and step != len(stored.run.steps):
         raise InputError(f"That call was already approved or denied. The run {run_id} now waits on another.")
-    progress = stored_progress(deps, stored.progress)
+    progress = Progress.model_validate_json(stored.progress)
     if progress.waiting and progress.waiting.tool not in deps.names:
         raise NotFoundError(f"{deps.character.name} has no tool named {progress.waiting.tool!r}.")
     return stored.run, progress

@@ -8,7 +8,6 @@ from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import TURNS_BACK
 from kaiverse.planning.offers import is_yes
 from kaiverse.planning.plan import PATIENCE_SECONDS, Progress
-from kaiverse.planning.upgrade import stored_progress
 
 APPROVAL_DAYS = 7
 
@@ -31,7 +30,11 @@ def waiting_run(deps: PlanningDeps, user: str | None, thread: str | None) -> Wai
     if not last or deps.ranker.now().timestamp() - last.at.timestamp() > PATIENCE_SECONDS:
         return None
     stored = asking.get(last.run_id or "")
-    return Waiting(stored.run, stored_progress(deps, stored.progress)) if stored and stored.progress else None
+    return (
+        Waiting(stored.run, Progress.model_validate_json(stored.progress))
+        if stored and stored.progress
+        else None
+    )
 
 
 def awaits(
@@ -79,7 +82,7 @@ def supersede(deps: PlanningDeps, run: Run, progress: Progress) -> None:
     """A thread has at most one waiting call, or an order that is given twice could be approved twice."""
     for other in deps.runs.waiting(progress.user, progress.thread):
         if other.run.id != run.id and other.run.status == "needs_approval" and other.progress:
-            waiting = Waiting(other.run, stored_progress(deps, other.progress))
+            waiting = Waiting(other.run, Progress.model_validate_json(other.progress))
             lapse(deps, waiting, "A later call took the place of the one that waited, which was not made.")
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import keyword
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -30,6 +31,52 @@ def upgrade(db: Database, version: int) -> None:
         for resident, owner in db.run(f"{owners} turns UNION {owners} runs UNION {owners} messages"):
             _build_transcript(db, resident, owner)
         _unshare_procedures(db)
+        _plan_waiting_runs(db)
+
+
+def _plan_waiting_runs(db: Database) -> None:
+    """Give a plan to each run that was waiting in format 1, which had subtasks instead."""
+    for run_id, started, text in db.run("SELECT id, started, progress FROM runs WHERE progress IS NOT NULL"):
+        if "version" not in (old := json.loads(text)):
+            try:
+                progress = _with_a_plan(old) | {"now": datetime.fromtimestamp(started, UTC).isoformat()}
+            except (KeyError, AttributeError) as error:
+                raise ValueError(f"the waiting run {run_id} is damaged ({error})") from None
+            db.run("UPDATE runs SET progress = ? WHERE id = ?", [json.dumps(progress), run_id])
+
+
+def _with_a_plan(old: dict[str, Any]) -> dict[str, Any]:
+    """Write a plan of the calls that were made and the one that waits.
+
+    Format 1 chose each tool only when its turn came. Later subtasks therefore have no call, and the plan ends
+    by saying that they were not done.
+    """
+    made, choice, texts = old["achieved"], old["choice"], [subtask["text"] for subtask in old["plan"]]
+    calls = [{"tool": call["tool"], "arguments": call["arguments"]} for call in [*made, choice]]
+    intents = [call | {"text": text} for call, text in zip(calls, texts, strict=False)]
+    intents[-1] |= {"missing": choice["missing"], "thought": choice["thought"]}
+    lines = [f"{_name_in_a_plan(call['tool'])}(**{call['arguments']!r})" for call in calls]
+    if choice["missing"]:
+        lines[-1] = f"ask(question={old['run']['outcome']!r})"
+    if rest := "; ".join(texts[len(calls) :]):
+        refusal = f"I was upgraded while this waited, so please ask again for the rest: {rest}"
+        intents.append({"text": rest, "refusal": refusal})
+        lines.append(f"decline(reason={refusal!r})")
+    return {
+        "version": 2,
+        "goal": old["run"]["goal"],
+        "request": old["run"]["goal"],
+        "plan": {"code": "\n".join(lines), "by": "local", "intents": intents},
+        "made": [call | {"result": it["result"]} for call, it in zip(calls, made, strict=False)],
+        "waiting": None if choice["missing"] else calls[-1] | {"line": len(calls)},
+        **{key: old[key] for key in ("user", "max_steps", "self_filed", "commands")},
+    }
+
+
+def _name_in_a_plan(tool: str) -> str:
+    name = re.sub(r"\W|^(?=\d)", "_", tool, flags=re.ASCII)
+    reserved = ("ask", "decline", "interpret", "as_text", "as_number", "as_numbers", "last", "run_plan")
+    return f"{name}_" if keyword.iskeyword(name) or name in reserved else name
 
 
 def _unshare_procedures(db: Database) -> None:

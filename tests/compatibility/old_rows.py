@@ -8,11 +8,19 @@ REBUILT, DROPPED = "turns", "shapes"
 
 def check_rows(old, new):
     old = [it for it in old if it["table"] not in (REBUILT, DROPPED)]
+    old = [_without_first_progress(it) for it in old]
     old = [mine for it in old for mine in _unshared(it, old)]
     new = [it for it in new if it["table"] != REBUILT]
     assert sorted(it["table"] for it in new) == sorted(it["table"] for it in old)
     for row in old:
         assert any(it["table"] == row["table"] and it["row"] == it["row"] | row["row"] for it in new), row
+
+
+def _without_first_progress(line):
+    """Format 1's state of a waiting run is rewritten. The tests that resume those runs check it."""
+    if line["table"] == "runs" and "version" not in json.loads(line["row"]["progress"] or '["version"]'):
+        return line | {"row": {key: it for key, it in line["row"].items() if key != "progress"}}
+    return line
 
 
 def _unshared(line, old):

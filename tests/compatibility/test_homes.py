@@ -71,6 +71,18 @@ def test_waiting_runs_resume(open_universe, home):
     assert next(home.glob("workspace/.kaiverse-users/*/a.txt")).read_text() == "42"
 
 
+def test_subtasks_after_the_waiting_call_are_not_called_done(home, encoder, open_universe):
+    (waiting,) = [it for it in ROWS if it["table"] == "runs" and it["row"]["status"] == "needs_approval"]
+    progress = json.loads(waiting["row"]["progress"])
+    progress["plan"].append({"text": "get the weather in Oslo", "template": "get the weather in Oslo"})
+    line = json.dumps(waiting | {"row": waiting["row"] | {"progress": json.dumps(progress)}})
+    with Store(home, encoder, lambda: SAVED) as store:
+        import_lines(store, [LINES[0], line], "home-v1.jsonl")
+    run = reopen(open_universe)["Leo"].approve(waiting["row"]["id"])
+    assert next(home.glob("workspace/.kaiverse-users/*/a.txt")).read_text() == "42"
+    assert not run.done and "ask again for the rest: get the weather in Oslo" in run.outcome
+
+
 def test_the_released_migration_is_unchanged():
     scripts = sorted((files("kaiverse.storage") / "migrations" / "1").iterdir(), key=lambda file: file.name)
     assert (

@@ -8,7 +8,7 @@ from kaiverse.conversation.history import MADE
 from kaiverse.language.text import MAX_MESSAGE_CHARS
 from kaiverse.nodes.conversation.episodes import keep_episodes
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.upgrade import stored_progress
+from kaiverse.planning.plan import Progress
 from kaiverse.planning.waiting import Waiting, lapse
 from kaiverse.resident import Resident
 from kaiverse.server.openai.aligning import Alignment
@@ -136,7 +136,7 @@ class Reconciler:
     def _end_waiting(self, lines: Sequence[Line], *statuses: str) -> None:
         for it in self._deps.runs.waiting(self._user, self._thread):
             if it.progress and it.run.status in statuses and any(line.run == it.run.id for line in lines):
-                waiting = Waiting(it.run, stored_progress(self._deps, it.progress))
+                waiting = Waiting(it.run, Progress.model_validate_json(it.progress))
                 lapse(self._deps, waiting, wording()["replies"]["lapsed"])
 
     def _remember(self, message: str, turn_id: int) -> None:
