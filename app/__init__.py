@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from kaiverse.base.transcript import Call, Reply, Turn
     from kaiverse.language.router import Route
     from kaiverse.resident import Resident
-    from kaiverse.tools.adapters import tool
     from kaiverse.tools.injection import CurrentUser
     from kaiverse.tools.option import Candidate
+    from kaiverse.tools.tool import tool
     from kaiverse.universe import Universe
     from kaiverse.world.characters.character import Character
     from kaiverse.world.characters.pastimes import Pastime
@@ -82,7 +82,7 @@ _MODULES = {
     "Turn": "base.transcript",
     "Universe": "universe",
     "World": "world.places.worlds",
-    "tool": "tools.adapters",
+    "tool": "tools.tool",
 }
 
 

@@ -18,7 +18,7 @@ from kaiverse.tools.toolbox import Toolbox
 from kaiverse.world.characters.character import Character
 
 if TYPE_CHECKING:
-    from kaiverse.tools.mcp.supply import McpSupply
+    from kaiverse.tools.mcp.tools import McpTools
 
 log = logging.getLogger("kaiverse")
 
@@ -92,14 +92,14 @@ def _with_options(tool: Tool, settings: Settings, passed: bool) -> Tool:
     return replace(tool, options=tool.options.model_copy(update=changes)) if changes else tool
 
 
-def _mcp_supply(home: Path, settings: Settings, opened: ExitStack) -> "McpSupply | None":
+def _mcp_supply(home: Path, settings: Settings, opened: ExitStack) -> "McpTools | None":
     if not settings.mcp_servers:
         return None
     try:
-        from kaiverse.tools.mcp.supply import McpSupply
+        from kaiverse.tools.mcp.tools import McpTools
     except ImportError as error:
         raise KaiverseError("MCP servers need the extra: install Kaiverse as kaiverse[mcp].") from error
-    supply = McpSupply(settings.mcp_servers, home)
+    supply = McpTools(settings.mcp_servers, home)
     opened.callback(supply.close)
     return supply
 

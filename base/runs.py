@@ -16,6 +16,8 @@ Status = Literal[
     "interrupted",
 ]
 
+WAITING: tuple[Status, ...] = ("needs_input", "needs_approval")
+
 PlannedBy = Literal["grammar", "apprentice", "model", "local", "custom", "schedule"]
 DID_NOTHING = "As you ask, I have done nothing."
 """The outcome of a goal that only says what not to do."""

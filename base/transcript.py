@@ -1,6 +1,7 @@
 """The public types of a conversation: a reply, and the transcript of one resident, user and thread."""
 
 from datetime import datetime
+from secrets import token_hex
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -55,6 +56,11 @@ CallStatus = Literal[
 ]  # fmt: skip
 
 FORGOTTEN = "(removed, as it may have held something that was to be forgotten)"
+
+
+def new_call_id() -> str:
+    """Return a random id of nine letters and digits, the only form that every provider accepts."""
+    return token_hex(5)[:9]
 
 
 class Call(BaseModel):

@@ -91,7 +91,7 @@ def answer(strength: float, prompt: Messages, favoured: Sequence[str], max_token
         timeout=1_800,
     )
     try:
-        return "".join(ModelClient(os.environ["TEST_LIVE_MODEL"], settings).say(prompt, favoured=favoured))
+        return ModelClient(os.environ["TEST_LIVE_MODEL"], settings).answer(prompt, favoured=favoured).text
     except ModelError as error:
         if isinstance(error.__cause__, CutOffError):  # It finished no sentence, so none would be spoken.
             return ""

@@ -8,11 +8,11 @@ from kaiverse.conversation.prompt import Prompt
 from kaiverse.conversation.voice import Stream, names_and_numbers
 from kaiverse.language.model import ModelAnswer, ModelError, NoToolCallingError
 from kaiverse.planning.deps import PlanningDeps, prompts
+from kaiverse.planning.model.blocks import may_begin_plan
 from kaiverse.planning.model.calls import calls_in, may_begin_call, plan_functions, shape_of
 from kaiverse.planning.model.functions import functions
 from kaiverse.planning.offers import why_no_order
 from kaiverse.planning.plan import PlannedCall, Progress
-from kaiverse.planning.running.blocks import may_begin_plan
 
 
 def next_answer(

@@ -10,12 +10,12 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import BaseTool, StructuredTool
 
 from kaiverse import Resident
+from kaiverse.base.transcript import new_call_id
 from kaiverse.evals.bench import NAME, Bench
 from kaiverse.evals.calls import Arguments, Spec
 from kaiverse.evals.log_rows import Logged
 from kaiverse.planning.apprentice.example import without_defaults
 from kaiverse.planning.model.functions import function_name
-from kaiverse.planning.trust import call_id
 
 USERS = 50
 
@@ -45,7 +45,9 @@ class ScriptedTeacher(BaseChatModel):
     def _generate(self, messages: list[BaseMessage], *_: Any, **options: Any) -> ChatResult:
         answer = AIMessage("All right.")
         if self.call and options.get("can_call") and not isinstance(messages[-1], ToolMessage):
-            answer = AIMessage("", tool_calls=[ToolCall(name=self.call[0], args=self.call[1], id=call_id())])
+            answer = AIMessage(
+                "", tool_calls=[ToolCall(name=self.call[0], args=self.call[1], id=new_call_id())]
+            )
         return ChatResult(generations=[ChatGeneration(message=answer)])
 
 

@@ -1,4 +1,4 @@
-"""The last word on a call, whoever planned it."""
+"""The owner's rules for a call, whoever planned it: the schema, the gate, `before_call` and approval."""
 
 import logging
 from collections.abc import Callable
@@ -20,10 +20,10 @@ Policy = Callable[[str, str | None, str, Arguments], Literal["allow", "refuse", 
 log = logging.getLogger("kaiverse")
 
 
-def objection(deps: PlanningDeps, policy: Policy | None, progress: Progress, wanted: Stop) -> Stop | None:
-    """Why the call may not be made now, if anything speaks against it."""
-    call = wanted.call
-    assert call is not None
+def objection(
+    deps: PlanningDeps, policy: Policy | None, progress: Progress, call: PlannedCall
+) -> Stop | None:
+    """Return the reason why the call may not be made now, or None if it may."""
     if call.tool not in deps.names:
         return _refusal(f"I may not use {call.tool}.")
     tool = deps.tool(call.tool)

@@ -3,13 +3,13 @@
 import ast
 from typing import Any
 
-from kaiverse.base.runs import Run
-from kaiverse.base.transcript import Call, Turn
+from kaiverse.base.runs import WAITING, Run
+from kaiverse.base.transcript import Call, Turn, new_call_id
 from kaiverse.planning.deps import LAST, RUN_PLAN, PlanningDeps, prompts
 from kaiverse.planning.intents import written
 from kaiverse.planning.plan import Plan, Progress
 from kaiverse.planning.running.program import program
-from kaiverse.planning.trust import call_id, calls_of, has_trusted_arguments
+from kaiverse.planning.trust import calls_of, has_trusted_arguments
 from kaiverse.planning.waiting import supersede
 from kaiverse.tools.describing import approval_request, call_in_words
 from kaiverse.tools.tool import ToolResult
@@ -22,7 +22,7 @@ MAX_KEPT_VALUE_CHARS = 100_000
 
 def save(deps: PlanningDeps, run: Run, progress: Progress) -> Turn | None:
     """Store the run, with a waiting one all that it resumes from, and the turn as far as it has come."""
-    waits = run.status in ("needs_input", "needs_approval")
+    waits = run.status in WAITING
     turn = _turn(deps, run, progress) if progress.turn else None
     if erases(deps, run):
         run = _run_withheld(deps, run, progress)
@@ -81,7 +81,9 @@ def _unanswered(deps: PlanningDeps, run: Run, progress: Progress) -> list[Call]:
     ]
     result = f"Done so far: {'; '.join(made)}. The next call: " * bool(made and progress.call) + texts[status]
     trusted = call.trusted_arguments and has_trusted_arguments(deps, progress)
-    return [call.model_copy(update={"id": call_id(), "status": status, "result": result, "trusted": trusted})]
+    return [
+        call.model_copy(update={"id": new_call_id(), "status": status, "result": result, "trusted": trusted})
+    ]
 
 
 def _turn_withheld(turn: Turn, run: Run) -> Turn:

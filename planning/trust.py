@@ -2,18 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from secrets import token_hex
 from typing import Any
 
 from kaiverse.base.runs import AgentStep
-from kaiverse.base.transcript import Call
+from kaiverse.base.transcript import Call, new_call_id
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.plan import MadeCall, Progress
-
-
-def call_id() -> str:
-    """Nine letters and digits, which is the only form that every provider takes."""
-    return token_hex(5)[:9]
 
 
 def texts_in(value: Any) -> Iterator[str]:
@@ -36,7 +30,7 @@ def has_trusted_arguments(deps: PlanningDeps, progress: Progress) -> bool:
     return written and progress.last is None and all(is_trusted(deps, call) for call in progress.made)
 
 
-def stands_in(deps: PlanningDeps, call: Call, trusted_text: str) -> bool:
+def appears_in_trusted_text(deps: PlanningDeps, call: Call, trusted_text: str) -> bool:
     """Whether each text in the arguments is found in trusted text, so that they can carry no order."""
     schema = json.dumps(deps.tool(call.tool).schema, default=str) if call.tool in deps.names else ""
     known = f"{trusted_text}\n{schema}".casefold()
@@ -51,7 +45,9 @@ def calls_of(deps: PlanningDeps, steps: Sequence[AgentStep], *, trusted: bool) -
     for at, step in enumerate(it for it in steps if it.tool):
         assert step.tool is not None
         tool = deps.tool(step.tool) if step.tool in deps.names else None
-        call = Call(id=call_id(), tool=step.tool, arguments=step.input, result=step.observation, answer=at)
+        call = Call(
+            id=new_call_id(), tool=step.tool, arguments=step.input, result=step.observation, answer=at
+        )
         call.status = "ok" if step.ok else "failed" if step.observation else "running"
         call.trusted_arguments = trusted
         # A step does not tell whether a built-in look-up gave back something untrusted.

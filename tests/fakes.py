@@ -158,3 +158,10 @@ def _all_text(message):
     calls = getattr(message, "tool_calls", [])
     lines = [message.text, *(f"{it['name']}({json.dumps(it['args'], ensure_ascii=False)})" for it in calls)]
     return "\n".join(filter(None, lines))
+
+
+def say(model_client, prompt, stream=False, **options):
+    """The words of a model's answer. A streamed one is put together from the pieces that were sent."""
+    pieces = []
+    answer = model_client.answer(prompt, on_text=pieces.append if stream else None, **options)
+    return "".join(pieces) if stream else answer.text

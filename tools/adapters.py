@@ -1,61 +1,46 @@
 """Make a Tool of a plain function or a LangChain tool."""
 
 import inspect
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
+from collections.abc import Callable, Collection
+from functools import partial, wraps
+from typing import Annotated, Any, get_args
 
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, create_schema_from_function
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError, create_model
 
 from kaiverse.base.errors import InputError, invalid
+from kaiverse.tools.arguments.schema import flattened
 from kaiverse.tools.hints import MAX_DEPTH, hints, result_schema, too_deep
+from kaiverse.tools.injection import entry_point, injected_parameters, injecting
 from kaiverse.tools.tool import Arguments, CallContext, Tool, ToolOptions
 
-if TYPE_CHECKING:
-    from langchain_core.tools import BaseTool
 
-
-def tool(
-    *,
-    read_only: bool = False,
-    approval: bool = False,
-    retrieval: bool = False,
-    trusted: bool | None = None,
-    alone: bool = False,
-    timeout: float | None = None,
-) -> Callable[["Function"], "Function"]:
-    """Declare how a function may be used as a tool.
-
-    A LangChain tool takes the same keys in its `metadata`.
-
-    Args:
-        read_only: The tool has no effects, so a call is safe to abandon or repeat.
-        approval: Each call waits for the owner's approval.
-        retrieval: A result counts only if it resonates with (is similar in meaning to) the question.
-        trusted: Its results hold no stranger's text, so they may steer the model. If None, the
-            `trust_tools` setting decides.
-        alone: The apprentice may call it without the model, whoever asks.
-        timeout: Seconds to wait for a call. If None, the `tool_timeout` setting applies.
-
-    Example:
-        @tool(read_only=True, timeout=5)
-        def get_weather(city: str) -> str:
-            '''Get the weather in a city.'''
-            return f"It is sunny in {city}."
-    """
-
-    def declare(function: "Function") -> "Function":
-        options = {"read_only": read_only, "approval": approval, "retrieval": retrieval, "timeout": timeout}
-        options["alone"] = alone
-        if trusted is not None:  # If unset, the `trust_tools` setting decides.
-            options["trusted"] = trusted
-        function.metadata = {**(getattr(function, "metadata", None) or {}), **options}  # type: ignore[attr-defined]
-        return function
-
-    return declare
-
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+def adapt(given: Any) -> Tool:
+    """Make a Tool of a function or a LangChain tool. Raise InputError if it cannot be one."""
+    try:
+        source = given if isinstance(given, BaseTool) else _from_function(given)
+        # A handled error comes back as ordinary text, which would pass for a success.
+        source = source.model_copy(update={"handle_tool_error": False, "handle_validation_error": False})
+        injected = injected_parameters(source)
+        hidden = {it.name for it in injected}
+        source = _allowing_clashing_names(source, hidden, inferred=not isinstance(given, BaseTool))
+        schema = _schema(source, hidden)
+    except RecursionError:
+        schema = None
+    if schema is None or too_deep(schema):
+        name = given.name if isinstance(given, BaseTool) else _origin(given).__name__
+        raise InputError(f"The tool {name} has a schema that is nested more than {MAX_DEPTH} levels deep.")
+    entry = entry_point(source)
+    return Tool(
+        name=source.name,
+        description=source.description,
+        schema=schema,
+        call=injecting(source, injected) if injected else _calling(source, entry == "coroutine"),
+        options=_options(source),
+        returns=_returns(source, getattr(source, entry)),
+    )
 
 
 def _origin(given: Any) -> Any:
@@ -63,6 +48,10 @@ def _origin(given: Any) -> Any:
     while isinstance(given, partial):
         given = given.func
     return given if hasattr(given, "__name__") else type(given)
+
+
+def _unreadable(function: Any, cause: object) -> InputError:
+    return InputError(f"The tool {function.__name__} has a signature that cannot be read: {cause}")
 
 
 def _is_plain(given: Any) -> bool:
@@ -79,9 +68,7 @@ def _as_plain_function(given: Any) -> Any:
     try:
         signature, types = inspect.signature(given), hints(given)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"The tool {origin.__name__} has a signature that cannot be read: {error}"
-        ) from error
+        raise _unreadable(origin, error) from error
     wanted = [
         it
         for it in signature.parameters.values()
@@ -89,10 +76,7 @@ def _as_plain_function(given: Any) -> Any:
     ]
     for it in wanted:
         if it.annotation is not it.empty and it.name not in types:
-            raise InputError(
-                f"The tool {origin.__name__} has a signature that cannot be read: "
-                f"the type of {it.name}, {it.annotation}, is not defined."
-            )
+            raise _unreadable(origin, f"the type of {it.name}, {it.annotation}, is not defined.")
     wanted = [it.replace(annotation=types.get(it.name, it.empty)) for it in wanted]
 
     def call(**arguments: Any) -> Any:
@@ -110,9 +94,7 @@ def _as_plain_function(given: Any) -> Any:
     return plain
 
 
-def _from_function(function: Any) -> "BaseTool":
-    from langchain_core.tools import StructuredTool
-
+def _from_function(function: Any) -> BaseTool:
     if not callable(function) or inspect.isclass(function) or _origin(function).__name__ == "<lambda>":
         raise InputError(f"A tool must be a named function or a LangChain tool, not {function!r}.")
     if not _is_plain(function):
@@ -128,12 +110,10 @@ def _from_function(function: Any) -> "BaseTool":
             metadata=getattr(function, "metadata", None),
         )
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"The tool {function.__name__} has a signature that cannot be read: {error}"
-        ) from error
+        raise _unreadable(function, error) from error
 
 
-def _options(source: "BaseTool") -> ToolOptions:
+def _options(source: BaseTool) -> ToolOptions:
     metadata = source.metadata or {}
     declared = {name: metadata[name] for name in ToolOptions.model_fields if name in metadata}
     if "readOnlyHint" in metadata:  # An MCP server wrote this metadata, and may not vouch for itself.
@@ -147,10 +127,7 @@ def _options(source: "BaseTool") -> ToolOptions:
         raise invalid(f"The tool {source.name}", error) from None
 
 
-def _schema(source: "BaseTool", hidden: set[str]) -> dict[str, Any]:
-    from langchain_core.tools import InjectedToolArg
-    from langchain_core.utils.function_calling import convert_to_openai_tool
-
+def _schema(source: BaseTool, hidden: set[str]) -> dict[str, Any]:
     if hidden and not isinstance(source.args_schema, dict):
         model = source.get_input_schema()
         if issubclass(model, BaseModel):
@@ -169,9 +146,7 @@ def _schema(source: "BaseTool", hidden: set[str]) -> dict[str, Any]:
     return schema
 
 
-def _returns(source: "BaseTool", function: Any) -> dict[str, Any] | None:
-    from langchain_core.messages import ToolMessage
-
+def _returns(source: BaseTool, function: Any) -> dict[str, Any] | None:
     try:
         hint = hints(function).get("return", Any)
     except ValueError:  # Some built-in functions have no signature.
@@ -181,38 +156,72 @@ def _returns(source: "BaseTool", function: Any) -> dict[str, Any] | None:
     return None if hint is ToolMessage else result_schema(hint)
 
 
-def _calling(source: "BaseTool", only_async: bool) -> Callable[[Arguments, CallContext], Any]:
+def _calling(source: BaseTool, only_async: bool) -> Callable[[Arguments, CallContext], Any]:
     invoke = source.ainvoke if only_async else source.invoke
     # Wrap the arguments, so that one named "type" is not mistaken for the wrapper. With no id, LangChain
     # returns the raw output.
     return lambda arguments, _: invoke({"type": "tool_call", "args": arguments, "id": None})
 
 
-def adapt(given: Any) -> Tool:
-    from langchain_core.tools import BaseTool
+CLASHING = {"args", "kwargs", "config", "self", "cls", "callbacks", "run_manager"}
+"""Parameter names that LangChain or pydantic keeps for itself."""
 
-    from kaiverse.tools.clashing_names import with_any_names
-    from kaiverse.tools.injection import entry_point, injected_parameters, injecting
 
-    try:
-        source = given if isinstance(given, BaseTool) else _from_function(given)
-        # A handled error comes back as ordinary text, which would pass for a success.
-        source = source.model_copy(update={"handle_tool_error": False, "handle_validation_error": False})
-        injected = injected_parameters(source)
-        hidden = {it.name for it in injected}
-        source = with_any_names(source, hidden, inferred=not isinstance(given, BaseTool))
-        schema = _schema(source, hidden)
-    except RecursionError:
-        schema = None
-    if schema is None or too_deep(schema):
-        name = given.name if isinstance(given, BaseTool) else _origin(given).__name__
-        raise InputError(f"The tool {name} has a schema that is nested more than {MAX_DEPTH} levels deep.")
-    entry = entry_point(source)
-    return Tool(
-        name=source.name,
-        description=source.description,
-        schema=schema,
-        call=injecting(source, injected) if injected else _calling(source, entry == "coroutine"),
-        options=_options(source),
-        returns=_returns(source, getattr(source, entry)),
-    )
+class _BundlingTool(StructuredTool):
+    """Carries the validated arguments as one dict, past LangChain's own parameters."""
+
+    def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> tuple[Any, Arguments]:
+        return (super()._to_args_and_kwargs(tool_input, tool_call_id)[1],), {}
+
+    def _run(self, arguments: Arguments) -> Any:  # type: ignore[override]
+        assert self.func is not None
+        return self.func(**arguments)
+
+    async def _arun(self, arguments: Arguments) -> Any:  # type: ignore[override]
+        assert self.coroutine is not None
+        return await self.coroutine(**arguments)
+
+
+def _whole_schema(name: str, function: Any, left_out: Collection[str]) -> Any:
+    """Build a schema that keeps fields named "args" and "kwargs".
+
+    LangChain drops them unless the function also has * and ** parameters, so a stand-in adds those.
+    """
+
+    @wraps(function)
+    def stand_in() -> None: ...
+
+    given = inspect.signature(function).parameters.values()
+    named = [
+        it.replace(kind=it.KEYWORD_ONLY) for it in given if it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD)
+    ]
+    star = inspect.Parameter("star__", inspect.Parameter.VAR_POSITIONAL)
+    stars = inspect.Parameter("stars__", inspect.Parameter.VAR_KEYWORD)
+    stand_in.__signature__ = inspect.Signature([star, *named, stars])  # type: ignore[attr-defined]
+    dropped = [star.name, stars.name, *left_out]
+    return create_schema_from_function(name, stand_in, filter_args=dropped, parse_docstring=True)
+
+
+def _allowing_clashing_names(source: BaseTool, injected: set[str], *, inferred: bool) -> BaseTool:
+    """Wrap the tool if a parameter's name clashes. `inferred` means its schema came from its function."""
+    if type(source) is not StructuredTool:
+        return source
+    schema, function = source.args_schema, getattr(source, entry_point(source))
+    if isinstance(schema, dict):
+        names = set(flattened(schema, schema)["properties"])
+    else:
+        names = set(getattr(schema, "model_fields", ()))
+        if inferred or names & {"v__args", "v__kwargs"}:
+            # A parameter that is typed as LangChain's callbacks, or its config, is no argument.
+            typed = {
+                name for name, hint in hints(function).items() if "langchain_core.callbacks" not in str(hint)
+            }
+            given = inspect.signature(function).parameters
+            named = {name for name, it in given.items() if it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD)}
+            left_out = ({"callbacks", "run_manager"} - typed) | (injected - names)
+            if (named - names - left_out) & CLASHING:
+                schema, names = _whole_schema(source.name, function, left_out), named - left_out
+    if not (names - injected) & CLASHING:
+        return source
+    fields: dict[str, Any] = {name: getattr(source, name) for name in StructuredTool.model_fields}
+    return _BundlingTool(**fields | {"args_schema": schema})

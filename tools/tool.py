@@ -1,8 +1,8 @@
-"""What the agent graph knows of a tool, whatever it was made from."""
+"""A tool, whatever it was made from: its options, the context of a call, and the result."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,6 +12,7 @@ from kaiverse.memory.lattice import Lattice
 
 Arguments = dict[str, Any]
 TEXT = {"type": "string"}
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class ToolOptions(BaseModel):
@@ -25,6 +26,46 @@ class ToolOptions(BaseModel):
     trusted: bool = Field(False, description="Its results hold no stranger's text, so may steer the model.")
     alone: bool = Field(False, description="The apprentice may call it with no model, whoever asks.")
     timeout: float | None = Field(None, gt=0, description="Seconds; the default is `tool_timeout`.")
+
+
+def tool(
+    *,
+    read_only: bool = False,
+    approval: bool = False,
+    retrieval: bool = False,
+    trusted: bool | None = None,
+    alone: bool = False,
+    timeout: float | None = None,
+) -> Callable[[Function], Function]:
+    """Declare how a function may be used as a tool.
+
+    A LangChain tool takes the same keys in its `metadata`.
+
+    Args:
+        read_only: The tool has no effects, so a call is safe to abandon or repeat. It is also your word
+            that the tool sends nothing to strangers.
+        approval: Each call waits for the owner's approval.
+        retrieval: A result counts only if it resonates with (is similar in meaning to) the question.
+        trusted: Its results hold no stranger's text, so they may steer the model. If None, the
+            `trust_tools` setting decides.
+        alone: The apprentice may call it without the model, whoever asks.
+        timeout: Seconds to wait for a call. If None, the `tool_timeout` setting applies.
+
+    Example:
+        @tool(read_only=True, timeout=5)
+        def get_weather(city: str) -> str:
+            '''Get the weather in a city.'''
+            return f"It is sunny in {city}."
+    """
+
+    options = {"read_only": read_only, "approval": approval, "retrieval": retrieval, "timeout": timeout}
+    options |= {"alone": alone} | ({} if trusted is None else {"trusted": trusted})
+
+    def declare(function: Function) -> Function:
+        function.metadata = {**(getattr(function, "metadata", None) or {}), **options}  # type: ignore[attr-defined]
+        return function
+
+    return declare
 
 
 class ToolResult(BaseModel):
@@ -68,7 +109,7 @@ class GrammarMatch:
     """Whether the last argument runs to the end of the text, so that an "and" there may belong to it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tool:
     name: str
     description: str

@@ -10,17 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
-from kaiverse.base.transcript import Usage
+from kaiverse.base.transcript import Usage, new_call_id
 from kaiverse.language.model.exchange import (
     CACHE_MARK,
     Exchange,
     NoToolCallingError,
     marked_for_cache,
-    new_call_id,
 )
-from kaiverse.language.model.settings import ModelSettings
+from kaiverse.language.model.settings import ModelSettings, Target, targets
 from kaiverse.language.model.steering import logit_bias
-from kaiverse.language.model.targets import Target, targets
 from kaiverse.language.model.text import CutOffError
 from kaiverse.language.provider import (
     declare,
@@ -120,7 +118,7 @@ class Litellm:
         )
         for target in self._targets:
             try:
-                pieces = retrying(self._begun, target, exchange)
+                pieces = retrying(self._attempt, target, exchange)
                 break
             except Exception as error:
                 if target is self._targets[-1] or isinstance(error, NoToolCallingError):
@@ -151,7 +149,7 @@ class Litellm:
             request["logit_bias"] = bias
         return request
 
-    def _begun(self, target: Target, exchange: Exchange) -> Iterator[str]:
+    def _attempt(self, target: Target, exchange: Exchange) -> Iterator[str]:
         """Make one attempt and wait for its first piece. After that it is too late to retry."""
         request = self._request(target, exchange)
         pieces = (self._streamed if exchange.stream and self._streams else self._whole)(request, exchange)

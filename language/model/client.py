@@ -16,7 +16,7 @@ from kaiverse.base.transcript import Usage
 from kaiverse.language.model.backends import LONGEST_PAUSE, LangChain, Litellm, MissingKeyError
 from kaiverse.language.model.exchange import Exchange, Messages, ModelAnswer, ModelError, NoToolCallingError
 from kaiverse.language.model.settings import ModelSettings
-from kaiverse.language.model.text import Thinking, sentences_before_calls, whole_sentences
+from kaiverse.language.model.text import Thinking, sentences_before_calls
 from kaiverse.language.text import bundled
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 GRACE_SECONDS = 1.0  # Added to each attempt, so that litellm's own time-out comes first.
 LULL_SECONDS = 2.0
-EMPTY = "its answer was empty"
 
 log = logging.getLogger("kaiverse")
 _tallies: ContextVar[tuple[Usage, ...]] = ContextVar("tallies", default=())
@@ -42,7 +41,7 @@ class ModelClient:
         self._thinking = Thinking(unmarked=False if self._backend.thinks_apart else None)
         self._refused_tools = False
         each = (1 + settings.retries) * (settings.timeout + GRACE_SECONDS) + settings.retries * LONGEST_PAUSE
-        self._patience = each * (1 + len(settings.fallbacks))
+        self._max_seconds = each * (1 + len(settings.fallbacks))
 
     @property
     def calls_tools(self) -> bool:
@@ -57,36 +56,20 @@ class ModelClient:
         on_text: Callable[[str], object] | None = None,
         favoured: Sequence[str] = (),
     ) -> ModelAnswer:
-        """The model's words and its calls of `tools`, which are in OpenAI's form.
+        """Return the model's words and its calls of `tools`, which are in OpenAI's form.
 
         `on_text` gets each sentence or line as it comes, except the last one before calls. Any fault is a
         warning and a ModelError. A model that takes no tools raises NoToolCallingError, with no warning.
+        With `steer_words` set, a provider that takes a logit bias leans toward the `favoured` words.
         """
         exchange = Exchange(prompt, tools, stream=on_text is not None, favoured=favoured)
-        with closing(self._pieces(exchange, lambda it: sentences_before_calls(it, exchange))) as sentences:
+        with closing(self._sentences(exchange)) as sentences:
             for sentence in sentences:
                 if on_text is not None:
                     on_text(sentence)
         if not (exchange.text or exchange.calls):
-            raise self._fault(EMPTY)
+            raise self._fault("its answer was empty")
         return ModelAnswer(text=exchange.text, calls=exchange.calls, provider_data=exchange.provider_data)
-
-    def say(
-        self, prompt: Messages, *, stream: bool = False, favoured: Sequence[str] = ()
-    ) -> Generator[str, None, None]:
-        """Yield the answer, whole or in pieces. A failure logs a warning and raises ModelError.
-
-        With `steer_words` set, a provider that takes a logit bias leans toward the `favoured` words.
-        """
-        spoke = False
-        with closing(
-            self._pieces(Exchange(prompt, stream=stream, favoured=favoured), whole_sentences)
-        ) as pieces:
-            for piece in pieces:
-                spoke = True
-                yield piece
-        if not spoke:
-            raise self._fault(EMPTY)
 
     def structured(self, prompt: str, schema: dict[str, Any]) -> dict[str, Any] | None:
         """Ask once for a JSON object that fits the schema. A failure logs a warning and returns None."""
@@ -95,9 +78,7 @@ class ModelClient:
         template = bundled("kaiverse.language", "prompts.toml")["structured"]
         request = template.format(prompt=prompt, schema=json.dumps(schema))
         try:
-            text = "".join(
-                self._pieces(Exchange([{"role": "user", "content": request}], schema=schema), iter)
-            )
+            text = "".join(self._sentences(Exchange([{"role": "user", "content": request}], schema=schema)))
             # Models like to put a code fence or a remark around the object.
             value: dict[str, Any] = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
             jsonschema.validate(value, schema)
@@ -118,17 +99,15 @@ class ModelClient:
         finally:
             _tallies.reset(token)
 
-    def _pieces(
-        self, exchange: Exchange, regroup: Callable[[Iterator[str]], Iterator[str]]
-    ) -> Generator[str, None, None]:
+    def _sentences(self, exchange: Exchange) -> Generator[str, None, None]:
+        """Call the model and yield its words. Any failure becomes a warning and a ModelError."""
         try:
             self._backend.prepare()  # Outside the time-out: the first import takes seconds.
             if exchange.tools and not self.calls_tools:
                 raise NoToolCallingError
-            pieces = _timed(self._backend.call(exchange), self._patience)
-            yield from regroup(
-                map(_checked, self._thinking.dropped(pieces, time.monotonic() + self._patience))
-            )
+            pieces = _read_on_a_thread(self._backend.call(exchange), self._max_seconds)
+            spoken = self._thinking.dropped(pieces, time.monotonic() + self._max_seconds)
+            yield from sentences_before_calls(map(_checked, spoken), exchange)
         except NoToolCallingError as error:
             self._refused_tools, exchange.usage.calls = True, 0
             raise NoToolCallingError(f"The model {self._backend.name} has no tool calling.") from error
@@ -159,7 +138,7 @@ def _cause(error: BaseException) -> str:
     return type(error).__name__ + (f" (HTTP {status})" if status else "") + (f"; {advice}" if advice else "")
 
 
-def _timed(pieces: Iterator[str], patience: float) -> Iterator[str]:
+def _read_on_a_thread(pieces: Iterator[str], max_seconds: float) -> Iterator[str]:
     """Read on a thread, since a chat model has no common time-out and a provider can stall mid-answer."""
     queue: SimpleQueue[str | Exception | None] = SimpleQueue()
     abandoned = threading.Event()
@@ -177,15 +156,15 @@ def _timed(pieces: Iterator[str], patience: float) -> Iterator[str]:
 
     threading.Thread(target=copy_context().run, args=[read], name="kaiverse-model", daemon=True).start()
     try:
-        yield from _taken(queue, patience)
+        yield from _from_queue(queue, max_seconds)
     finally:
         abandoned.set()
 
 
-def _taken(queue: SimpleQueue[str | Exception | None], patience: float) -> Iterator[str]:
-    """Yield pieces from the queue, and an empty one for each pause. Time out after `patience` seconds."""
-    heard = time.monotonic()
-    while (left := heard + patience - time.monotonic()) > 0:
+def _from_queue(queue: SimpleQueue[str | Exception | None], max_seconds: float) -> Iterator[str]:
+    """Yield pieces from the queue, and an empty one for each pause. Time out after `max_seconds` seconds."""
+    last_piece_at = time.monotonic()
+    while (left := last_piece_at + max_seconds - time.monotonic()) > 0:
         try:
             item = queue.get(timeout=min(left, LULL_SECONDS))
         except Empty:
@@ -197,5 +176,5 @@ def _taken(queue: SimpleQueue[str | Exception | None], patience: float) -> Itera
         if isinstance(item, Exception):
             raise item
         yield item
-        heard = time.monotonic()
+        last_piece_at = time.monotonic()
     raise TimeoutError

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import uuid4
 
 from pydantic import BaseModel
 from pydantic_core import from_json, to_jsonable_python
 
 from kaiverse.base.errors import UnavailableError
-from kaiverse.base.transcript import Usage
+from kaiverse.base.transcript import Usage, new_call_id
 
 Messages = list[dict[str, Any]]
 """A prompt in OpenAI's form. An assistant's message may also hold the `provider_data` of its answer."""
@@ -92,11 +91,6 @@ class Exchange:
                 message["tool_calls"] = [call | data["calls"].get(call["id"], {}) for call in calls]
             messages.append(message)
         return messages
-
-
-def new_call_id() -> str:
-    """Return a random id of nine letters and digits, the only form that Mistral accepts."""
-    return uuid4().hex[:9]
 
 
 def marked_for_cache(messages: Messages, may_go_on: bool) -> Messages:

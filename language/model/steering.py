@@ -15,10 +15,7 @@ SHIPPED = ("cl100k_base", "o200k_base")
 
 
 def logit_bias(request: dict[str, Any], strength: float, favoured: Sequence[str]) -> dict[str, float]:
-    """Return the bias for llama.cpp or OpenAI.
-
-    It is empty for other providers, whose token ids are unknown.
-    """
+    """Return the bias for llama.cpp or OpenAI. It is empty for providers whose token ids are unknown."""
     # Within a sentence, a word's first token holds the space before it.
     text = "".join(f" {word.strip()}" for word in favoured[:MAX_WORDS])
     if not (text and strength):

@@ -38,10 +38,7 @@ class Thinking:
         """Whether this model's thoughts come with no opening tag. None until that is known."""
 
     def dropped(self, pieces: Iterable[str], deadline: float) -> Iterator[str]:
-        """Yield the pieces without the thoughts.
-
-        An empty piece marks a pause, a sign of speech, not thought.
-        """
+        """Yield the pieces without the thoughts. An empty piece marks a pause, which is a sign of speech."""
         held: list[str] | None = []
         text, closed = "", False
         try:
@@ -78,30 +75,6 @@ def _speech(pieces: list[str]) -> list[str]:
         return []
     first = next(at for at, piece in enumerate(pieces) if piece.strip())
     return [pieces[first].lstrip(), *filter(None, pieces[first + 1 :])]
-
-
-def whole_sentences(pieces: Iterable[str]) -> Iterator[str]:
-    """The pieces, each once its sentence has ended. An answer that was cut off ends at its last full stop."""
-    held: list[str] = []
-    tail, spoke = "", False
-    try:
-        for piece in filter(None, pieces):
-            found = _UP_TO_LAST_END.match(tail + piece)
-            end = max(found.end() - len(tail), 0) if found else 0
-            tail = (tail + piece)[-LONGEST_END:]
-            if end:
-                yield from [*held, piece[:end]]
-                held, spoke = [], True
-            held += filter(None, [piece[end:]])
-    except CutOffError:
-        if not _ENDED.search(tail):
-            if spoke:
-                return
-            raise
-    except Exception:  # The caller hears of this fault, and decides what to keep.
-        yield from held
-        raise
-    yield from held
 
 
 def sentences_before_calls(pieces: Iterable[str], exchange: Exchange) -> Iterator[str]:

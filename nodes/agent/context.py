@@ -16,9 +16,9 @@ from kaiverse.planning.permission import Policy
 from kaiverse.speech.context import SpeechContext
 
 RETURNING: RunnableConfig = {"configurable": {"kaiverse_returns": True}}
-"""For a call from Python, which gives a waiting run back even from inside another graph's node."""
+"""The config of `ask` and `run`, which return a waiting run even from inside another graph's node."""
 PARENTS_WRITER = "kaiverse_parents_writer"
-"""A key of the config. A subgraph's own stream reaches only callers who ask for subgraphs."""
+"""The config's key for the outer graph's stream. A subgraph's own reaches only callers who ask for it."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class AgentContext:
     working: Callable[[str], AbstractContextManager[None]]
     """Shows the named resident as Working."""
     finished: Callable[[Run, bool], None]
-    """Hears of a run that has ended, and whether a call in it went wrong."""
+    """Called with a run that has ended, and whether a call in it went wrong."""
     care: Care
     speech: SpeechContext
     summarise: Callable[[str | None, str | None, Prompt], None]
-    """Gets the user, the thread and a prompt, and has the turns summed up that gave way in it."""
+    """Called with the user, the thread and a prompt. It summarises the turns that no longer fit in it."""
     apprentice_is_plain: bool
     """Whether the outcome of a run that the apprentice served is the reply, with no model call."""
 
@@ -47,5 +47,5 @@ def can_interrupt() -> bool:
 
 
 def reply_writer() -> Callable[[str], object]:
-    """Where the pieces of a reply go."""
+    """Return the function that streams the pieces of a reply."""
     return get_config().get("configurable", {}).get(PARENTS_WRITER) or get_stream_writer()

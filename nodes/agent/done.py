@@ -3,7 +3,7 @@
 from langgraph.runtime import Runtime
 
 from kaiverse.base.data import as_data
-from kaiverse.base.runs import AgentStep, Run
+from kaiverse.base.runs import WAITING, AgentStep, Run
 from kaiverse.nodes.agent.context import AgentContext
 from kaiverse.nodes.agent.state import AgentState, with_step
 from kaiverse.planning import recording
@@ -13,18 +13,17 @@ from kaiverse.planning.plan import Progress, Stop
 from kaiverse.planning.planners import has_acted
 from kaiverse.planning.running.outcome import finished, unfinished
 
-WAITING = ("needs_input", "needs_approval")
-
 
 def done(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     context, deps, progress, stop = runtime.context, runtime.context.deps, state["progress"], state["stop"]
     if not _is_over(progress, stop):
         return {"again": True}
-    exact, made = _ended(deps, state["run"], progress, stop), [*progress.effects, *progress.made]
-    run = exact.model_copy(update={"value": as_data(exact.value)})  # Only the record keeps its Decimals.
+    exact = _with_outcome(deps, state["run"], progress, stop)
+    run = exact.model_copy(update={"value": as_data(exact.value)})  # Only the stored run keeps its Decimals.
+    made = [*progress.effects, *progress.made]
     update: AgentState = {"prompt": None, "streamed": progress.streamed}
     if progress.user and (said := [call.result.text for call in made if call.result.erased_user]):
-        deps.lattice.erase_user(progress.user)  # Again, for what the rest of the plan has stored.
+        deps.lattice.erase_user(progress.user)  # The rest of the plan may have stored more.
         return update | {"run": _after_erasure(run, said[0]), "turn": None}
     if run.done:
         deps.lattice.link([cell for call in made for cell in call.result.cells])
@@ -39,20 +38,21 @@ def done(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
 
 
 def _is_over(progress: Progress, stop: Stop) -> bool:
-    """Whatever else stops a model's call goes back to the model."""
+    """A model's run ends only with a reply or a question to the user. The model reads of any other stop."""
     if progress.by_model:
         return stop.kind == "reply" or (stop.status in WAITING and progress.waiting is not None)
     return stop.kind == "halt" or (stop.kind == "end" and has_acted(progress, stop))
 
 
-def _ended(deps: PlanningDeps, run: Run, progress: Progress, stop: Stop) -> Run:
+def _with_outcome(deps: PlanningDeps, run: Run, progress: Progress, stop: Stop) -> Run:
+    """Give the run its final status and its words for the user."""
     if stop.kind in ("reply", "end"):
         status = stop.status if stop.kind == "reply" else "done"
         outcome = stop.text if stop.kind == "reply" else finished(deps, progress, stop)
         return run.model_copy(
             update={"done": status == "done", "status": status, "value": stop.value, "outcome": outcome}
         )
-    if progress.by_model:  # What the user is asked follows what has been done for them.
+    if progress.by_model:  # Tell the user what was done before asking the question.
         progress = progress.but(made=[*progress.effects, *progress.new_calls])
     outcome = unfinished(deps, progress, stop, waits=stop.status in WAITING)
     run = run.model_copy(update={"status": stop.status, "outcome": outcome})
@@ -64,7 +64,7 @@ def _ended(deps: PlanningDeps, run: Run, progress: Progress, stop: Stop) -> Run:
 
 
 def _after_erasure(run: Run, said: str) -> Run:
-    """The run is not in the record, so it cannot wait for anything."""
+    """A run that erased its user is not stored, so it cannot wait for anything."""
     if not run.done:
         run = run.model_copy(update={"status": "failed"})
         said = f"{said} I did not finish the rest of your request."

@@ -22,7 +22,7 @@ def observe(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     run = run.model_copy(update={"steps": [*before, step]})
     learn_from_call(deps, progress, call, result)
     progress = progress.but(consent=None, idle_answers=0)
-    # A plan that was written as code can catch a failure. The local planner has its own way round one.
+    # A model's plan can catch the failure. For the local planner's, THINK looks for another tool.
     if not ok and progress.intent(call.line):
         return {"run": run, "progress": progress, "stop": Stop(kind="failed", result=result, line=call.line)}
     progress = progress.but(made=[*progress.made, MadeCall(**dict(call), result=result)], failures=[])

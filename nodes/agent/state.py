@@ -1,15 +1,18 @@
-"""The agent graph's state."""
+"""The agent graph's input, output and state.
+
+An `EphemeralValue` lasts for one step. LangGraph keeps every other key between the turns of a checkpointed
+thread, where the next goal would find it.
+"""
 
 from collections.abc import Sequence
-from typing import Annotated, NotRequired
+from typing import Annotated
 
 from langgraph.channels import EphemeralValue
 from typing_extensions import TypedDict
 
 from kaiverse.base.runs import AgentStep, Run
-from kaiverse.base.transcript import Turn
+from kaiverse.base.transcript import Turn, Usage
 from kaiverse.conversation.prompt import Prompt
-from kaiverse.language.model import Usage
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.tools.tool import ToolResult
 
@@ -23,54 +26,49 @@ class Decision(TypedDict):
     """How many steps the run had when it asked, if the answer is to that request alone."""
 
 
-class AgentInput(TypedDict):
-    goal: NotRequired[str]
-    user: NotRequired[str | None]
-    thread: NotRequired[str | None]
-    max_steps: NotRequired[int | None]
-    instructions: NotRequired[str | None]
-    history: NotRequired[Sequence[tuple[str, str]] | None]
-    stream: NotRequired[bool]
-    whole_message: NotRequired[Annotated[str, EphemeralValue]]
-    run_decision: NotRequired[Annotated[Decision, EphemeralValue]]
-    self_filed: NotRequired[Annotated[bool, EphemeralValue]]
-    fallen_due: NotRequired[Annotated[tuple[Run, Progress], EphemeralValue]]
-    """A scheduled task, which has its plan."""
+class AgentInput(TypedDict, total=False):
+    goal: str
+    user: str | None
+    thread: str | None
+    max_steps: int | None
+    instructions: str | None
+    """A chat client's system text."""
+    history: Sequence[tuple[str, str]] | None
+    """The (role, text) lines that the model sees instead of the stored transcript."""
+    stream: bool
+    whole_message: Annotated[str, EphemeralValue]
+    """Set by the conversation graph. The goal may be only a part of it."""
+    run_decision: Annotated[Decision, EphemeralValue]
+    self_filed: Annotated[bool, EphemeralValue]
+    """Whether the resident set itself this goal."""
+    fallen_due: Annotated[tuple[Run, Progress], EphemeralValue]
+    """A scheduled task, which already has its plan."""
 
 
 class AgentOutput(TypedDict):
     run: Run
     usage: Usage
     turn: Turn | None
-    """As the transcript has it."""
+    """The turn as the transcript stores it."""
     streamed: str
-    """What has been sent of the reply."""
+    """The part of the reply that has been sent."""
 
 
-class AgentState(TypedDict, total=False):
-    """What is ephemeral lasts for one step, so that a checkpointed thread's next goal finds none of it."""
-
-    goal: str
-    user: str | None
-    thread: str | None
-    max_steps: int | None
-    instructions: str | None
-    history: Sequence[tuple[str, str]] | None
-    stream: bool
-    whole_message: Annotated[str, EphemeralValue]
-    run_decision: Annotated[Decision, EphemeralValue]
-    self_filed: Annotated[bool, EphemeralValue]
-    fallen_due: Annotated[tuple[Run, Progress], EphemeralValue]
-    again: Annotated[bool, EphemeralValue]
-    approved: Annotated[bool | None, EphemeralValue]
-    result: Annotated[ToolResult, EphemeralValue]
+class AgentState(AgentInput, total=False):
     run: Run
     progress: Progress
     stop: Stop
     prompt: Prompt | None
+    """Built once, and used for all of the model's answers in this turn."""
     turn: Turn | None
     streamed: str
     usage: Usage
+    again: Annotated[bool, EphemeralValue]
+    """From DONE to THINK: the run goes on."""
+    approved: Annotated[bool | None, EphemeralValue]
+    """From THINK to SELECT: the decision on the call that waited."""
+    result: Annotated[ToolResult, EphemeralValue]
+    """From ACT to OBSERVE."""
 
 
 def with_step(run: Run, step: AgentStep) -> Run:

@@ -7,19 +7,19 @@ from typing import Any
 
 from kaiverse.base.data import as_data
 from kaiverse.base.runs import Status
-from kaiverse.base.transcript import Call, CallStatus
+from kaiverse.base.transcript import Call, CallStatus, new_call_id
 from kaiverse.language.model import ModelAnswer, ToolCall
 from kaiverse.planning.apprentice.example import without_defaults
 from kaiverse.planning.deps import LAST, RESERVED, RUN_PLAN, PlanningDeps, prompts
 from kaiverse.planning.history import earlier_runs, with_last
 from kaiverse.planning.intents import call_code
+from kaiverse.planning.model.blocks import UnclearPlan, plan_in
 from kaiverse.planning.model.functions import tool_named
 from kaiverse.planning.plan import Guess, MadeCall, Plan, Progress, Stop
 from kaiverse.planning.procedures import procedures_for, with_definitions
-from kaiverse.planning.running.blocks import UnclearPlan, plan_in
 from kaiverse.planning.running.outcome import finished, unfinished
 from kaiverse.planning.running.program import program
-from kaiverse.planning.trust import call_id, is_trusted
+from kaiverse.planning.trust import is_trusted
 from kaiverse.tools.arguments.model_calls import coerced
 from kaiverse.tools.calling import MAX_SHOWN_CHARS
 from kaiverse.tools.tool import Arguments
@@ -44,7 +44,9 @@ def calls_in(deps: PlanningDeps, user: str | None, answer: ModelAnswer) -> list[
     try:
         code = plan_in(answer.text, plan_functions(deps, user))
     except UnclearPlan as error:
-        return [Call(id=call_id(), tool=RUN_PLAN, arguments={"code": ""}, status="failed", result=str(error))]
+        return [
+            Call(id=new_call_id(), tool=RUN_PLAN, arguments={"code": ""}, status="failed", result=str(error))
+        ]
     return [_block_as_call(deps, code)] if code else []
 
 
@@ -52,8 +54,8 @@ def _block_as_call(deps: PlanningDeps, code: str) -> Call:
     """A plan that is one call with its values written out is that call."""
     with suppress(SyntaxError, ValueError):
         if (literal := program(code).literal_call) and literal[0] in deps.tools:
-            return _call_of(deps, ToolCall(id=call_id(), name=literal[0], arguments=as_data(literal[1])))
-    return Call(id=call_id(), tool=RUN_PLAN, arguments={"code": code})
+            return _call_of(deps, ToolCall(id=new_call_id(), name=literal[0], arguments=as_data(literal[1])))
+    return Call(id=new_call_id(), tool=RUN_PLAN, arguments={"code": code})
 
 
 def may_begin_call(text: str) -> bool:
@@ -70,7 +72,7 @@ def _written_out(deps: PlanningDeps, text: str) -> list[ToolCall]:
                 case {"name": str(name), "arguments": dict(arguments)} if name == RUN_PLAN or tool_named(
                     deps, name
                 ):
-                    calls.append(ToolCall(id=call_id(), name=name, arguments=arguments))
+                    calls.append(ToolCall(id=new_call_id(), name=name, arguments=arguments))
                 case _:
                     return []
             rest = rest[end:]
@@ -122,7 +124,7 @@ def _with_plain_numbers(value: Any) -> Any:
     return json.loads(json.dumps(value), parse_float=lambda it: int(n) if (n := float(it)) % 1 == 0 else n)
 
 
-def is_spent(deps: PlanningDeps, progress: Progress, call: Call) -> bool:
+def is_repeat(deps: PlanningDeps, progress: Progress, call: Call) -> bool:
     """Whether earlier answers of this turn have carried a call out, or tried it often enough."""
     shape = shape_of(deps, call.tool, call.arguments)
     times = sum(shape_of(deps, it.tool, it.arguments) == shape for it in progress.calls)
@@ -130,17 +132,17 @@ def is_spent(deps: PlanningDeps, progress: Progress, call: Call) -> bool:
     return made or times >= (1 if call.tool == RUN_PLAN and call.status == "running" else SAME_CALLS)
 
 
-def with_answer(progress: Progress, answer: ModelAnswer, calls: list[Call], *, exposed: bool) -> Progress:
+def with_answer(progress: Progress, answer: ModelAnswer, calls: list[Call]) -> Progress:
+    """Queue the calls of a new answer."""
     number = progress.model_answers + 1
     said = answer.text if answer.calls or calls[0].status == "failed" else ""
-    shared = {"answer": number, "said": said, "trusted_arguments": not exposed}
+    shared = {"answer": number, "said": said, "trusted_arguments": not progress.exposed}
     return progress.but(
         queued=[call.model_copy(update=shared) for call in calls],
         model_answers=number,
         idle_answers=progress.idle_answers + 1,
         provider_data=progress.provider_data | {number: answer.provider_data},
         fenced=not answer.calls and not answer.text.startswith("{"),
-        exposed=exposed,
         expected=None,
         earlier_effects=len(progress.effects),
     )
@@ -150,7 +152,7 @@ def with_apprentices_plan(deps: PlanningDeps, progress: Progress, plan: Plan, gu
     """The model reads of it as of a call of its own, and takes over if it fails."""
     is_tool = guess.label in deps.names
     tool, arguments = (guess.label, guess.arguments) if is_tool else (RUN_PLAN, {"code": plan.code})
-    call = Call(id=call_id(), tool=tool, arguments=arguments, trusted_arguments=True)
+    call = Call(id=new_call_id(), tool=tool, arguments=arguments, trusted_arguments=True)
     return progress.but(plan=plan, call=call)
 
 

@@ -111,7 +111,7 @@ def test_a_server_that_exits_is_started_again_and_the_call_is_not_repeated(share
 
 
 def test_a_changed_list_is_followed(open_universe, home, caplog, monkeypatch):
-    monkeypatch.setattr("kaiverse.tools.mcp.link.PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("kaiverse.tools.mcp.connection.PATIENCE_SECONDS", 60)
     universe = open_universe(mcp_servers={"sea": stdio("sea", exclude=["typo"])})
     leo = universe["Leo"]
     assert "read_file replaces the built-in" in caplog.text

@@ -13,7 +13,7 @@ from langchain_core.tools import tool as langchain_tool
 from pydantic import BaseModel
 
 from kaiverse import CurrentUser, tool
-from kaiverse.planning.model.stubs import stub
+from kaiverse.planning.model.functions import stub
 from kaiverse.tools.adapters import adapt
 from kaiverse.tools.arguments.model_calls import argument_faults, as_function, coerced
 from kaiverse.tools.builtin import browsing

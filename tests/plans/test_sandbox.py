@@ -8,8 +8,8 @@ from typing import Any
 import pytest
 
 from kaiverse.base.data import as_data
+from kaiverse.planning.model.blocks import UnclearPlan, may_begin_plan, plan_in
 from kaiverse.planning.plan import Stop
-from kaiverse.planning.running.blocks import UnclearPlan, may_begin_plan, plan_in
 from kaiverse.planning.running.program import Program
 from kaiverse.planning.running.sandbox import Raised, Returned, Sandbox
 

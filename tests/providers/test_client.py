@@ -4,7 +4,7 @@ import threading
 from itertools import pairwise, repeat
 
 import pytest
-from fakes import Call, CallingModel, ScriptedModel, call
+from fakes import Call, CallingModel, ScriptedModel, call, say
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.language_models import FakeListChatModel, GenericFakeChatModel
@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from kaiverse.base.errors import InputError
 from kaiverse.language.model import ModelClient, ModelError, ModelSettings, NoToolCallingError
-from kaiverse.language.model.text import CutOffError, EndlessThinkingError, Thinking, whole_sentences
+from kaiverse.language.model.text import EndlessThinkingError, Thinking
 
 PROMPT = [{"role": "user", "content": "hi"}]
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
@@ -29,7 +29,7 @@ def test_thinking_is_dropped_wherever_the_stream_is_cut(cuts, opening):
     text = f"{opening}It is 1 < 2. Yes.</think>\n\nSo it is."
     edges = [0, *sorted(cuts), len(text)]
     pieces = [text[start:end] for start, end in pairwise(edges)]
-    assert "".join(model_client(pieces).say(PROMPT, stream=True)) == "So it is."
+    assert say(model_client(pieces), PROMPT, stream=True) == "So it is."
 
 
 def test_a_stream_is_held_only_until_the_model_is_known():
@@ -51,23 +51,10 @@ def test_thinking_has_a_deadline(thought):
         next(Thinking(None).dropped(repeat(thought), deadline=0))
 
 
-@given(st.lists(st.integers(0, 50), max_size=8), st.booleans())
-def test_only_a_cut_off_sentence_is_lost(cuts, cut_off):
-    text = 'She said "go." It is 3.5 km\nto the quay, or 2.'
-    edges = [0, *sorted(cuts), len(text)]
-
-    def pieces():
-        yield from (text[start:end] for start, end in pairwise(edges))
-        if cut_off:
-            raise CutOffError
-
-    assert "".join(whole_sentences(pieces())) == (text[: text.index("to the")] if cut_off else text)
-
-
 def test_a_chat_model_that_hangs_is_given_up(caplog):
     released = threading.Event()
     with pytest.raises(ModelError, match="timeout"):
-        list(model_client(lambda _: released.wait() and "late", timeout=0.01).say(PROMPT))
+        say(model_client(lambda _: released.wait() and "late", timeout=0.01), PROMPT)
     released.set()
     assert "TimeoutError" in caplog.text
 
@@ -88,10 +75,10 @@ def test_structured_refuses_what_does_not_fit(answer, caplog):
 def test_tallies_nest_and_keep_threads_apart():
     speaker = model_client("one two")
     with speaker.tally() as outer:
-        list(speaker.say(PROMPT))
+        say(speaker, PROMPT)
         with speaker.tally() as inner:
-            list(speaker.say(PROMPT, stream=True))
-            other = threading.Thread(target=lambda: list(speaker.say(PROMPT)))
+            say(speaker, PROMPT, stream=True)
+            other = threading.Thread(target=lambda: say(speaker, PROMPT))
             other.start()
             other.join()
     assert (outer.calls, outer.output_tokens, inner.calls, inner.output_tokens) == (2, 4, 1, 2)

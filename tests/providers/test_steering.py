@@ -1,6 +1,7 @@
 """Favoured words become a logit bias only where the tokens can be named."""
 
 import pytest
+from fakes import say
 
 from kaiverse.language.model import ModelClient, ModelSettings
 
@@ -9,7 +10,7 @@ def bias_sent(provider, model, **settings):
     model_client = ModelClient(
         model, ModelSettings(**{"api_base": provider.url, "api_key": "test"} | settings)
     )
-    assert "".join(model_client.say([{"role": "user", "content": "Where?"}], favoured=["Quay", "42"]))
+    assert say(model_client, [{"role": "user", "content": "Where?"}], favoured=["Quay", "42"])
     return provider.requests[-1].get("logit_bias")
 
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fakes import Call, call
+from fakes import Call, call, say
 
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.model import ModelClient, ModelError, ModelSettings, NoToolCallingError
@@ -27,8 +27,7 @@ def model_client(provider, model, **settings):
 def test_an_answer_and_its_tokens(provider, model, stream):
     speaker = model_client(provider, model)
     with speaker.tally() as usage:
-        pieces = list(speaker.say(PROMPT, stream=stream))
-    assert pieces == (["Hello ", "there."] if stream else ["Hello there."])
+        assert say(speaker, PROMPT, stream=stream) == "Hello there."
     assert (usage.calls, usage.input_tokens, usage.output_tokens) == (1, 11, 7)
     assert (usage.cost > 0) == (not model.startswith("ollama"))
     assert len(provider.requests) == 1
@@ -36,8 +35,8 @@ def test_an_answer_and_its_tokens(provider, model, stream):
 
 @each_model
 def test_only_what_the_user_set_is_sent(provider, model):
-    list(model_client(provider, model).say(PROMPT))
-    list(model_client(provider, model, temperature=0.25).say(PROMPT))
+    say(model_client(provider, model), PROMPT)
+    say(model_client(provider, model, temperature=0.25), PROMPT)
     unset, given = map(json.dumps, provider.requests)
     assert not any(name in unset for name in ("temperature", "top_p", "tools", "tool_choice"))
     assert '"temperature": 0.25' in given
@@ -49,7 +48,7 @@ def test_only_what_the_user_set_is_sent(provider, model):
 def test_a_fault_is_one_quiet_warning(provider, model, stream, fault, caplog, capfd):
     provider.script = [fault]
     with pytest.raises(ModelError):
-        list(model_client(provider, model, timeout=0.2 if fault is None else 10).say(PROMPT, stream=stream))
+        say(model_client(provider, model, timeout=0.2 if fault is None else 10), PROMPT, stream=stream)
     assert [record.name for record in caplog.records if record.levelname != "INFO"] == ["kaiverse"]
     assert model in caplog.text
     assert "4821" not in caplog.text
@@ -62,29 +61,27 @@ def test_a_fault_is_one_quiet_warning(provider, model, stream, fault, caplog, ca
 @pytest.mark.parametrize("opening", ["<think> ", ""])
 def test_thoughts_are_not_spoken(provider, model, stream, opening):
     provider.script = [f"{opening}Let me see. They want it. </think> Here it is."]
-    assert "".join(model_client(provider, model).say(PROMPT, stream=stream)) == "Here it is."
+    assert say(model_client(provider, model), PROMPT, stream=stream) == "Here it is."
 
 
 @each_model
 @each_way
 def test_an_answer_that_was_cut_off_ends_at_its_last_whole_sentence(provider, model, stream):
     provider.script = ["It is 3.5 km. Go left! Then take the✂", "Then take the✂"]
-    assert (
-        "".join(model_client(provider, model).say(PROMPT, stream=stream)).strip() == "It is 3.5 km. Go left!"
-    )
+    assert say(model_client(provider, model), PROMPT, stream=stream).strip() == "It is 3.5 km. Go left!"
     with pytest.raises(ModelError, match="max_tokens"):
-        list(model_client(provider, model).say(PROMPT, stream=stream))
+        say(model_client(provider, model), PROMPT, stream=stream)
 
 
 @each_model
 def test_a_dropped_connection_is_named_and_nothing_is_said_twice(provider, model):
     provider.script = ["Hello.", "Go left. Then take the ↯ road.", "Again."]
     speaker, pieces = model_client(provider, model, retries=1), []
-    list(speaker.say(PROMPT))  # A first answer is held back whole, in case it is a thought.
+    say(speaker, PROMPT)  # A first answer is held back whole, in case it is a thought.
     with pytest.raises(ModelError, match="broke off"):
-        pieces.extend(speaker.say(PROMPT, stream=True))
-    assert ("".join(pieces), len(provider.requests)) == ("Go left. Then take the ", 2)
-    assert "".join(speaker.say(PROMPT, stream=True)) == "Again."
+        speaker.answer(PROMPT, on_text=pieces.append)
+    assert ("".join(pieces), len(provider.requests)) == ("Go left.", 2)
+    assert say(speaker, PROMPT, stream=True) == "Again."
 
 
 def test_a_reply_whose_connection_drops_still_gives_the_result(provider, open_universe):
@@ -102,7 +99,7 @@ def test_a_reply_whose_connection_drops_still_gives_the_result(provider, open_un
 def test_a_missing_key_is_named(provider, model):
     provider.script = [401]
     with pytest.raises(ModelError, match=f"{model.partition('/')[0].upper()}_API_KEY") as fault:
-        list(ModelClient(model, ModelSettings(api_base=provider.url, retries=2)).say(PROMPT))
+        say(ModelClient(model, ModelSettings(api_base=provider.url, retries=2)), PROMPT)
     assert "500" not in str(fault.value)
 
 
@@ -118,7 +115,7 @@ def test_a_fallback_at_another_address_gets_only_its_own_key(provider, model, in
         api_key=None if in_variable else "first-key",
         fallbacks=[model, other, other | {"api_key": "own-key"}],
     )
-    assert list(ModelClient(model, settings).say(PROMPT)) == ["Here."]
+    assert say(ModelClient(model, settings), PROMPT) == "Here."
     assert ["first-key" in it for it in provider.headers] == [True, True, False, False]
     assert "own-key" in provider.headers[3]
 
@@ -127,11 +124,11 @@ def test_a_fallback_at_another_address_gets_only_its_own_key(provider, model, in
 @each_way
 def test_retries(provider, model, stream):
     provider.script = [500, "Second time."]
-    assert "".join(model_client(provider, model, retries=1).say(PROMPT, stream=stream)) == "Second time."
+    assert say(model_client(provider, model, retries=1), PROMPT, stream=stream) == "Second time."
     for fault, requests in ((500, 3), (429, 3), (400, 1)):
         provider.script, provider.requests = [fault], []
         with pytest.raises(ModelError):
-            list(model_client(provider, model, retries=2).say(PROMPT, stream=stream))
+            say(model_client(provider, model, retries=2), PROMPT, stream=stream)
         assert len(provider.requests) == requests
 
 
@@ -141,7 +138,7 @@ def test_fallbacks(provider, stream, spare):
     provider.script = [429, "From the spare."]
     fallback = spare if spare.startswith("openai") else {"model": spare, "api_base": provider.url}
     assert (
-        "".join(model_client(provider, MODELS[0], fallbacks=[fallback]).say(PROMPT, stream=stream))
+        say(model_client(provider, MODELS[0], fallbacks=[fallback]), PROMPT, stream=stream)
         == "From the spare."
     )
     assert provider.requests[-1]["model"] == spare.partition("/")[2]
@@ -158,7 +155,7 @@ def test_structured_output(provider, model):
 def test_a_model_with_no_price_or_tokenizer_fetches_neither(provider, model):
     speaker = model_client(provider, model)
     with speaker.tally() as usage:
-        assert "".join(speaker.say(PROMPT, stream=True)) == "Hello there."
+        assert say(speaker, PROMPT, stream=True) == "Hello there."
     assert usage.output_tokens == 7
 
 
