@@ -7,7 +7,7 @@ from datetime import timedelta
 from kaiverse.base.transcript import ANONYMOUS, Turn
 from kaiverse.conversation.lore import lore_for
 from kaiverse.conversation.sections import Section, texts
-from kaiverse.language.dating import written
+from kaiverse.language.dates import written_day
 from kaiverse.memory.episodes.profile import facts_of
 from kaiverse.speech.answers import told
 from kaiverse.speech.context import SpeechContext
@@ -74,11 +74,11 @@ def _of_the_user(
     cells = [*(it.cell for it in facts), *(it.cell.id for it in found)]
     facts = [it for it in facts if it.at.date() != today or it.source not in in_view]
     untrusted = {cell.id for cell in by_ids(context.store.db, [it.cell for it in facts]) if not cell.trusted}
-    profile = [(f"({written(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell not in untrusted) for it in facts]
+    profile = [(f"({written_day(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell not in untrusted) for it in facts]
     episodes: dict[bool, list[tuple[str, bool]]] = {False: [], True: []}
     for it in found:
         if it.at.date() != today or it.cell.text not in in_view:
-            episodes[it.pasted].append((f"({written(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell.trusted))
+            episodes[it.pasted].append((f"({written_day(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell.trusted))
     return [
         *_by_trust(profile, "profile", 0.2),
         *_by_trust([it for it in episodes[False] if it not in profile], "told", 0.4),

@@ -6,7 +6,7 @@ from secrets import token_hex
 from typing import Any
 
 from kaiverse.base.memories import ProfileFact
-from kaiverse.language.dating import written
+from kaiverse.language.dates import written_day
 from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled, terms
 from kaiverse.memory.episodes.episodes import Episodes, Told, latest_first
@@ -86,7 +86,7 @@ def _distil(episodes: Episodes, model_client: ModelClient, *, last_try: bool) ->
 def _request(episodes: Episodes, batch: Sequence[Told], known: Sequence[ProfileFact]) -> str:
     request: str = bundled("kaiverse.language", "prompts.toml")["distil"].format(
         known="\n".join(f"{at}. {it.text}" for at, it in enumerate(known, 1)) or "(none)",
-        said="\n".join(f"{at}. ({written(it.at)}) {it.text[:MAX_CHARS]}" for at, it in enumerate(batch, 1)),
+        said="\n".join(f"{at}. ({written_day(it.at)}) {it.text[:MAX_CHARS]}" for at, it in enumerate(batch, 1)),
         messages="\n".join(dict.fromkeys(line for it in batch for line in _context(episodes, it)))
         or "(none)",
     )

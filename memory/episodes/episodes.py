@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from kaiverse.language.answering import ANSWERS, Question
-from kaiverse.language.dating import pinned
+from kaiverse.language.dates import pinned
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.facts.corrections import normalised, overrules, statements
 from kaiverse.language.facts.profiling import is_for_profile

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kaiverse.base.errors import NotFoundError
 from kaiverse.base.memories import ProfileFact
-from kaiverse.language.dating import pinned
+from kaiverse.language.dates import pinned
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.facts.claims import read_claim
 from kaiverse.language.facts.corrections import corrects, normalised, statements, topic_of

@@ -1,11 +1,10 @@
 """What users say in passing: kept with its time, answered from, and drawn into a profile."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 
 import pytest
 
 from kaiverse.base.errors import InputError, NotFoundError
-from kaiverse.language.dating import pinned
 from kaiverse.language.facts import profiling
 from kaiverse.language.reading import read
 from kaiverse.language.reading.sentences import sentences, tells
@@ -18,29 +17,6 @@ DOG = "Sorry I'm late. My dog Biscuit chewed through the charger again. How are 
 def tell(leo, *messages, user="ann"):
     for message in messages:
         leo.ask(message, user)
-
-
-@pytest.mark.parametrize(
-    ("said", "meant"),
-    [
-        ("the dentist is tomorrow", "the dentist is Tuesday 2 March 2027"),
-        ("Yesterday I fell", "Sunday 28 February 2027 I fell"),
-        ("I fly next Friday", "I fly Friday 5 March 2027"),
-        ("we met 3 years ago", "we met 3 years ago (2024)"),
-        ("I start next month", "I start next month (April 2027)"),
-        ("it died last month and I was sad", "it died last month (February 2027) and I was sad"),
-        ("dentist tmrw", "dentist Tuesday 2 March 2027"),
-        ("we go this weekend", "we go this weekend (6 March 2027)"),
-        ("she turned 4 yesterday", "she turned 4 on Sunday 28 February 2027"),
-        ("it is at 3pm tomorrow", "it is at 3pm on Tuesday 2 March 2027"),
-        ("I saw her this morning", "I saw her this morning (1 March 2027)"),
-        ("I am 35 years old", None),
-        ("I have been here for a week", None),
-        ("we may sit in the sun all day", None),
-    ],
-)
-def test_only_a_date_that_points_one_way_is_pinned(said, meant):
-    assert pinned(said, date(2027, 3, 1)) == (meant or said)
 
 
 def test_sentences_part_at_stops_but_not_at_titles(encoder):

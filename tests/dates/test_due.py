@@ -6,15 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kaiverse import KaiverseError
-from kaiverse.planning.later.requests import deferred
-from kaiverse.planning.later.times import read_time
+from kaiverse.language.dates import due_time
 
 LONDON = ZoneInfo("Europe/London")
 NOW = datetime(2027, 3, 1, 12, tzinfo=UTC)
 
 
 def times(said, count=1, now=NOW):
-    table, found = read_time(said, now, "Europe/London").timetable, [now]
+    table, found = due_time(said, now, "Europe/London").timetable, [now]
     while len(found) <= count and (following := table.after(found[-1])):
         found.append(following)
     return found[1:]
@@ -61,9 +60,24 @@ def test_a_time_is_read(said, expected):
     assert ", ".join(f"{it.astimezone(LONDON):%m-%d %H:%M}" for it in times(said, 3)) == expected
 
 
-@pytest.mark.parametrize("said", ["soon", "after supper", "for 3 days", "at 180", "tomorrow if it is dry"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "soon",
+        "after supper",
+        "for 3 days",
+        "at 180",
+        "tomorrow if it is dry",
+        "2 days ago",
+        "last night",
+        "next month",
+        "every weekday except Friday",
+        "the last Friday of every month",
+        "3pm in Tokyo",
+    ],
+)
 def test_anything_else_is_no_time(said):
-    assert read_time(said, NOW, "UTC") is None
+    assert due_time(said, NOW, "UTC") is None
 
 
 @pytest.mark.parametrize(
@@ -75,6 +89,8 @@ def test_anything_else_is_no_time(said):
         ("in 50 years", "10 years"),
         ("in 9999 years", "no such date"),
         ("at 3pm EST", "time zone"),
+        ("yesterday at 9am", "has passed"),
+        ("4/5/2027", "Which is the month"),
         ("Friday 3 May", "is a Monday"),
         ("2027-03-01T11:00", "has passed"),
         ("2027-03-02T09:00+01:00 Asia/Tokyo", "offset"),
@@ -89,7 +105,7 @@ def test_anything_else_is_no_time(said):
 )
 def test_a_time_that_cannot_be_kept_is_refused_with_its_cause(said, cause):
     with pytest.raises(KaiverseError, match=cause):
-        read_time(said, NOW, "UTC")
+        due_time(said, NOW, "UTC")
 
 
 @given(st.integers(0, 23), st.sampled_from([0, 30]), st.sampled_from([(3, 25), (10, 28)]))
@@ -104,9 +120,8 @@ WORDS = "to in at on every the 0 1 13 31st 2.5 7:30 pm a half and hours month ma
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=7).map(" ".join))
 def test_any_words_give_a_future_time_or_none_or_a_clear_error(said):
-    asked = deferred(f"remind me to go {said}")
     try:
-        meant = read_time(asked.when, NOW, "Europe/London")
+        due = due_time(said, NOW, "Europe/London")
     except KaiverseError:
         return
-    assert meant is None or meant.timetable.after(NOW) > NOW
+    assert due is None or due.timetable.after(NOW) > NOW
