@@ -20,6 +20,7 @@ from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.places.worlds import World
 
 FILE = "kaiverse.toml"
+DEFAULT_RESIDENT = "Leo"
 PATHS = ("workspace", "docs", "routing_examples")
 
 

@@ -21,6 +21,7 @@ from kaiverse.nodes.life.state import LifeState
 from kaiverse.planning.deps import Planner
 from kaiverse.planning.permission import Policy
 from kaiverse.resident import Resident
+from kaiverse.settings import DEFAULT_RESIDENT
 from kaiverse.storage.transfer.exporting import export_lines
 from kaiverse.ticker import Ticker, Timekeeper
 from kaiverse.world.characters.character import Character
@@ -218,3 +219,10 @@ class Universe:
             return
         self._ticker.stop()
         self._core.close()
+
+
+def resident_or_default(universe: Universe, name: str | None) -> Resident:
+    """Return the named resident. The default is Leo, or the first resident if there is no Leo."""
+    if name is None and DEFAULT_RESIDENT not in universe:
+        return next(iter(universe))
+    return universe[name or DEFAULT_RESIDENT]

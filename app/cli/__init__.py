@@ -4,11 +4,12 @@ import atexit
 import gc
 import logging
 import sys
+from collections.abc import Callable
 
 import typer
 
 from kaiverse.base.errors import KaiverseError
-from kaiverse.cli import apprentice, evaluate, init, live, mcp, memory, serve, talk
+from kaiverse.cli import apprentice, evaluate, init, live, memory, serve, talk
 from kaiverse.cli.common import errors
 
 app = typer.Typer(
@@ -17,18 +18,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    talk.chat,
-    talk.ask,
-    talk.run,
-    talk.transcript,
-    apprentice.stats,
-    apprentice.procedures,
-    live.live,
-    serve.serve,
-    mcp.mcp,
-    init.init,
-):
+COMMANDS: list[Callable[..., None]] = [talk.chat, talk.ask, talk.run, talk.transcript]
+COMMANDS += [apprentice.stats, apprentice.procedures, live.live, serve.serve, serve.mcp, init.init]
+for command in COMMANDS:
     app.command()(command)
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(memory.app, name="memory")

@@ -1,6 +1,5 @@
 """`kaiverse stats` and `kaiverse procedures`."""
 
-import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,9 +15,10 @@ from kaiverse.cli.common import (
     errors,
     only_result_on_stdout,
     output,
+    print_json,
     printable,
 )
-from kaiverse.cli.session import partner
+from kaiverse.cli.session import open_resident
 
 if TYPE_CHECKING:
     from kaiverse.base.apprentice import Stats, StatsRow
@@ -31,12 +31,12 @@ def stats(
     as_json: Json = False,
 ) -> None:
     """Show how much a resident served with no model, how well, and what that saved."""
-    with only_result_on_stdout(), partner(home, resident, None) as asked:
+    with only_result_on_stdout(), open_resident(home, resident, None) as asked:
         found = asked.stats(days)
     if as_json:
-        print(json.dumps(found.model_dump(mode="json")))
+        print_json(found)
         return
-    output.print(printable(_standing(found)))
+    output.print(printable(_summary(found)))
     if found.total.requests:
         output.print(
             _table("Day", [*found.by_day, found.total]), _table("Tool", found.by_tool), soft_wrap=False
@@ -49,7 +49,7 @@ def stats(
         )
 
 
-def _standing(found: "Stats") -> str:
+def _summary(found: "Stats") -> str:
     whose = f"{found.resident}'s apprentice"
     if not found.error_budget:
         return f"{whose} is off: error_budget is 0."
@@ -88,14 +88,14 @@ def procedures(
     """List the plans of several calls that a resident keeps as functions, or show or delete one."""
     if delete and not name:
         raise InputError("Name the procedure to delete.")
-    with only_result_on_stdout(), partner(home, resident, None) as asked:
+    with only_result_on_stdout(), open_resident(home, resident, None) as asked:
         found = [it for it in asked.procedures() if name in (None, it.name)]
         if name is not None and not found:
             raise NotFoundError(f"{asked.name} has no procedure named {name!r}.")
         if name and delete:
             asked.delete_procedure(name)
     if as_json:
-        print(json.dumps(found[0].model_dump() if name else [it.model_dump() for it in found]))
+        print_json(found[0] if name else found)
     elif name:
         output.print(printable(f"Deleted {name}." if delete else found[0].code))
     elif not found:

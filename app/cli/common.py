@@ -1,12 +1,13 @@
 """The options and consoles that the commands share."""
 
+import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated
 
 import typer
+from pydantic_core import to_jsonable_python
 from rich.console import Console
 
 DEFAULT_HOME = Path("~/.kaiverse")
@@ -46,9 +47,10 @@ def printable(text: str) -> str:
     return text.replace("\r\n", "\n").translate(_CONTROLS)
 
 
-@contextmanager
-def only_result_on_stdout() -> Iterator[TextIO]:
-    """Yield the real stdout, and send whatever else is printed to stderr."""
-    stdout = sys.stdout
-    with redirect_stdout(sys.stderr):
-        yield stdout
+def print_json(result: object) -> None:
+    print(json.dumps(to_jsonable_python(result)))
+
+
+def only_result_on_stdout() -> AbstractContextManager[object]:
+    """Send whatever is printed inside the block, as by a tool, to stderr."""
+    return redirect_stdout(sys.stderr)

@@ -1,5 +1,7 @@
 """`kaiverse eval`: measure the product in a scratch home, on a bundled set or on your own rows."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,15 +24,22 @@ FailUnder = Annotated[
 
 
 def _evaluate(
-    name: str, data: Path | None, as_json: bool, report: Path | None, fail_under: float | None, **options: Any
+    name: str,
+    data: Data = None,
+    encoder: Encoder = None,
+    home: Home = DEFAULT_HOME,
+    as_json: Json = False,
+    report: Report = None,
+    fail_under: FailUnder = None,
+    **options: Any,
 ) -> None:
     if data and report and report.expanduser().resolve() == data.expanduser().resolve():
         raise InputError("--report names the --data file, and would overwrite it.")
     with only_result_on_stdout():
         from kaiverse import evals
-        from kaiverse.evals.output.terminal import render
+        from kaiverse.evals.report import render
 
-        result: evals.Result = getattr(evals, name)(data, **options)
+        result: evals.Result = getattr(evals, name)(data, home=home, encoder=encoder, **options)
     if as_json:
         print(result.model_dump_json(indent=2))
     else:
@@ -43,138 +52,67 @@ def _evaluate(
         raise typer.Exit(1)
 
 
-@app.command()
-def routing(
-    data: Data = None,
-    encoder: Encoder = None,
-    home: Home = DEFAULT_HOME,
-    as_json: Json = False,
-    report: Report = None,
-    fail_under: FailUnder = None,
-) -> None:
+def _evaluation(declared: Callable[..., None]) -> None:
+    """Add a command that runs the function of this name in `kaiverse.evals`.
+
+    The declaration gives the help text and the command's own options. The rest are those of `_evaluate`.
+    """
+
+    def command(**options: Any) -> None:
+        _evaluate(declared.__name__, **options)
+
+    shared = list(inspect.signature(_evaluate).parameters.values())[1:-1]
+    own = inspect.signature(declared).parameters.values()
+    command.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
+    app.command(declared.__name__.removesuffix("_answers"), help=declared.__doc__)(command)
+
+
+@_evaluation
+def routing() -> None:
     """Does each message take the right route, SELF or WORLD? --data also takes CSV."""
-    _evaluate("routing", data, as_json, report, fail_under, home=home, encoder=encoder)
 
 
-@app.command()
-def tools(
-    data: Data = None,
-    encoder: Encoder = None,
-    home: Home = DEFAULT_HOME,
-    as_json: Json = False,
-    report: Report = None,
-    fail_under: FailUnder = None,
-) -> None:
+@_evaluation
+def tools() -> None:
     """Is the right tool chosen, and more often with practice?"""
-    _evaluate("tools", data, as_json, report, fail_under, home=home, encoder=encoder)
 
 
-@app.command()
-def arguments(
-    data: Data = None,
-    encoder: Encoder = None,
-    home: Home = DEFAULT_HOME,
-    as_json: Json = False,
-    report: Report = None,
-    fail_under: FailUnder = None,
-) -> None:
+@_evaluation
+def arguments() -> None:
     """Are arguments filled rightly, from the schema alone and when taught?"""
-    _evaluate("arguments", data, as_json, report, fail_under, home=home, encoder=encoder)
 
 
-@app.command()
-def recall(
-    data: Data = None,
-    k: Annotated[int, typer.Option("--k", help="How many hits to read.")] = 10,
-    encoder: Encoder = None,
-    home: Home = DEFAULT_HOME,
-    as_json: Json = False,
-    report: Report = None,
-    fail_under: FailUnder = None,
-) -> None:
+@_evaluation
+def recall(k: Annotated[int, typer.Option("--k", help="How many hits to read.")] = 10) -> None:
     """Does recall find the turns that answer a question?"""
-    _evaluate("recall", data, as_json, report, fail_under, home=home, encoder=encoder, k=k)
 
 
-@app.command()
+@_evaluation
 def chores(
-    data: Data = None,
     baselines: Annotated[bool, typer.Option(help="Run every chore again with the house blend.")] = True,
     model: Model = None,
-    encoder: Encoder = None,
-    home: Home = DEFAULT_HOME,
-    as_json: Json = False,
-    report: Report = None,
-    fail_under: FailUnder = None,
 ) -> None:
     """Are everyday goals done, and is nothing called done that was not?"""
-    _evaluate(
-        "chores",
-        data,
-        as_json,
-        report,
-        fail_under,
-        home=home,
-        encoder=encoder,
-        model=model,
-        baselines=baselines,
-    )
 
 
-@app.command()
-def requests(
-    data: Data = None,
-    model: Model = None,
-    encoder: Encoder = None,
-    home: Home = DEFAULT_HOME,
-    as_json: Json = False,
-    report: Report = None,
-    fail_under: FailUnder = None,
-) -> None:
+@_evaluation
+def requests(model: Model = None) -> None:
     """Does a whole request get just the right calls, and at what cost in model calls?"""
-    _evaluate("requests", data, as_json, report, fail_under, home=home, encoder=encoder, model=model)
 
 
-@app.command()
+@_evaluation
 def apprentice(
-    data: Data = None,
     error_budget: Annotated[
         float | None, typer.Option(min=0, max=0.5, help="The share allowed wrong among those served alone.")
     ] = None,
-    encoder: Encoder = None,
-    home: Home = DEFAULT_HOME,
-    as_json: Json = False,
-    report: Report = None,
-    fail_under: FailUnder = None,
 ) -> None:
     """How much of a log of requests would need no model, and how much of that would be wrong?"""
-    _evaluate(
-        "apprentice", data, as_json, report, fail_under, home=home, encoder=encoder, error_budget=error_budget
-    )
 
 
-@app.command("self")
+@_evaluation
 def self_answers(
-    data: Data = None,
     moments: Annotated[int | None, typer.Option(help="Default: 500, or 50 with a model.")] = None,
     seed: Annotated[int, typer.Option(help="Picks the life and the moments.")] = 1,
     model: Model = None,
-    encoder: Encoder = None,
-    home: Home = DEFAULT_HOME,
-    as_json: Json = False,
-    report: Report = None,
-    fail_under: FailUnder = None,
 ) -> None:
     """Do replies about itself agree with its true state and log?"""
-    _evaluate(
-        "self_answers",
-        data,
-        as_json,
-        report,
-        fail_under,
-        home=home,
-        encoder=encoder,
-        model=model,
-        moments=moments,
-        seed=seed,
-    )

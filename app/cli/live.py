@@ -19,7 +19,6 @@ from rich.text import Text
 from kaiverse.address import Address, find
 from kaiverse.base.errors import KaiverseError
 from kaiverse.cli.common import DEFAULT_HOME, Home, ResidentName, errors, output, printable
-from kaiverse.cli.session import chosen
 
 if TYPE_CHECKING:
     from kaiverse import MindEvent, Resident, SelfState
@@ -51,7 +50,7 @@ def _cells(*texts: str) -> list[Text]:
     return [Text(printable(text), COLOURS.get(text, "")) for text in texts]
 
 
-def _fleet(states: States) -> Table:
+def _states_table(states: States) -> Table:
     table = _table("The residents", "Resident", "World", "Status", "Activity", "Mood")
     for name, now in states():
         table.add_row(*_cells(name, now.location, now.status, now.activity, now.mood))
@@ -63,23 +62,23 @@ def _line(event: "MindEvent") -> Text:
 
 
 @contextmanager
-def _living(home: Path, hear: Callable[["MindEvent"], object]) -> Iterator[States]:
+def _watch_here(home: Path, on_event: Callable[["MindEvent"], object]) -> Iterator[States]:
     from kaiverse import Universe
 
     with Universe(home) as universe:
-        universe.subscribe(hear)
+        universe.subscribe(on_event)
         universe.start()
         yield lambda: [(resident.name, resident.state) for resident in islice(universe, SHOWN_RESIDENTS)]
 
 
 @contextmanager
-def _served(address: Address, hear: Callable[["MindEvent"], object]) -> Iterator[States]:
+def _watch_server(address: Address, on_event: Callable[["MindEvent"], object]) -> Iterator[States]:
     from kaiverse.cli.remote import Connection
 
     def relay() -> None:
         with suppress(KaiverseError):  # The next request for the residents' states will report the error.
             for event in server.events():
-                hear(event)
+                on_event(event)
 
     with Connection(address) as server:
         threading.Thread(target=relay, name="kaiverse-events", daemon=True).start()
@@ -89,22 +88,25 @@ def _served(address: Address, hear: Callable[["MindEvent"], object]) -> Iterator
 def _watch(home: Path) -> None:
     recent: deque[Text] = deque(maxlen=SHOWN_EVENTS)
 
-    def hear(event: "MindEvent") -> None:
+    def on_event(event: "MindEvent") -> None:
         (recent.append if output.is_terminal else output.print)(_line(event))
 
     address = find(home)
-    with _served(address, hear) if address else _living(home, hear) as states, suppress(KeyboardInterrupt):
+    with (
+        _watch_server(address, on_event) if address else _watch_here(home, on_event) as states,
+        suppress(KeyboardInterrupt),
+    ):
         doing = f"Watching the server at {address.url}" if address else "Living in real time, a tick a minute"
         errors.print(f"{doing}. Ctrl-C leaves; --hours 24 fast-forwards.", style="dim")
         if not output.is_terminal:
-            output.print(_fleet(states), soft_wrap=False)
+            output.print(_states_table(states), soft_wrap=False)
         with Live(console=output, auto_refresh=False, transient=not output.is_terminal) as screen:
             while True:
-                screen.update(Group(_fleet(states), "", *recent.copy()), refresh=output.is_terminal)
+                screen.update(Group(_states_table(states), "", *recent.copy()), refresh=output.is_terminal)
                 time.sleep(1)
 
 
-def _day(resident: "Resident", since: datetime) -> Table:
+def _log_table(resident: "Resident", since: datetime) -> Table:
     zone = resident.character.zone
     table = _table(f"{resident.name}'s log ({zone.key})", "From", "World", "Status", "Activity", "Because")
     for column in table.columns[:3]:
@@ -115,7 +117,7 @@ def _day(resident: "Resident", since: datetime) -> Table:
     return table
 
 
-def _totals(residents: Iterable["Resident"], since: datetime, until: datetime) -> Table:
+def _totals_table(residents: Iterable["Resident"], since: datetime, until: datetime) -> Table:
     table = _table("The residents", "Resident", "Asleep", "Activities", "Moves", "Meetings", "Ends in")
     for resident in islice(residents, SHOWN_RESIDENTS):
         log = resident.history(since)
@@ -129,16 +131,17 @@ def _totals(residents: Iterable["Resident"], since: datetime, until: datetime) -
 
 def _fast_forward(home: Path, hours: float, name: str | None) -> None:
     from kaiverse.scratch import scratch_universe
+    from kaiverse.universe import resident_or_default
 
     kinds: Counter[str] = Counter()
     with scratch_universe(home) as universe:
-        resident, since = chosen(universe, name), universe._core.clock.now()
+        resident, since = resident_or_default(universe, name), universe._core.clock.now()
         stop = universe.subscribe(lambda event: kinds.update([event.kind]))
         with errors.status(f"Living through {hours:g} hours"):
             universe.advance(timedelta(hours=hours))
         stop()
-        totals = _totals(universe, since, since + timedelta(hours=hours))
-        output.print(_day(resident, since), "", totals, "", soft_wrap=False)
+        totals = _totals_table(universe, since, since + timedelta(hours=hours))
+        output.print(_log_table(resident, since), "", totals, "", soft_wrap=False)
     output.print("Events: " + (", ".join(f"{count} {kind}" for kind, count in kinds.most_common()) or "none"))
     output.print("This was a scratch copy; the home is unchanged.", style="dim")
 

@@ -12,8 +12,17 @@ import typer
 from rich.table import Table
 
 from kaiverse.base.errors import InputError, NotFoundError
-from kaiverse.cli.common import DEFAULT_HOME, Home, Json, ResidentName, User, errors, output, printable
-from kaiverse.cli.session import DEFAULT_RESIDENT
+from kaiverse.cli.common import (
+    DEFAULT_HOME,
+    Home,
+    Json,
+    ResidentName,
+    User,
+    errors,
+    output,
+    print_json,
+    printable,
+)
 
 if TYPE_CHECKING:
     from kaiverse.memory.lattice import Lattice
@@ -45,20 +54,17 @@ def _record(home: Path) -> "AbstractContextManager[Database]":
 @contextmanager
 def _lattice(home: Path, name: str | None) -> Iterator["Lattice"]:
     """Open a resident's memory. The resident may be named in the settings, or only in the stored data."""
-    from kaiverse.settings import load_settings
+    from kaiverse.settings import DEFAULT_RESIDENT, load_settings
     from kaiverse.storage.cells import shelves
     from kaiverse.world.characters.character import character, fleet
 
     sheets = load_settings(home).residents
     cast = fleet() if sheets is None else [character(sheet, home) for sheet in sheets]
     with _store(home) as store:
-        names = [sheet.name for sheet in cast] + [
-            row.resident for row in shelves.totals(store.db) if row.resident
-        ]
+        stored = [row.resident for row in shelves.totals(store.db) if row.resident]
+        names = [sheet.name for sheet in cast] + stored
         known = {one.lower(): one for one in reversed(names)}
-        found = known.get(
-            (name or DEFAULT_RESIDENT).strip().lower(), None if name else next(iter(names), None)
-        )
+        found = known.get((name or DEFAULT_RESIDENT).strip().lower(), None if name else names[0])
         if found is None:
             listing = ", ".join(sorted(known.values())[:20])
             raise NotFoundError(f"There is no resident named {name!r}. The residents are: {listing}.")
@@ -78,7 +84,7 @@ def search(
     with _lattice(home, resident) as lattice:
         hits = lattice.recall(query, k, user=user)
     if as_json:
-        print(json.dumps([hit.model_dump() for hit in hits]))
+        print_json(hits)
     else:
         lines = [f"{hit.id}  {hit.score:.2f}  {printable(hit.text)}" for hit in hits]
         output.print("\n".join(lines) or "Nothing is remembered yet.")

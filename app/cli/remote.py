@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import httpx
 
@@ -38,10 +38,10 @@ class Connection:
 
     @contextmanager
     def _response(
-        self, path: str, body: dict[str, Any] | None, method: str = "GET"
+        self, method: str, path: str, body: dict[str, Any] | None = None
     ) -> Iterator[httpx.Response]:
         """Send a request. Retry while the server is busy, since a local command would also wait its turn."""
-        method, content = (method, None) if body is None else ("POST", json.dumps(body))
+        content = None if body is None else json.dumps(body)
         try:
             for tries_left in reversed(range(BUSY_TRIES)):
                 with self._client.stream(method, path, content=content) as response:
@@ -54,33 +54,38 @@ class Connection:
         except httpx.TransportError as error:
             raise UnavailableError(f"Lost the server at {self.url}: {error}") from None
 
-    def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        with self._response(path, body) as response:
+    def get(self, path: str, **query: str | int | None) -> Any:
+        given = {name: value for name, value in query.items() if value is not None}
+        with self._response("GET", f"{path}?{urlencode(given, errors='replace')}") as response:
+            return json.loads(response.read())
+
+    def post(self, path: str, **body: object) -> Any:
+        with self._response("POST", path, body) as response:
             return json.loads(response.read() or "null")
 
     def delete(self, path: str) -> None:
-        with self._response(path, None, "DELETE") as response:
+        with self._response("DELETE", path) as response:
             response.read()
 
-    def stream(self, path: str, body: dict[str, Any] | None = None) -> Iterator[Any]:
-        """The data of each server-sent event."""
-        with self._response(path, body) as response:
+    def stream(self, method: str, path: str, body: dict[str, Any] | None = None) -> Iterator[Any]:
+        """Yield the data of each server-sent event."""
+        with self._response(method, path, body) as response:
             rest = b""
             for chunk in response.iter_bytes():  # Not `iter_lines`, which also splits at U+2028.
                 *lines, rest = (rest + chunk).split(b"\n")
                 yield from (json.loads(line[5:]) for line in lines if line.startswith(b"data:"))
 
     def states(self, limit: int) -> list[tuple[str, SelfState]]:
-        return [(it["name"], SelfState(**it["state"])) for it in self.call(f"/api/residents?limit={limit}")]
+        return [(it["name"], SelfState(**it["state"])) for it in self.get("/api/residents", limit=limit)]
 
     def residents(self) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = []
-        while page := self.call(f"/api/residents?offset={len(found)}"):
+        while page := self.get("/api/residents", offset=len(found)):
             found += page
         return found
 
     def events(self) -> Iterator[MindEvent]:
-        return map(MindEvent.model_validate, self.stream("/api/events"))
+        return map(MindEvent.model_validate, self.stream("GET", "/api/events"))
 
 
 def _cause(response: httpx.Response) -> str:
@@ -94,19 +99,20 @@ def _quoted(text: str) -> str:
 
 
 class RemoteResident:
+    """The methods of `Resident` that the commands use, over HTTP."""
+
     def __init__(self, server: Connection, name: str | None) -> None:
         self._server = server
-        wanted = name or server.call("/api/universe")["default_resident"]
+        wanted = name or server.get("/api/universe")["default_resident"]
         self._path = f"/api/residents/{_quoted(wanted)}"
-        self.name: str = server.call(f"{self._path}/profile")["name"]
+        self.name: str = server.get(f"{self._path}/profile")["name"]
 
     @property
     def state(self) -> SelfState:
-        return SelfState(**self._server.call(f"{self._path}/state"))
+        return SelfState(**self._server.get(f"{self._path}/state"))
 
     def greet(self, user: str | None = None, *, thread: str | None = None) -> str:
-        body = {"resident": self.name, "user": user, "thread": thread}
-        return str(self._server.call("/api/greet", body)["text"])
+        return str(self._server.post("/api/greet", resident=self.name, user=user, thread=thread)["text"])
 
     def ask(
         self,
@@ -118,8 +124,8 @@ class RemoteResident:
     ) -> Reply:
         body = {"message": message, "resident": self.name, "user": user, "thread": thread}
         if on_text is None:
-            return Reply(**self._server.call("/api/ask", body))
-        for event in self._server.stream("/api/ask/stream", body):
+            return Reply(**self._server.post("/api/ask", **body))
+        for event in self._server.stream("POST", "/api/ask/stream", body):
             if "reply" in event:
                 return Reply(**event["reply"])
             if "detail" in event:
@@ -131,34 +137,29 @@ class RemoteResident:
         self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
     ) -> Run:
         body = {"goal": goal, "resident": self.name, "user": user, "thread": thread, "max_steps": max_steps}
-        return Run(**self._server.call("/api/agent/run", body))
+        return Run(**self._server.post("/api/agent/run", **body))
 
     def approve(self, run_id: str, approved: bool = True, step: int | None = None) -> Run:
-        body = {"approved": approved, "step": step}
-        return Run(**self._server.call(f"{self._path}/runs/{_quoted(run_id)}/approve", body))
+        path = f"{self._path}/runs/{_quoted(run_id)}/approve"
+        return Run(**self._server.post(path, approved=approved, step=step))
 
     def runs(self, user: str, limit: int) -> list[Run]:
-        return [
-            Run(**it) for it in self._server.call(f"{self._path}/runs?user={_quoted(user)}&limit={limit}")
-        ]
+        return [Run(**it) for it in self._server.get(f"{self._path}/runs", user=user, limit=limit)]
 
     def transcript(self, user: str | None = None, thread: str | None = None) -> list[Turn]:
-        given = {"user": user, "thread": thread}
-        query = "&".join(f"{name}={_quoted(it)}" for name, it in given.items() if it is not None)
-        return [Turn(**it) for it in self._server.call(f"{self._path}/transcript?{query}")]
+        return [Turn(**it) for it in self._server.get(f"{self._path}/transcript", user=user, thread=thread)]
 
     def inbox(self, user: str | None = None, after: int = 0) -> list[Message]:
-        whose = f"&user={_quoted(user)}" if user else ""
-        return [Message(**it) for it in self._server.call(f"{self._path}/inbox?after={after}{whose}")]
+        return [Message(**it) for it in self._server.get(f"{self._path}/inbox", user=user, after=after)]
 
     def feedback(self, run_id: str, good: bool) -> None:
-        self._server.call(f"{self._path}/runs/{_quoted(run_id)}/feedback", {"good": good})
+        self._server.post(f"{self._path}/runs/{_quoted(run_id)}/feedback", good=good)
 
     def stats(self, days: int = 30) -> Stats:
-        return Stats(**self._server.call(f"{self._path}/stats?days={days}"))
+        return Stats(**self._server.get(f"{self._path}/stats", days=days))
 
     def procedures(self) -> list[Procedure]:
-        return [Procedure(**it) for it in self._server.call(f"{self._path}/procedures")]
+        return [Procedure(**it) for it in self._server.get(f"{self._path}/procedures")]
 
     def delete_procedure(self, name: str) -> None:
         self._server.delete(f"{self._path}/procedures/{_quoted(name)}")

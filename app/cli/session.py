@@ -1,67 +1,24 @@
-"""The resident that a command talks to."""
+"""Open the resident that a command talks to: in this process, or through the home's running server."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from kaiverse.address import find
 from kaiverse.base.errors import InputError
 
 if TYPE_CHECKING:
-    from kaiverse import Message, Reply, Resident, Run, SelfState, Universe
-    from kaiverse.base.apprentice import Procedure, Stats
-    from kaiverse.base.transcript import Turn
+    from kaiverse import Resident
+    from kaiverse.cli.remote import RemoteResident
 
-DEFAULT_RESIDENT = "Leo"
-
-
-class Partner(Protocol):
-    """The methods that commands use, which both `Resident` and `RemoteResident` have."""
-
-    name: str
-
-    @property
-    def state(self) -> "SelfState": ...
-
-    def greet(self, user: str | None = None, *, thread: str | None = None) -> str: ...
-
-    def ask(
-        self,
-        message: str,
-        user: str | None = None,
-        *,
-        thread: str | None = None,
-        on_text: Callable[[str], object] | None = None,
-    ) -> "Reply": ...
-
-    def run(
-        self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
-    ) -> "Run": ...
-
-    def approve(self, run_id: str, approved: bool = True) -> "Run": ...
-
-    def transcript(self, user: str | None = None, thread: str | None = None) -> "list[Turn]": ...
-
-    def inbox(self, user: str | None = None, after: int = 0) -> "list[Message]": ...
-
-    def feedback(self, run_id: str, good: bool) -> None: ...
-
-    def stats(self, days: int = 30) -> "Stats": ...
-
-    def procedures(self) -> "list[Procedure]": ...
-
-    def delete_procedure(self, name: str) -> None: ...
-
-
-def chosen(universe: "Universe", name: str | None) -> "Resident":
-    if name is None and DEFAULT_RESIDENT not in universe:
-        return next(iter(universe))
-    return universe[name or DEFAULT_RESIDENT]
+    AnyResident = Resident | RemoteResident
 
 
 @contextmanager
-def partner(home: Path, name: str | None, model: str | None, *, living: bool = False) -> Iterator[Partner]:
+def open_resident(
+    home: Path, name: str | None, model: str | None, *, living: bool = False
+) -> Iterator["AnyResident"]:
     """Yield a resident, through the home's server if one is running, or else by opening the home."""
     if address := find(home):
         from kaiverse.cli.remote import Connection, RemoteResident
@@ -74,16 +31,18 @@ def partner(home: Path, name: str | None, model: str | None, *, living: bool = F
         with Connection(address) as server:
             yield RemoteResident(server, name)
         return
-    from kaiverse import Universe
+    from kaiverse.universe import Universe, resident_or_default
 
     with Universe(home, model=model) as universe:
         if living:
             universe.start()
-        yield chosen(universe, name)
+        yield resident_or_default(universe, name)
 
 
 @contextmanager
-def guest(home: Path, card: Path, name: str | None, model: str | None, user: str | None) -> Iterator[Partner]:
+def open_card(
+    home: Path, card: Path, name: str | None, model: str | None, user: str | None
+) -> Iterator["AnyResident"]:
     """Add a character card's character to the home's residents for one chat, and yield it."""
     from kaiverse import Universe
     from kaiverse.settings import load_settings, with_flags

@@ -23,18 +23,22 @@ from kaiverse.cli.common import (
     errors,
     only_result_on_stdout,
     output,
+    print_json,
     printable,
 )
-from kaiverse.cli.session import Partner, guest, partner
+from kaiverse.cli.session import open_card, open_resident
 
 if TYPE_CHECKING:
-    from kaiverse import Reply, Run
-    from kaiverse.base.transcript import Turn
+    from kaiverse import Reply, Run, Turn
+    from kaiverse.cli.session import AnyResident
 
 HELP = "/trace shows the last run; /good and /bad teach from it; /quit or Ctrl-D leaves."
+POLL_SECONDS = 1.0
+SHOWN_AGAIN = 3
+"""How many earlier inbox messages a chat shows when it opens. Messages are never marked as read."""
 
 
-def _written(tool: str, arguments: dict[str, Any]) -> str:
+def _call_text(tool: str, arguments: dict[str, Any]) -> str:
     listed = ", ".join(f"{name}={json.dumps(it, ensure_ascii=False)}" for name, it in arguments.items())
     return printable(f"{tool}({listed})")
 
@@ -47,7 +51,7 @@ def show_trace(run: "Run") -> None:
         output.print(f"{number}. {printable(step.subtask)}", style="bold")
         output.print(f"   think    {printable(step.thought)}", style="dim")
         if step.tool:
-            output.print(f"   act      {_written(step.tool, step.input)}", style="cyan")
+            output.print(f"   act      {_call_text(step.tool, step.input)}", style="cyan")
             observed = printable(step.observation).replace("\n", "\n" + " " * 12)
             output.print(f"   observe  {observed}", style="" if step.ok else "yellow")
     output.print(
@@ -58,7 +62,7 @@ def show_trace(run: "Run") -> None:
         errors.print(f"To go on: kaiverse run --approve {run.id} (or --deny)", style="dim")
 
 
-def _answer(resident: Partner, message: str, user: str | None, thread: str | None) -> "Reply":
+def _answer(resident: "AnyResident", message: str, user: str | None, thread: str | None) -> "Reply":
     reply = resident.ask(
         message, user, thread=thread, on_text=lambda piece: output.print(printable(piece), end="")
     )
@@ -81,11 +85,12 @@ def ask(
 ) -> None:
     """Say one thing to a resident, and print its reply."""
     if not as_json:
-        with partner(home, resident, model) as asked:
+        with open_resident(home, resident, model) as asked:
             _answer(asked, message, user, thread)
         return
-    with only_result_on_stdout() as stdout, partner(home, resident, model) as asked:
-        print(json.dumps(asked.ask(message, user, thread=thread).model_dump(mode="json")), file=stdout)
+    with only_result_on_stdout(), open_resident(home, resident, model) as asked:
+        reply = asked.ask(message, user, thread=thread)
+    print_json(reply)
 
 
 def run(
@@ -109,13 +114,13 @@ def run(
     """Give a resident a goal, and print its plan and each step that it takes."""
     if [goal, approve, deny].count(None) != 2:
         raise InputError("Give one of a goal, --approve and --deny.")
-    with only_result_on_stdout(), partner(home, resident, model) as asked:
+    with only_result_on_stdout(), open_resident(home, resident, model) as asked:
         if waiting := approve or deny:
             result = asked.approve(waiting, bool(approve))
         else:
             result = asked.run(goal or "", user, max_steps, thread=thread)
     if as_json:
-        print(json.dumps(result.model_dump(mode="json")))
+        print_json(result)
     else:
         show_trace(result)
 
@@ -128,10 +133,10 @@ def transcript(
     as_json: Json = False,
 ) -> None:
     """Print a talk: its messages, the calls with their results, and the replies."""
-    with only_result_on_stdout(), partner(home, resident, None) as asked:
+    with only_result_on_stdout(), open_resident(home, resident, None) as asked:
         turns = asked.transcript(user, thread)
     if as_json:
-        print(json.dumps([turn.model_dump(mode="json") for turn in turns]))
+        print_json(turns)
         return
     if not turns:
         errors.print("Nothing has been said in this talk.", style="dim")
@@ -144,7 +149,7 @@ def _show_turn(turn: "Turn", resident: str, user: str) -> None:
     output.print(f"{turn.at.astimezone():%Y-%m-%d %H:%M}{kind}", style="dim")
     _show_words(user, turn.message)
     for call in turn.calls:
-        output.print(f"   call     {_written(call.tool, call.arguments)}", style="cyan")
+        output.print(f"   call     {_call_text(call.tool, call.arguments)}", style="cyan")
         # The result of a call that was never made is only a note for the model.
         result = call.result if call.status in ("ok", "failed", "refused") else ""
         outcome = f"   {call.status.replace('_', ' '):<8} {printable(result)}".rstrip()
@@ -172,7 +177,7 @@ def _lines() -> Iterator[str]:
     output.print()
 
 
-def _obey(command: str, resident: Partner, last: "Run | None") -> None:
+def _run_slash_command(command: str, resident: "AnyResident", last: "Run | None") -> None:
     if command not in ("/trace", "/good", "/bad"):
         errors.print(HELP, style="dim")
     elif last is None:
@@ -184,7 +189,7 @@ def _obey(command: str, resident: Partner, last: "Run | None") -> None:
         errors.print("Noted.", style="dim")
 
 
-def _turn(resident: Partner, message: str, user: str | None, thread: str | None) -> "Run | None":
+def _chat_turn(resident: "AnyResident", message: str, user: str | None, thread: str | None) -> "Run | None":
     output.print(f"{resident.name}> ", style="bold cyan", end="")
     result = _answer(resident, message, user, thread).run
     while result and result.status == "needs_approval" and sys.stdin.isatty():
@@ -206,9 +211,11 @@ def chat(
 ) -> None:
     """Talk with a resident while its life goes on. Piped lines work too."""
     opening = (
-        guest(home, card, resident, model, user) if card else partner(home, resident, model, living=True)
+        open_card(home, card, resident, model, user)
+        if card
+        else open_resident(home, resident, model, living=True)
     )
-    with opening as asked, showing_inbox(asked, user) as talking:
+    with opening as asked, _showing_inbox(asked, user) as talking:
         if sys.stdin.isatty():
             errors.print(f"You are talking with {asked.name}, in {asked.state.location}. {HELP}", style="dim")
         if greeting := asked.greet(user, thread=thread):
@@ -220,24 +227,19 @@ def chat(
                 break
             try:
                 if line.startswith("/") and line[1:].isalpha():
-                    _obey(line.lower(), asked, last)
+                    _run_slash_command(line.lower(), asked, last)
                 elif line.startswith("/approve "):
                     last = asked.approve(line.split()[1])
                     output.print(f"{asked.name}> {printable(last.outcome)}")
                 else:
                     with talking:
-                        last = _turn(asked, line, user, thread) or last
+                        last = _chat_turn(asked, line, user, thread) or last
             except KaiverseError as error:
                 errors.print(f"Error: {error}", style="red")
 
 
-LOOK_SECONDS = 1.0
-SHOWN_AGAIN = 3
-"""How many earlier inbox messages a chat shows when it opens. Messages are never marked as read."""
-
-
 @contextmanager
-def showing_inbox(resident: Partner, user: str | None) -> Iterator[AbstractContextManager[object]]:
+def _showing_inbox(resident: "AnyResident", user: str | None) -> Iterator[AbstractContextManager[object]]:
     """Print new messages as they arrive. Yield a lock to hold during a turn, so none interrupts a reply."""
     talking, over = threading.Lock(), threading.Event()
     before = resident.inbox(user)[:-SHOWN_AGAIN]
@@ -256,7 +258,7 @@ def showing_inbox(resident: Partner, user: str | None) -> Iterator[AbstractConte
                     errors.print(f"To allow it, type /approve {message.run_id}", style="dim")
 
     def watch() -> None:
-        while not over.wait(LOOK_SECONDS):
+        while not over.wait(POLL_SECONDS):
             show_news()
 
     show_news()

@@ -69,7 +69,7 @@ class Guard:
         return None
 
 
-class Shed:
+class LoadShedder:
     """Rejects a POST unread when the server is full, since parsing it would slow the admitted requests."""
 
     def __init__(self, app: ASGIApp, store: Store) -> None:

@@ -22,7 +22,7 @@ class Pending(Generic[T]):
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._pieces: asyncio.Queue[str | None] = asyncio.Queue()
-        self._stirred = asyncio.Event()
+        self._begun = asyncio.Event()
         self._ended = asyncio.Event()
         self._value: T
         self._error: BaseException | None = None
@@ -44,13 +44,13 @@ class Pending(Generic[T]):
 
     def _receive(self, piece: str | None) -> None:
         self._pieces.put_nowait(piece)
-        self._stirred.set()
+        self._begun.set()
         if piece is None:
             self._ended.set()
 
     async def begun(self) -> None:
         """Wait for the first piece, so that an early error can still be an HTTP status."""
-        await self._stirred.wait()
+        await self._begun.wait()
         if self._error:
             raise self._error
 
@@ -75,21 +75,19 @@ class Workers:
 
     def start(self, work: Callable[[Callable[[str], None]], T]) -> Pending[T]:
         """Start `work`, passing it a function that streams text. Raise BusyError if no query slot is free."""
-        context, place = Context(), ExitStack()
-        context.run(place.enter_context, self._store.admit())
+        context, slot = Context(), ExitStack()
+        context.run(slot.enter_context, self._store.admit())
         pending: Pending[T] = Pending()
         self.pending.add(pending)
-        self._threads.submit(context.run, self._carry_out, work, pending, place)
+        self._threads.submit(context.run, self._do, work, pending, slot)
         return pending
 
     async def run(self, work: Callable[[], T]) -> T:
         return await self.start(lambda _: work()).result()
 
-    def _carry_out(
-        self, work: Callable[[Callable[[str], None]], T], pending: Pending[T], place: ExitStack
-    ) -> None:
+    def _do(self, work: Callable[[Callable[[str], None]], T], pending: Pending[T], slot: ExitStack) -> None:
         try:
-            with place:
+            with slot:
                 value = work(pending.say)
             pending.finish(value)
         except BaseException as error:

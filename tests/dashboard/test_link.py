@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from server.conftest import OWNER
 
 from dashboard.acting import MARKUP, button, hurry, live, open_home, say
-from kaiverse.server.running import listen
+from kaiverse.server.application import listen
 
 
 def _enter(page, token):

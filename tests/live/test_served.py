@@ -8,7 +8,7 @@ import openai
 import pytest
 
 from kaiverse.server import create_app
-from kaiverse.server.running import Server, listen, url_of
+from kaiverse.server.application import Server, listen, url_of
 
 pytestmark = pytest.mark.live
 

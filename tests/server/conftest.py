@@ -7,7 +7,7 @@ import pytest
 from kaiverse import tool
 from kaiverse.address import Address, announced
 from kaiverse.server import create_app
-from kaiverse.server.running import Server, listen, url_of
+from kaiverse.server.application import Server, listen, url_of
 
 OWNER = "the-owner-token"
 

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from kaiverse import KaiverseError, server
-from kaiverse.server import running
+from kaiverse.server import application
 from kaiverse.server.guards import MAX_BODY_BYTES
 
 LEO = "/api/residents/Leo"

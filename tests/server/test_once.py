@@ -8,7 +8,7 @@ from fakes import CallingModel, call, planner
 
 from kaiverse import Universe, tool
 from kaiverse.base.errors import UnavailableError
-from kaiverse.server.once import Key
+from kaiverse.server.idempotency import Key
 from kaiverse.storage import requests
 
 LEO = "/api/residents/Leo"

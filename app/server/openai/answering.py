@@ -9,22 +9,25 @@ from secrets import token_hex
 
 from kaiverse.base.errors import InputError
 from kaiverse.base.transcript import ANONYMOUS, Reply
-from kaiverse.language.text import checked, words
+from kaiverse.conversation.prompt import Asked, build_prompt
+from kaiverse.conversation.sections import Section
+from kaiverse.conversation.voice import Stream, spoken
+from kaiverse.language.model import Messages
+from kaiverse.language.text import MAX_MESSAGE_CHARS, checked, words
 from kaiverse.nodes.conversation.state import Request
 from kaiverse.planning.recording import FORGETTING
 from kaiverse.planning.waiting import waiting_run
 from kaiverse.resident import Resident
-from kaiverse.server.once import Key, Once, Say
+from kaiverse.server.idempotency import Key, Once, Say
 from kaiverse.server.openai.aligning import UNNAMED, Alignment, Place, candidates, place_among
-from kaiverse.server.openai.asides import do_task, go_on
-from kaiverse.server.openai.chat import Chat, ChatLine, joined, wording
+from kaiverse.server.openai.chat import SYSTEM, Chat, ChatLine, joined, wording
 from kaiverse.server.openai.reconciling import Reconciler, has_effect
 from kaiverse.storage.chats import EFFECT, NO_EFFECT, UNFINISHED, ChatStore, Line
 from kaiverse.tools.phrases import is_only
 
 MAX_LINES = 1_000
 """Only this many of a request's latest lines are matched. Older ones count as dropped."""
-LONE_LASTS = timedelta(hours=12)
+LONE_MESSAGE_LASTS = timedelta(hours=12)
 """After this long, a repeated message with no history counts as new, as from a daily script."""
 TASK_FOLLOWS = timedelta(minutes=2)
 QUOTED_TURNS = 100
@@ -53,15 +56,15 @@ class ChatAnswer:
 
     def _answer(self, say: Say | None) -> Reply:
         if self.chat.is_answered:
-            return go_on(self.resident, self.chat, self.user, say)
+            return _continue_chat(self.resident, self.chat, self.user, say)
         if self.chat.is_task or self.chat.quotes_any(self._quotable(), self.resident.name):
-            return do_task(self.resident, self.chat, say)
-        with self._held_place() as (place, thread):
+            return _answer_clients_task(self.resident, self.chat, say)
+        with self._locked_place() as (place, thread):
             again = place.alignment.again
-            if again and self._is_aside(place, again):
-                return go_on(self.resident, self.chat, self.user, say)
+            if again and self._is_clients_task(place, again):
+                return _continue_chat(self.resident, self.chat, self.user, say)
             if again and again.effect:
-                return self._tell_of(place, again, say)
+                return self._report_earlier(place, again, say)
             return self._converse(place, thread, say)
 
     def _quotable(self) -> Iterator[str]:
@@ -73,7 +76,7 @@ class ChatAnswer:
                 yield from (turn.message, turn.reply)
 
     @contextmanager
-    def _held_place(self) -> Iterator[tuple[Place, str]]:
+    def _locked_place(self) -> Iterator[tuple[Place, str]]:
         """Yield the chat's place and thread, while locking out requests for the same message or thread."""
         once, name = Once(self.resident, self.user), self.resident.name
         new = self.chat_id or f"{UNNAMED}{token_hex(8)}"
@@ -125,9 +128,11 @@ class ChatAnswer:
         first, *rest = aligned.stored
         if len(rest) > 1 or self.is_retry:
             return False
-        return self._now - first.said > LONE_LASTS.total_seconds() or self._store.has_order_after(first.turn)
+        return self._now - first.said > LONE_MESSAGE_LASTS.total_seconds() or self._store.has_order_after(
+            first.turn
+        )
 
-    def _is_aside(self, place: Place, again: Line) -> bool:
+    def _is_clients_task(self, place: Place, again: Line) -> bool:
         """Whether an answered message has come with other system text, as for a title or a summary."""
         opening, nudge = self.chat.framing
         if again.origin == "client":
@@ -137,7 +142,7 @@ class ChatAnswer:
         follows = self.user != ANONYMOUS and self._now - again.said < TASK_FOLLOWS.total_seconds()
         return (opening, nudge) != (again.opening, again.nudge) and (place.is_sure or follows)
 
-    def _tell_of(self, place: Place, again: Line, say: Say | None) -> Reply:
+    def _report_earlier(self, place: Place, again: Line, say: Say | None) -> Reply:
         """Report the earlier outcome of a repeated message. Later turns stay until the client drops them."""
         aligned = place.alignment
         if place.joins:
@@ -211,3 +216,39 @@ class ChatAnswer:
             return reply.route == "WORLD" and bool(self.resident._conversation.extensions.nodes)
         called = (step.tool for step in run.steps if step.tool)
         return run.status == "needs_approval" or any(has_effect(self.resident._deps, it) for it in called)
+
+
+def _answer_clients_task(resident: Resident, chat: Chat, say: Say | None) -> Reply:
+    """Answer a client's automatic request, such as for a title, by passing it straight to the model."""
+    messages = [
+        {"role": "system" if role in SYSTEM else role, "content": text}
+        for role, text in chat.lines
+        if text and role in (*SYSTEM, "user", "assistant")
+    ]
+    return _spoken(resident, messages, wording()["replies"]["no_suggestion"], say)
+
+
+def _continue_chat(resident: Resident, chat: Chat, user: str | None, say: Say | None) -> Reply:
+    """Continue a chat that has no unanswered message. The model also gets the resident's character sheet."""
+    texts, messages = wording(), []
+    if resident._deps.model_client:
+        nudge = chat.nudge[:MAX_MESSAGE_CHARS] or texts["for_model"]["go_on"]
+        asked = Asked(
+            message=nudge, user=user, instructions=chat.instructions.replace(nudge, ""), history=chat.talk
+        )
+        facts, deps = [Section([texts["for_model"]["no_action"]])], resident._deps
+        messages = build_prompt(resident._conversation, deps, asked, "speak", facts=facts).messages(
+            deps, "words"
+        )
+    has_spoken = any(line.role == "user" for line in chat.talk)
+    return _spoken(resident, messages, texts["replies"]["no_more" if has_spoken else "listening"], say)
+
+
+def _spoken(resident: Resident, messages: Messages, otherwise: str, say: Say | None) -> Reply:
+    """Reply with the model's words, or else with `otherwise`. No tool runs and nothing is stored."""
+    reply, stream = Reply(text="", route="WORLD"), Stream(say)
+    if model_client := resident._deps.model_client:
+        with model_client.tally() as reply.usage:
+            reply.text = spoken(model_client, messages, stream)
+    reply.text = stream.finish(reply.text or otherwise)
+    return reply

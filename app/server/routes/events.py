@@ -1,7 +1,9 @@
-"""MindEvents as server-sent events. They are read from the database, so any server can resume a stream."""
+"""Events, and a user's jobs and inbox. Streams are read from the database, so any server can resume one."""
 
 import asyncio
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query
@@ -9,9 +11,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from kaiverse.base.errors import BusyError, UnavailableError
+from kaiverse.base.later import Job, Message
 from kaiverse.base.life import MindEvent
+from kaiverse.server.dependencies import RESIDENT_PATH, Calling, Id, Named, Service, Serving, UserQuery
 from kaiverse.server.problems import STREAM_PROBLEMS
-from kaiverse.server.service import Service, Serving
 
 MAX_STREAMS = 200
 MAX_ID = 2**63 - 1
@@ -19,10 +22,12 @@ BATCH = 500
 POLL_SECONDS = 0.25
 RETRY_MILLISECONDS = 2000
 
-router = APIRouter(prefix="/api", tags=["Watch"])
+events_router = APIRouter(prefix="/api", tags=["Watch"])
+inbox_router = APIRouter(prefix=RESIDENT_PATH, tags=["A user's reminders and inbox"])
+After = Annotated[int, Query(ge=0, le=MAX_ID, description="Only messages after the one with this id.")]
 
 
-async def stream_place(service: Serving) -> AsyncIterator[None]:
+async def count_stream(service: Serving) -> AsyncIterator[None]:
     """Count an open stream. The limit is checked before it opens, while a 429 can still be sent."""
     if service.streams >= MAX_STREAMS:
         raise BusyError(f"Too many event streams are open: the limit is {MAX_STREAMS}.")
@@ -35,7 +40,7 @@ async def stream_place(service: Serving) -> AsyncIterator[None]:
 
 async def _start(
     service: Serving,
-    _: Annotated[None, Depends(stream_place)],
+    _: Annotated[None, Depends(count_stream)],
     last_event_id: Annotated[
         int | None, Header(ge=0, le=MAX_ID, description="Resume after the event with this id.")
     ] = None,
@@ -48,21 +53,62 @@ async def _start(
     return (last_event_id or 0) if resumes else max(newest - recent, 0)
 
 
-@router.get("/events", response_class=EventSourceResponse, responses=STREAM_PROBLEMS)
+@events_router.get("/events", response_class=EventSourceResponse, responses=STREAM_PROBLEMS)
 async def events(service: Serving, seen: Annotated[int, Depends(_start)]) -> AsyncIterable[ServerSentEvent]:
     """Each MindEvent as it happens, as server-sent events. Events hold no user's words."""
+    async for event in stream_after(service, seen, lambda after: service.core.events.after(after, BATCH)):
+        yield event
+
+
+async def stream_after(
+    service: Service, seen: int, read_after: Callable[[int], Sequence[MindEvent | Message]]
+) -> AsyncIterator[ServerSentEvent]:
+    """Poll the database for the items after the id `seen`, until the server stops."""
     yield ServerSentEvent(id=str(seen), retry=RETRY_MILLISECONDS)
-    while not (service.stopping or service.core.closed):
-        news = await run_in_threadpool(_news, service, seen)
-        for event in news:
-            seen = event.id
-            yield ServerSentEvent(id=str(seen), data=event)
-        if not news:
+    while service.is_open:
+        items: Sequence[MindEvent | Message] = []
+        with suppress(UnavailableError):  # The stream resumes from the same place once the database is back.
+            items = await run_in_threadpool(read_after, seen)
+        for item in items:
+            seen = item.id
+            yield ServerSentEvent(id=str(seen), data=item)
+        if not items:
             await asyncio.sleep(POLL_SECONDS)
 
 
-def _news(service: Service, seen: int) -> list[MindEvent]:
-    try:
-        return service.core.events.after(seen, BATCH)
-    except UnavailableError:  # The stream resumes from the same place once the database is back.
-        return []
+@inbox_router.get("/jobs")
+def jobs(resident: Named, caller: Calling, user: UserQuery = None) -> list[Job]:
+    """This user's reminders and scheduled tasks, the soonest first."""
+    return resident.jobs(caller.acting_as(user))
+
+
+@inbox_router.delete("/jobs/{job_id}", status_code=204)
+def cancel_job(resident: Named, job_id: Id, caller: Calling, user: UserQuery = None) -> None:
+    """Cancel one of this user's reminders or scheduled tasks."""
+    resident.cancel_job(job_id, caller.acting_as(user))
+
+
+@inbox_router.get("/inbox")
+def inbox(resident: Named, caller: Calling, user: UserQuery = None, after: After = 0) -> list[Message]:
+    """What the resident has sent this user, oldest first. Reading removes nothing."""
+    return resident.inbox(caller.acting_as(user), after)
+
+
+@inbox_router.get(
+    "/inbox/stream",
+    response_class=EventSourceResponse,
+    responses=STREAM_PROBLEMS,
+    dependencies=[Depends(count_stream)],
+)
+async def inbox_events(
+    resident: Named,
+    service: Serving,
+    caller: Calling,
+    user: UserQuery = None,
+    after: After = 0,
+    last_event_id: Annotated[int, Header(ge=0, le=MAX_ID, description="The same, on reconnecting.")] = 0,
+) -> AsyncIterable[ServerSentEvent]:
+    """This user's inbox as server-sent events: the stored messages, then each new one as it is sent."""
+    read_after = partial(resident.inbox, caller.acting_as(user))
+    async for event in stream_after(service, max(after, last_event_id), read_after):
+        yield event

@@ -12,11 +12,9 @@ from kaiverse.base.errors import KaiverseError
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply
 from kaiverse.planning.plan import MAX_STEPS
-from kaiverse.server.access import Calling
-from kaiverse.server.fields import THREAD, FromUser, Name, Text
-from kaiverse.server.once import Keyed, Once, Say
+from kaiverse.server.dependencies import THREAD, Calling, FromUser, Name, Serving, Text
+from kaiverse.server.idempotency import Keyed, Once, Say
 from kaiverse.server.problems import STREAM_PROBLEMS
-from kaiverse.server.service import Serving
 from kaiverse.server.workers import Pending
 
 router = APIRouter(prefix="/api", tags=["Talk and act"])

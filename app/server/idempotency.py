@@ -96,7 +96,7 @@ class Once:
 
     def __init__(self, resident: Resident, user: str | None) -> None:
         self._core, self._resident, self._user = resident._core, resident, user
-        self._log = RequestStore(self._core.store.db, user)
+        self._store = RequestStore(self._core.store.db, user)
 
     def do(self, key: Key | None, kind: type[T], work: Callable[[], T]) -> T:
         """Run `work`, or return the stored outcome if this key has been used before."""
@@ -112,14 +112,14 @@ class Once:
         try:
             outcome = work()
         except (InputError, NotFoundError, HTTPException):  # Refused before anything was done.
-            self._log.release(key.digest, self._core.process)
+            self._store.release(key.digest, self._core.process)
             raise
         else:
-            self._log.end(key.digest, self._resident.name, self._to_keep(outcome))
+            self._store.end(key.digest, self._resident.name, self._to_keep(outcome))
             return outcome
         finally:
             with self._lock:
-                self._under_way.discard(self._mark(key))
+                self._under_way.discard(self._identity(key))
 
     def reply(self, key: Key | None, answer: Callable[[Say | None], Reply], say: Say | None) -> Reply:
         """Like `do`, for a reply that may be streamed. A repeated request gets the reply in one piece."""
@@ -144,24 +144,24 @@ class Once:
                 self._await_end(key, earlier.process)
             except _CutOffError:
                 with self._lock:
-                    if self._mark(key) not in self._under_way:
-                        self._log.release(key.digest, earlier.process)
+                    if self._identity(key) not in self._under_way:
+                        self._store.release(key.digest, earlier.process)
         try:
             yield
         finally:
             with self._lock:
-                self._under_way.discard(self._mark(key))
-                self._log.release(key.digest, self._core.process)
+                self._under_way.discard(self._identity(key))
+                self._store.release(key.digest, self._core.process)
 
-    def _mark(self, key: Key) -> tuple[str, str | None, str]:
+    def _identity(self, key: Key) -> tuple[str, str | None, str]:
         return self._core.process, self._user, key.digest
 
     def _claim(self, key: Key) -> Earlier | None:
         now, seconds = self._core.clock.now().timestamp(), KEY_LASTS.total_seconds()
         with self._lock:
-            earlier = self._log.claim(key.digest, key.fingerprint, self._core.process, now, seconds)
+            earlier = self._store.claim(key.digest, key.fingerprint, self._core.process, now, seconds)
             if earlier is None:
-                self._under_way.add(self._mark(key))
+                self._under_way.add(self._identity(key))
             return earlier
 
     def _await_end(self, key: Key, process: str) -> Earlier | None:
@@ -170,7 +170,7 @@ class Once:
         with ExitStack() as opened:
             alive = self._watch(key, process, opened)
             while time.monotonic() < deadline:
-                was_alive, earlier = alive(), self._log.find(key.digest)
+                was_alive, earlier = alive(), self._store.find(key.digest)
                 if earlier and not earlier.process and earlier.fingerprint == key.fingerprint:
                     return earlier
                 if earlier is None or earlier.process != process or earlier.fingerprint != key.fingerprint:
@@ -184,7 +184,7 @@ class Once:
         """Return a function that checks whether that process is still working on the request."""
         url = self._core.settings.database_url
         if process == self._core.process:
-            return lambda: self._mark(key) in self._under_way
+            return lambda: self._identity(key) in self._under_way
         if not (process and url):
             return lambda: False
         # Use a new connection. Sharing the sweeper's would reset its timing of missing processes.

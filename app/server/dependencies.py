@@ -1,21 +1,66 @@
-"""Who is calling, and whom they may act as."""
+"""What the routes depend on: the open universe, who is calling, and the fields that requests share."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
-from secrets import compare_digest
+from secrets import compare_digest, token_hex
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import SecretStr
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 
 from kaiverse.base.errors import InputError
 from kaiverse.base.transcript import ANONYMOUS
+from kaiverse.language.text import MAX_MESSAGE_CHARS, checked
+from kaiverse.memory.lattice import MAX_USER_CHARS
+from kaiverse.resident import Resident
 from kaiverse.server.guards import is_loopback
-from kaiverse.server.service import Serving
+from kaiverse.server.workers import Workers
 from kaiverse.settings import Settings
+from kaiverse.storage.schema import default_meta
+from kaiverse.universe import Universe, resident_or_default
+
+
+class Service:
+    """What the routes share. It keeps no user data, so servers on one database are interchangeable."""
+
+    def __init__(self, universe: Universe, owner_token: SecretStr | None) -> None:
+        self.universe, self.core, self.owner_token = universe, universe._core, owner_token
+        self.workers = Workers(self.core.store)
+        self.home_id = default_meta(self.core.store.db, "home", token_hex(8))
+        self.stopping = False
+        self.streams = 0
+
+    def resident(self, name: str | None) -> Resident:
+        return resident_or_default(self.universe, name)
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.stopping or self.core.closed)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    service.core.check_open()
+    return service
+
+
+Serving = Annotated[Service, Depends(_service)]
+
+
+async def _named(
+    service: Serving,
+    resident: Annotated[str, Path(max_length=200, description="A name, in any case.", examples=["Leo"])],
+) -> Resident:
+    return service.universe[resident]
+
+
+Named = Annotated[Resident, Depends(_named)]
+RESIDENT_PATH = "/api/residents/{resident:path}"
+"""The `path` converter is used because a resident's name may contain a slash."""
+
 
 ADVICE = "Set KAI_TOKEN, or token in kaiverse.toml, to a long random text; clients send it as a bearer token."
 
@@ -77,3 +122,35 @@ async def identify(
 
 
 Calling = Annotated[Caller, Depends(identify)]
+
+
+async def require_owner(caller: Calling) -> None:
+    if not caller.is_owner:
+        raise HTTPException(403, "Only the owner can do this. Send the owner's token.")
+
+
+WHO = "Whom to act as. The default is `anonymous`; for the owner it is no user, which is open to all."
+
+
+def _checked_text(text: str) -> str:
+    checked(text, "text", len(text))
+    return text
+
+
+Text = Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE_CHARS), AfterValidator(_checked_text)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_USER_CHARS), AfterValidator(_checked_text)]
+Id = Annotated[Name, Path()]
+UserQuery = Annotated[Name | None, Query(description=WHO)]
+
+
+class StrictBody(BaseModel):
+    # A misspelt "user" must not file a secret under `anonymous`, nor a misspelt "where" show an event to all.
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class FromUser(StrictBody):
+    user: Name | None = Field(None, description=WHO)
+
+
+THREAD = "Names one of several talks with the user. Each has its own transcript."
+ThreadQuery = Annotated[Name | None, Query(description=THREAD)]

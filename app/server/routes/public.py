@@ -1,20 +1,26 @@
-"""`GET /health`, which needs no token and answers even when the server is busy or its database is down."""
+"""The routes that need no token: `/health`, the dashboard and the API's docs. They answer even when busy."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from importlib.metadata import version
+from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Literal
 
 from anyio import CapacityLimiter, move_on_after, to_thread
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
 from kaiverse.base.errors import UnavailableError
 from kaiverse.core import Core
-from kaiverse.server.service import Serving
+from kaiverse.server.dependencies import Serving
 
 VERSION = version("kaiverse")
-PATIENCE_SECONDS = 1
+DATABASE_SECONDS = 1
+# Not `mimetypes`: on Windows it reads the registry, which often calls JavaScript plain text.
+TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 router = APIRouter(tags=["Watch"])
 
@@ -34,7 +40,7 @@ async def _ticks(core: Core) -> int | None:
     if not core.store.db.shared:
         return core.life.ticks
     # Outside the common pool, whose threads may all be waiting for a database that is down.
-    with move_on_after(PATIENCE_SECONDS), suppress(UnavailableError):
+    with move_on_after(DATABASE_SECONDS), suppress(UnavailableError):
         return await to_thread.run_sync(
             core.life.engine.saver.recorded_ticks, abandon_on_cancel=True, limiter=CapacityLimiter(1)
         )
@@ -55,3 +61,34 @@ async def health(service: Serving) -> Health:
         load=core.store.load,
         capacity=core.store.max_queries,
     )
+
+
+def _walk(folder: Traversable, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            yield from _walk(entry, f"{prefix}{entry.name}/")
+        elif entry.name.rpartition(".")[2] in TYPES:
+            yield prefix + entry.name, entry.read_bytes()
+
+
+@cache
+def _files() -> dict[str, bytes]:
+    """The pages are served from memory, so that they load even when all threads are busy."""
+    return dict(_walk(files("kaiverse.server") / "static"))
+
+
+@router.get("/static/{name:path}", include_in_schema=False)
+async def static(name: str) -> Response:
+    if name not in _files():
+        raise HTTPException(404)
+    return Response(_files()[name], media_type=TYPES[name.rpartition(".")[2]])
+
+
+@router.get("/", include_in_schema=False)
+async def dashboard() -> Response:
+    return await static("index.html")
+
+
+@router.get("/docs", include_in_schema=False)
+async def docs() -> Response:
+    return await static("docs.html")
