@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool, StructuredTool
 
 from kaiverse import Resident, SimulatedClock, Universe
 from kaiverse.evals.rows import source
-from kaiverse.evals.tool_choice import PRACTICE_STEPS, Course, read_course
+from kaiverse.evals.tools_eval import PRACTICE_STEPS, Course, read_course
 
 TEACHER, PUPIL, LONER = "Teacher", "Pupil", "Loner"
 # With no presence in the worlds, the loner lives the same hours and meets nobody.

@@ -13,7 +13,7 @@ from langchain_core.tools import StructuredTool
 from kaiverse.evals.bench import NAME, Bench, progress
 from kaiverse.evals.results import wilson
 from kaiverse.evals.rows import source
-from kaiverse.evals.tool_choice import read_course
+from kaiverse.evals.tools_eval import read_course
 from kaiverse.planning.model.functions import function_name
 
 

@@ -24,8 +24,15 @@ from rich.console import Console
 from rich.table import Table
 
 from kaiverse.evals.bench import NAME, Bench, progress
-from kaiverse.evals.request_rows import RequestRow, Stubs, read_requests, references, resolved
-from kaiverse.evals.request_runs import Verdict, judge
+from kaiverse.evals.requests_eval import (
+    RequestRow,
+    Stubs,
+    Verdict,
+    judge,
+    read_requests,
+    references,
+    resolved,
+)
 from kaiverse.evals.rows import source
 
 SENTENCE = "That is all I have to say."

@@ -1,15 +1,15 @@
 """Measure Kaiverse on the bundled sets or on your own rows. Each evaluation gives a `Result`."""
 
-from kaiverse.evals.chore_runs import chores
-from kaiverse.evals.filling import arguments
-from kaiverse.evals.moments import self_answers
-from kaiverse.evals.output.report import write_report
-from kaiverse.evals.request_runs import requests
+from kaiverse.evals.apprentice_eval import apprentice
+from kaiverse.evals.arguments_eval import arguments
+from kaiverse.evals.chores_eval import chores
+from kaiverse.evals.recall_eval import recall
+from kaiverse.evals.report import write_report
+from kaiverse.evals.requests_eval import requests
 from kaiverse.evals.results import Result
-from kaiverse.evals.retrieval import recall
-from kaiverse.evals.routes import routing
-from kaiverse.evals.takeover import apprentice
-from kaiverse.evals.tool_choice import tools
+from kaiverse.evals.routing_eval import routing
+from kaiverse.evals.self_eval import self_answers
+from kaiverse.evals.tools_eval import tools
 
 __all__ = [
     "Result",

@@ -1,13 +1,15 @@
 """The result types that all evaluations share, and helpers that compute figures."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable
 from math import sqrt
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
 Z95 = 1.959964
 
+T = TypeVar("T")
 Cell = str | int | float
 Unit = Literal["share", "count", "ms", "ratio", "mean"]
 
@@ -82,3 +84,18 @@ def share(label: str, scores: Iterable[float], baselines: dict[str, float] | Non
 def count(label: str, flags: Iterable[int], baselines: dict[str, float] | None = None) -> Figure:
     listed = list(flags)
     return Figure(label=label, value=sum(listed), unit="count", n=len(listed), baselines=baselines or {})
+
+
+def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def calls_text(calls: Iterable[tuple[str, dict[str, Any]]]) -> str:
+    return "; ".join(f"{tool} {as_json(arguments)}" for tool, arguments in calls)

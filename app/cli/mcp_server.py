@@ -1,6 +1,6 @@
 """The MCP server behind `kaiverse mcp`: its tools, and how they reach the residents."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -115,7 +115,7 @@ class ResidentTools:
 async def serve_tools(tools: ResidentTools, allow_approve: bool, requests: TextIO, responses: TextIO) -> None:
     """Answer until the client closes `requests`."""
     names = ["list_residents", "get_state", "ask", "run", "get_run", *(["approve"] if allow_approve else [])]
-    methods: dict[str, Callable[..., BaseModel]] = {name: getattr(tools, name) for name in names}
+    methods = {name: getattr(tools, name) for name in names}
     approver = "the approve tool" if allow_approve else "a person. You cannot approve it"
     server: Server[Any] = Server("kaiverse", version("kaiverse"), INSTRUCTIONS.format(approver=approver))
 

@@ -7,11 +7,9 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.apprentice.plot import svg
+from kaiverse.evals.apprentice_eval import Served, cosine_cache, curve, exact_cache, figures, replaying
 from kaiverse.evals.bench import Bench, progress
-from kaiverse.evals.caches import cosine_cache, exact_cache
-from kaiverse.evals.log_rows import Log, Logged, read_log
-from kaiverse.evals.replay import Served, replaying
-from kaiverse.evals.takeover import curve, figures
+from kaiverse.evals.request_log import Log, Logged, read_log
 
 DEFAULT, RECOVERY = 0.04, 300
 BUDGETS = {"default": DEFAULT, "look-alikes": DEFAULT, "change": DEFAULT, "strict": 0.02, "loose": 0.08}

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from benchmarks.speed.runs import floor
 from benchmarks.speed.timing import Line, Size, Work, at_most, milliseconds
+from kaiverse.evals.apprentice_eval import Replay, replaying
 from kaiverse.evals.bench import Bench, progress
-from kaiverse.evals.log_rows import Log, bundled_log
-from kaiverse.evals.replay import Replay, replaying
+from kaiverse.evals.request_log import Log, bundled_log
 from kaiverse.planning.apprentice.example import DECLINE, example_of
 from kaiverse.planning.apprentice.labels import fingerprint, schema_of
 from kaiverse.storage.apprenticeship import Mark

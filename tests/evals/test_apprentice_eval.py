@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from kaiverse import KaiverseError, evals
 from kaiverse.cli import app
-from kaiverse.evals.caches import cosine_cache, exact_cache
-from kaiverse.evals.log_rows import Logged, bundled_log, read_log
+from kaiverse.evals.apprentice_eval import cosine_cache, exact_cache
+from kaiverse.evals.request_log import Logged, bundled_log, read_log
 from kaiverse.language.encoders import load_encoder
 
 PLAY = {"name": "play", "parameters": {"properties": {"title": {"type": "string"}}}}

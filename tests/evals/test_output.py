@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from kaiverse.cli import app
 from kaiverse.evals import Result, write_report
-from kaiverse.evals.output.terminal import render
+from kaiverse.evals.report import render
 from kaiverse.evals.results import Curve, Table, share
 
 MARKUP = '<script>alert("x")</script> [bold]{{ 7 * 7 }}'

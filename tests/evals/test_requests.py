@@ -8,8 +8,7 @@ import pytest
 from fakes import ScriptedModel
 
 from kaiverse import KaiverseError, Reply, Resident, Run, evals
-from kaiverse.evals.request_rows import Stubs, read_requests, resolved
-from kaiverse.evals.request_runs import judge
+from kaiverse.evals.requests_eval import Stubs, judge, read_requests, resolved
 from kaiverse.evals.rows import source
 
 

@@ -6,10 +6,10 @@ from importlib.resources import files
 import pytest
 
 from kaiverse import KaiverseError, evals
-from kaiverse.evals.chore_runs import Chore
-from kaiverse.evals.moments import MomentRow
-from kaiverse.evals.retrieval import Conversation
-from kaiverse.evals.rows import parse, records, source
+from kaiverse.evals.chores_eval import Chore
+from kaiverse.evals.recall_eval import Conversation
+from kaiverse.evals.rows import read_rows, records, source
+from kaiverse.evals.self_eval import MomentRow
 from kaiverse.language.examples import read_examples
 from kaiverse.language.text import words
 
@@ -72,7 +72,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 def bundled(model, name):
-    return [parse(model, record) for record in records(source(None, name))]
+    return read_rows(model, None, name)
 
 
 def test_the_bundled_sets_are_valid_and_a_quarter_of_the_chores_must_fail():

@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kaiverse.evals.calls import Taught, is_accepted
-from kaiverse.evals.filling import Filled, slot_scores
-from kaiverse.evals.matching import ends_with_number, says
-from kaiverse.evals.moments import states
+from kaiverse.evals.arguments_eval import Filled, Taught, slot_scores
+from kaiverse.evals.matching import ends_with_number, is_accepted, says
 from kaiverse.evals.results import wilson
+from kaiverse.evals.self_eval import states
 
 
 def test_wilson_matches_known_values():

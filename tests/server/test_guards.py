@@ -62,7 +62,7 @@ def test_a_token_closes_all_but_health_and_the_pages(serve):
 
 
 def test_it_will_not_start_exposed_without_a_token(open_universe, monkeypatch):
-    monkeypatch.setattr(running, "listen", lambda *_: pytest.fail("It went on to bind."))
+    monkeypatch.setattr(application, "listen", lambda *_: pytest.fail("It went on to bind."))
     universe = open_universe()
     for host in ("0.0.0.0", "::", "", "kai.example"):
         with pytest.raises(KaiverseError, match="KAI_TOKEN"):

@@ -12,8 +12,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 from kaiverse import Run
 from kaiverse.evals.bench import NAME, Bench, Home, progress, scratch
 from kaiverse.evals.matching import ends_with_number, says
-from kaiverse.evals.results import Figure, Result, Table, average, count, share
-from kaiverse.evals.rows import Data, StrictRow, Text, parse, records, source, title
+from kaiverse.evals.results import Figure, Result, Table, average, count, grouped, share
+from kaiverse.evals.rows import Data, StrictRow, Text, read_rows, title
 
 
 def _in_scratch(name: str) -> str:
@@ -85,7 +85,7 @@ def chores(data: Data = None, *, home: Home = None, baselines: bool = True, **se
             temporary homes.
         **settings: Overrides for those settings, such as `encoder`.
     """
-    rows = [parse(Chore, record) for record in records(source(data, "chores.jsonl"))]
+    rows = read_rows(Chore, data, "chores.jsonl")
     bench = Bench(home, settings)
     attempts = [_attempt(bench, chore) for chore in progress(rows, "Chores")]
     figures = _figures(attempts)
@@ -158,28 +158,17 @@ def _figures(attempts: list[Attempt]) -> dict[str, Figure]:
 
 
 def _by_kind(attempts: list[Attempt]) -> Table:
-    kinds: dict[str, list[bool]] = {}
-    for attempt in attempts:
-        kinds.setdefault(attempt.chore.kind, []).append(attempt.right)
+    kinds = grouped(attempts, lambda attempt: attempt.chore.kind)
     return Table(
         title="By kind",
         columns=["Kind", "Chores", "Right"],
-        rows=[[kind, len(scores), average(scores)] for kind, scores in kinds.items()],
+        rows=[[kind, len(group), average(it.right for it in group)] for kind, group in kinds.items()],
     )
 
 
 def _listed(heading: str, attempts: list[Attempt]) -> Table:
-    return Table(
-        title=heading,
-        columns=["Goal", "Status", "Tools", "Outcome", "Fault"],
-        rows=[
-            [
-                it.chore.goal,
-                it.run.status,
-                ", ".join(step.tool for step in it.run.steps if step.tool),
-                it.run.outcome,
-                "; ".join(it.faults),
-            ]
-            for it in attempts
-        ],
-    )
+    table = Table(title=heading, columns=["Goal", "Status", "Tools", "Outcome", "Fault"], rows=[])
+    for it in attempts:
+        tools = ", ".join(step.tool for step in it.run.steps if step.tool)
+        table.rows.append([it.chore.goal, it.run.status, tools, it.run.outcome, "; ".join(it.faults)])
+    return table

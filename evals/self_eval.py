@@ -1,4 +1,4 @@
-"""Ask a resident about itself at seeded moments of its life, and check each reply against the truth."""
+"""The self evaluation: ask a resident about itself at seeded moments, and check each reply."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from kaiverse.base.errors import InputError
 from kaiverse.evals.bench import NAME, NO_MODEL, START, Bench, Home, progress, resident_sheet
 from kaiverse.evals.matching import says
 from kaiverse.evals.results import Figure, Result, Table, average, count, share
-from kaiverse.evals.rows import Data, StrictRow, Text, parse, records, source, title
+from kaiverse.evals.rows import Data, StrictRow, Text, read_rows, title
 from kaiverse.language.text import bundled, terms
 
 DAY = 24 * 60
@@ -77,7 +77,7 @@ def self_answers(
             temporary homes.
         **settings: Overrides for those settings, such as `encoder`.
     """
-    questions = [parse(MomentRow, record) for record in records(source(data, "self.jsonl"))]
+    questions = read_rows(MomentRow, data, "self.jsonl")
     bench = Bench(home, settings)
     has_model = bool(bench.settings["model"])
     if moments is None:

@@ -1,4 +1,4 @@
-"""A log of requests, each with the call that was made for it."""
+"""The apprentice evaluation's input: a log of requests, each with the call that was made for it."""
 
 import tomllib
 from collections.abc import Iterator
@@ -10,8 +10,20 @@ from typing import Any, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from kaiverse.base.errors import InputError
-from kaiverse.evals.calls import JSON_TYPES, Arguments, Spec
-from kaiverse.evals.rows import Record, Row, Text, numbered, parse, records, source
+from kaiverse.evals.results import grouped
+from kaiverse.evals.rows import (
+    Arguments,
+    Record,
+    Row,
+    Text,
+    ToolSpec,
+    inferred_schema,
+    is_tool,
+    numbered,
+    parse,
+    records,
+    source,
+)
 from kaiverse.tools.arguments import faults
 
 FEWEST_ROWS, MOST_ROWS, BUNDLED_ROWS = 3, 20_000, 600
@@ -32,18 +44,15 @@ class Logged(Row):
 
 
 class Log(NamedTuple):
-    tools: list[Spec]
+    tools: list[ToolSpec]
     requests: list[Logged]
 
 
 def read_log(path: Path) -> Log:
-    """Read a log.
-
-    A row with a `name` and no `goal` declares a tool. If no row does, the tools are inferred from the calls.
-    """
+    """Read a log. If no row declares a tool, the tools are inferred from the calls."""
     found = records(path, _unfold)
-    declared = {it.name: it for it in (parse(Spec, record) for record in found if _is_tool(record[1]))}
-    asked = [record for record in found if not _is_tool(record[1])]
+    declared = {it.name: it for it in (parse(ToolSpec, record) for record in found if is_tool(record[1]))}
+    asked = [record for record in found if not is_tool(record[1])]
     if not FEWEST_ROWS <= len(asked) <= MOST_ROWS:
         raise InputError(
             f"A log holds {FEWEST_ROWS} to {MOST_ROWS:,} requests; {path.name} has {len(asked):,}."
@@ -83,28 +92,16 @@ def _value(choices: list[Any], random: Random) -> Any:
     return "".join(str(random.randrange(10)) if it == "#" else it for it in random.choice(choices))
 
 
-def _inferred(requests: list[Logged]) -> list[Spec]:
-    types: dict[str, dict[str, set[str]]] = {}
-    for row in (it for it in requests if it.tool):
-        fields = types.setdefault(str(row.tool), {})
-        for name, value in row.arguments.items():
-            fields.setdefault(name, set()).add(
-                "null" if value is None else JSON_TYPES.get(type(value), "string")
-            )
+def _inferred(requests: list[Logged]) -> list[ToolSpec]:
     return [
-        Spec(
+        ToolSpec(
             name=tool,
             description=tool.replace("_", " ").replace("-", " "),
-            parameters={
-                "properties": {key: {} if len(it) > 1 else {"type": min(it)} for key, it in fields.items()}
-            },
+            parameters=inferred_schema([row.arguments for row in rows]),
         )
-        for tool, fields in types.items()
+        for tool, rows in grouped(requests, lambda row: row.tool or "").items()
+        if tool
     ]
-
-
-def _is_tool(row: Any) -> bool:
-    return isinstance(row, dict) and "name" in row and "goal" not in row
 
 
 def _unfold(document: dict[str, Any]) -> Iterator[Record]:

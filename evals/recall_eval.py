@@ -1,4 +1,4 @@
-"""Does recall bring back the turns of a long conversation that answer a question?"""
+"""The recall evaluation: find the turns of a long conversation that answer a question."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 from kaiverse.base.errors import InputError
 from kaiverse.evals.bench import NAME, NO_MODEL, Bench, Home, progress
 from kaiverse.evals.results import Curve, Result, Table, average, share
-from kaiverse.evals.rows import Data, Row, Text, parse, records, source, title
+from kaiverse.evals.rows import Data, Row, Text, read_rows, title
 from kaiverse.language.text import terms
 
 PRODUCT = "Kaiverse"
@@ -59,7 +59,7 @@ def recall(data: Data = None, *, k: int = 10, home: Home = None, **settings: Any
     """
     if not 1 <= k <= MAX_K:
         raise InputError(f"k must be from 1 to {MAX_K}, not {k}.")
-    conversations = [parse(Conversation, record) for record in records(source(data, "recall.jsonl"))]
+    conversations = read_rows(Conversation, data, "recall.jsonl")
     bench = Bench(home, settings | NO_MODEL)
     searches = [it for talk in progress(conversations, "Recalling") for it in _search(bench, talk, k)]
     depths = list(range(1, k + 1))

@@ -1,16 +1,81 @@
 """The arguments evaluation: fill a tool's arguments from its schema alone, or after example calls."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from langchain_core.tools import BaseTool
+from pydantic import BeforeValidator
 
 from kaiverse.base.errors import InputError
 from kaiverse.evals.bench import NAME, NO_MODEL, Bench, Home, progress, scratch
-from kaiverse.evals.calls import Arguments, Cold, Taught, is_accepted, read_calls, taught_tool
-from kaiverse.evals.matching import says
-from kaiverse.evals.results import Figure, Result, Table, average, share
-from kaiverse.evals.rows import Data, source, title
+from kaiverse.evals.matching import is_accepted, says
+from kaiverse.evals.results import Figure, Result, Table, as_json, average, grouped, share
+from kaiverse.evals.rows import (
+    Arguments,
+    Data,
+    Record,
+    Row,
+    StrictRow,
+    Text,
+    ToolSpec,
+    inferred_schema,
+    numbered,
+    parse,
+    records,
+    source,
+    title,
+)
+
+
+class Cold(Row):
+    goal: Text
+    tool: ToolSpec
+    accepted: dict[str, list[Any]]
+
+
+class Taught(StrictRow):
+    goal: Text
+    tool: Annotated[
+        ToolSpec, BeforeValidator(lambda given: {"name": given} if isinstance(given, str) else given)
+    ]
+    arguments: Arguments
+    split: Literal["teach", "test"] = "test"
+
+
+def read_calls(paths: list[Path]) -> tuple[list[Cold], dict[str, list[Taught]]]:
+    """Return the cold rows (whose tool is known only by its schema), and the taught rows grouped by tool."""
+    cold: list[Cold] = []
+    taught: dict[str, list[Taught]] = {}
+    for where, row in (record for path in paths for record in records(path, _unfold)):
+        if isinstance(row, dict) and "arguments" in row:
+            call = parse(Taught, (where, row))
+            taught.setdefault(call.tool.name, []).append(call)
+        else:
+            cold.append(parse(Cold, (where, row)))
+            if not cold[-1].tool.parameters:
+                raise InputError(f"{where}: tool.parameters: Field required")
+    for name, calls in taught.items():
+        if all(call.split == "teach" for call in calls):
+            raise InputError(f"{paths[-1].name} holds no test rows for the tool {name!r}.")
+    return cold, taught
+
+
+def _unfold(document: dict[str, Any]) -> Iterator[Record]:
+    if "goal" in document:
+        return
+    for name, splits in document.items():
+        for split, rows in splits.items() if isinstance(splits, dict) else ():
+            yield from numbered(f"{name}, {split} row", rows, tool=name, split=split)
+
+
+def taught_tool(calls: list[Taught]) -> BaseTool:
+    """Build the tool for these calls. If no row gives a schema, infer one with all arguments optional."""
+    spec = next((call.tool for call in calls if call.tool.parameters), calls[0].tool)
+    parameters = spec.parameters or inferred_schema([call.arguments for call in calls])
+    return spec.model_copy(update={"parameters": parameters}).stub()
+
 
 BUNDLED = ("arguments_cold.json", "arguments_taught.json")
 VERDICTS = {"right": "Calls wholly right", "wrong": "Calls wrong", "asks": "Calls where it asks"}
@@ -51,25 +116,24 @@ def _cold(bench: Bench, rows: list[Cold]) -> Findings:
         title="Wrong calls",
         columns=["Goal", "Given", "Accepted"],
         rows=[
-            [row.goal, _json(it), _json(row.accepted)] for row, it in filled if _verdict(row, it) == "wrong"
+            [row.goal, as_json(it), as_json(row.accepted)]
+            for row, it in filled
+            if _verdict(row, it) == "wrong"
         ],
     )
     asks = Table(
         title="Where it asks",
         columns=["Goal", "Accepted"],
-        rows=[[row.goal, _json(row.accepted)] for row, given in filled if given is None],
+        rows=[[row.goal, as_json(row.accepted)] for row, given in filled if given is None],
     )
     return figures, {"wrong": wrong, "asks": asks}
 
 
 def _fill_cold(bench: Bench, rows: list[Cold]) -> Iterator[tuple[Cold, Arguments | None]]:
-    by_tool: dict[str, list[Cold]] = {}
-    for row in rows:
-        by_tool.setdefault(row.tool.model_dump_json(), []).append(row)
+    by_tool = grouped(rows, lambda row: row.tool.model_dump_json())
     with scratch() as folder:  # All tools can share one home, because `select` learns nothing.
         for group in progress(list(by_tool.values()), "Filling"):
-            tool = group[0].tool.stub(group[0].tool.parameters)
-            with bench.open(folder, tools=[tool], builtin_tools=False) as universe:
+            with bench.open(folder, tools=[group[0].tool.stub()], builtin_tools=False) as universe:
                 yield from ((row, universe[NAME].select(row.goal)[0].arguments) for row in group)
 
 
@@ -113,7 +177,9 @@ def _taught(bench: Bench, tools: dict[str, list[Taught]]) -> Findings:
     misses = Table(
         title="Misses when taught",
         columns=["Goal", "Given", "Right"],
-        rows=[[call.goal, _json(it), _json(call.arguments)] for call, it in every if it != call.arguments],
+        rows=[
+            [call.goal, as_json(it), as_json(call.arguments)] for call, it in every if it != call.arguments
+        ],
     )
     return figures, {"taught_tools": by_tool, "taught_misses": misses}
 
@@ -147,7 +213,3 @@ def slot_scores(filled: Sequence[Filled]) -> tuple[float, float, float]:
     right = sum(pair in it.call.arguments.items() for it in filled for pair in it.given.items())
     given, wanted = sum(len(it.given) for it in filled), sum(len(it.call.arguments) for it in filled)
     return right / max(given, 1), right / max(wanted, 1), 2 * right / max(given + wanted, 1)
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)

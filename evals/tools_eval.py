@@ -1,4 +1,4 @@
-"""Does a resident choose better among tools for having used them?"""
+"""The tools evaluation: measure the choice of a tool, before and after practice."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Course:
     test: list[Goal]
 
 
-class Trainee:
+class PracticeHome:
     """A home whose stub tools raise unless they are the right one. Each method reopens it, as a restart."""
 
     def __init__(self, bench: Bench, folder: Path, course: Course) -> None:
@@ -94,19 +94,19 @@ def tools(data: Data = None, *, home: Home = None, **settings: Any) -> Result:
     course, bench = read_course(source(data, "tools.jsonl")), Bench(home, settings | NO_MODEL)
     stops = sorted({round(part * len(course.practice)) for part in STOPS})
     with scratch() as folder:
-        trainee = Trainee(bench, folder, course)
-        house = average(_among(1, course, trainee.choose(blend="house")))
-        sittings = [trainee.choose()]
+        practice_home = PracticeHome(bench, folder, course)
+        house = average(_in_top(1, course, practice_home.choose(blend="house")))
+        rankings = [practice_home.choose()]
         for start, stop in pairwise(stops):
-            trainee.practise(course.practice[start:stop])
-            sittings.append(trainee.choose())
-        abstained = share("Nothing fits once the right tool is removed", trainee.abstains())
+            practice_home.practise(course.practice[start:stop])
+            rankings.append(practice_home.choose())
+        abstained = share("Nothing fits once the right tool is removed", practice_home.abstains())
     baselines = {"house blend": house, "cosine alone": _cosine_alone(bench, course)}
-    series = {"Kaiverse": [average(_among(1, course, sitting)) for sitting in sittings]}
+    series = {"Kaiverse": [average(_in_top(1, course, ranking)) for ranking in rankings]}
     series |= {name: [value] * len(stops) for name, value in baselines.items()}
     curve = Curve(title="The right tool first", x_label="practice goals", x=stops, series=series)
-    figures = _figures(course, sittings[0], sittings[-1], baselines) | {"abstains": abstained}
-    tables = {"misses": _misses(course, sittings[-1])}
+    figures = _figures(course, rankings[0], rankings[-1], baselines) | {"abstains": abstained}
+    tables = {"misses": _misses(course, rankings[-1])}
     return bench.result("tools", title(data), figures, tables, curve if course.practice else None)
 
 
@@ -116,8 +116,7 @@ def _unfold(document: dict[str, Any]) -> Iterator[Record]:
     for name, description in document["tools"].items():
         yield f"tool {name}", {"tool": name, "description": description}
     for split in ("practice", "test"):
-        for where, row in numbered(f"{split} row", document.get(split, [])):
-            yield where, row | {"split": split} if isinstance(row, dict) else row
+        yield from numbered(f"{split} row", document.get(split, []), split=split)
 
 
 def read_course(path: Path) -> Course:
@@ -139,8 +138,8 @@ def read_course(path: Path) -> Course:
     return Course(descriptions, practice, test)
 
 
-def _among(first: int, course: Course, sitting: list[list[Candidate]]) -> list[bool]:
-    pairs = zip(course.test, sitting, strict=True)
+def _in_top(first: int, course: Course, ranking: list[list[Candidate]]) -> list[bool]:
+    pairs = zip(course.test, ranking, strict=True)
     return [any(it.tool == goal.tool for it in best[:first]) for goal, best in pairs]
 
 
@@ -155,15 +154,15 @@ def _figures(
 ) -> dict[str, Figure]:
     practised = f"Top 1 after {len(course.practice):,} practice goals"
     return {
-        "top1": share(practised, _among(1, course, last), baselines),
-        "top1_cold": share("Top 1 with no practice", _among(1, course, first), baselines),
-        "top3": share("Top 3 after practice", _among(3, course, last)),
+        "top1": share(practised, _in_top(1, course, last), baselines),
+        "top1_cold": share("Top 1 with no practice", _in_top(1, course, first), baselines),
+        "top3": share("Top 3 after practice", _in_top(3, course, last)),
         "fits": share("The first choice fits", (best[0].fits for best in last)),
     }
 
 
-def _misses(course: Course, sitting: list[list[Candidate]]) -> Table:
-    pairs = sorted(zip(course.test, sitting, strict=True), key=lambda pair: -pair[1][0].score)
+def _misses(course: Course, ranking: list[list[Candidate]]) -> Table:
+    pairs = sorted(zip(course.test, ranking, strict=True), key=lambda pair: -pair[1][0].score)
     return Table(
         title="Misses after practice, the highest score first",
         columns=["Goal", "Right tool", "Chosen", "Score"],

@@ -1,4 +1,4 @@
-"""Does each message take the right route, and does a question about the resident ever call a tool?"""
+"""The routing evaluation: check each message's route, and that a SELF question calls no tool."""
 
 from collections.abc import Callable, Sequence
 from statistics import median
