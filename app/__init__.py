@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from kaiverse.universe import Universe
     from kaiverse.world.characters.character import Character
     from kaiverse.world.characters.pastimes import Pastime
-    from kaiverse.world.places.worlds import World
+    from kaiverse.world.places import World
 
 __all__ = [
     "Activity",

@@ -26,9 +26,9 @@ from kaiverse.settings import Settings, load_settings, model_client_for, with_fl
 from kaiverse.storage import apprenticeship
 from kaiverse.storage.cells import skills
 from kaiverse.storage.database import Database
-from kaiverse.storage.life.events import EventStore
-from kaiverse.storage.life.inbox import NoteStore
-from kaiverse.storage.record.leadership import Leadership
+from kaiverse.storage.feeds import EventStore
+from kaiverse.storage.life import NoteStore
+from kaiverse.storage.leadership import Leadership
 from kaiverse.storage.runs import in_flight, mark_interrupted, noting_abandoned
 from kaiverse.tools.arguments import Filler
 from kaiverse.tools.tool import Tool

@@ -13,7 +13,7 @@ import httpx
 
 from kaiverse.base.errors import InputError
 from kaiverse.base.life import ASLEEP, MindEvent, SelfState
-from kaiverse.storage.life.events import EventStore
+from kaiverse.storage.feeds import EventStore
 from kaiverse.world.simulation.life import Life
 
 MAX_CONTENT = 2_000

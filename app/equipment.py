@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from kaiverse.base.errors import InputError, KaiverseError
 from kaiverse.memory.store import Store
 from kaiverse.settings import FILE, Settings
-from kaiverse.storage.record.opening import FOLDER
+from kaiverse.storage.opening import FOLDER
 from kaiverse.tools.adapters import adapt
 from kaiverse.tools.builtin import browsing, figures, files, knowledge, shell
 from kaiverse.tools.tool import Tool

@@ -33,16 +33,16 @@ from kaiverse.planning import learning
 from kaiverse.planning.apprentice import teaching
 from kaiverse.planning.apprentice.stats import stats_of
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.later.falling_due import carry_out
+from kaiverse.planning.jobs.falling_due import carry_out
 from kaiverse.planning.opening import checked_thread, checked_user
 from kaiverse.speech.listening.routing import correct, settle_as_goal
-from kaiverse.storage.later.jobs import JobRow
+from kaiverse.storage.jobs import JobRow
 from kaiverse.storage.transcripts import TranscriptStore
 from kaiverse.tools.calling import callers_loop
 from kaiverse.tools.option import Candidate
 from kaiverse.wiring import agent_context
 from kaiverse.world.characters.character import Character
-from kaiverse.world.staging import stage
+from kaiverse.world import staging
 
 T = TypeVar("T")
 OWN_GOAL_STEPS = 3
@@ -146,7 +146,7 @@ class Resident:
             minutes: For how long, up to a week.
         """
         self._core.check_open()
-        stage.direct(self._core.life, self.character, activity, world, minutes)
+        staging.direct(self._core.life, self.character, activity, world, minutes)
         return self.state
 
     def acquaintances(self) -> dict[str, float]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from kaiverse.base.clock import SimulatedClock
 from kaiverse.settings import load_settings
-from kaiverse.storage.record.opening import copy_record
+from kaiverse.storage.opening import copy_record
 from kaiverse.universe import Universe
 from kaiverse.world.characters.character import character
 

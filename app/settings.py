@@ -17,7 +17,7 @@ from kaiverse.tools.mcp import McpServer
 from kaiverse.tools.tool import ToolOptions
 from kaiverse.world.characters.character import Character, Flags
 from kaiverse.world.characters.pastimes import Pastime
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 
 FILE = "kaiverse.toml"
 PATHS = ("workspace", "docs", "routing_examples")

@@ -13,8 +13,8 @@ from kaiverse.core import Core
 from kaiverse.language.model import ModelClient
 from kaiverse.memory.episodes.distilling import Distiller
 from kaiverse.memory.episodes.episodes import Episodes
-from kaiverse.storage.later.jobs import JobRow, due_by
-from kaiverse.storage.later.outage import note_attendance
+from kaiverse.storage.jobs import JobRow, due_by
+from kaiverse.storage.jobs import note_attendance
 from kaiverse.storage.schema import get_meta
 
 

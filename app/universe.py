@@ -24,7 +24,7 @@ from kaiverse.resident import Resident
 from kaiverse.storage.transfer.exporting import export_lines
 from kaiverse.ticker import Ticker, Timekeeper
 from kaiverse.world.characters.character import Character
-from kaiverse.world.staging import stage
+from kaiverse.world import staging
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -179,7 +179,7 @@ class Universe:
             tone: "good", "bad" or "neutral": its effect on moods. By default this is judged from the text.
         """
         with self._core.turn():
-            return stage.announce(self._core.life, self._core.store.encoder, text, where, tone)
+            return staging.announce(self._core.life, self._core.store.encoder, text, where, tone)
 
     def erase_user(self, user: str) -> Erasure:
         """Delete everything that any resident has stored about a user. This cannot be undone.

@@ -11,13 +11,13 @@ from kaiverse.nodes.agent.context import AgentContext
 from kaiverse.offline.planner.planner import OfflinePlanner
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.later.agenda import Agenda
+from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.planning.later.planner import commands_for_later
-from kaiverse.planning.later.tools import timekeeping
+from kaiverse.planning.jobs.tools import timekeeping
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
 from kaiverse.speech.context import SpeechContext
 from kaiverse.storage.apprenticeship import ApprenticeStore
-from kaiverse.storage.later.jobs import JobStore
+from kaiverse.storage.jobs import JobStore
 from kaiverse.storage.procedures import ProcedureStore
 from kaiverse.storage.runs import RunStore
 from kaiverse.tools.ranking import Ranker

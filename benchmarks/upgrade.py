@@ -58,7 +58,7 @@ def make(home: str, urls: dict[str, str]) -> None:
 
 def die_in_upgrade(home: str, urls: dict[str, str], after: int) -> None:
     from kaiverse.storage.database import Sqlite
-    from kaiverse.storage.record.postgres import Postgres
+    from kaiverse.storage.postgres import Postgres
 
     kind, made = Postgres if urls else Sqlite, count(1)
     run = kind.run

@@ -12,7 +12,7 @@ from kaiverse.memory.episodes.profile import facts_of
 from kaiverse.speech.answers import told
 from kaiverse.speech.context import SpeechContext
 from kaiverse.storage.cells.cell import Cell, by_ids
-from kaiverse.world.society.acquaintance import how_well
+from kaiverse.world.society import how_well
 
 MEMORIES, PASSAGES, PROFILE_FACTS = 5, 3, 40
 BEARS = 0.25

@@ -13,7 +13,7 @@ from kaiverse.speech.answers.question import named
 from kaiverse.speech.context import SpeechContext
 from kaiverse.speech.listening.times import moment_name, read_time
 from kaiverse.speech.phrases import particular
-from kaiverse.world.society.acquaintance import how_well
+from kaiverse.world.society import how_well
 
 SEARCHED = timedelta(days=7)
 LATELY = timedelta(hours=12)

@@ -17,11 +17,11 @@ from kaiverse.language.facts import normalised, topic_of
 from kaiverse.language.facts.corrections import as_it_stands
 from kaiverse.language.facts.descriptions import means_everything, meant
 from kaiverse.language.text import checked, terms
-from kaiverse.memory.facts import corrections, forgetting, retracting
-from kaiverse.memory.facts.forms import roots
-from kaiverse.memory.recall import synapses
-from kaiverse.memory.recall.search import CellSearch, Scored
-from kaiverse.memory.recall.workspace import Workspace
+from kaiverse.memory import forgetting
+from kaiverse.memory.blanking import roots
+from kaiverse.memory.activation import strengthen_synapses
+from kaiverse.memory.search import CellSearch, Scored
+from kaiverse.memory.activation import Workspace
 from kaiverse.storage.cells import shelves, supersessions
 from kaiverse.storage.cells.cell import (
     MAX_CELL_CHARS,
@@ -34,7 +34,7 @@ from kaiverse.storage.cells.cell import (
 )
 from kaiverse.storage.cells.provenance import ProvenanceStore
 from kaiverse.storage.database import digest
-from kaiverse.storage.thoughts import ThoughtStore
+from kaiverse.storage.recall import ThoughtStore
 from kaiverse.storage.transcripts import TranscriptStore
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ class Lattice:
             self._store.fitting(vector)
             cosines = dict(pair for shelf in seen for pair in self._store.index.search(shelf, vector, k))
             cells = by_ids(self._db, sorted(cosines, key=cosines.__getitem__, reverse=True)[:k])
-            return [(cell, cosines[cell.id]) for cell in corrections.current(self._db, cells, user)]
+            return [(cell, cosines[cell.id]) for cell in supersessions.current(self._db, cells, user)]
 
     def answers(self, question: str, *, user: str | None = None, region: Region = "facts") -> Scored:
         """Every cell that answers a question, with the probability that it does; the likeliest first."""
@@ -270,14 +270,14 @@ class Lattice:
         Any fact that they superseded is restored. Their runs are kept, as they may have had effects.
         """
         with self._db.transaction():
-            gone = retracting.retract(
+            gone = forgetting.retract(
                 self._db, self.transcript(user, thread), set(turn_ids), self._store.on_erase
             )
         self._store.index.drop(gone)
 
     def link(self, cell_ids: Sequence[str]) -> None:
         """Strengthen the synapses among cells that were used together."""
-        synapses.link(self._db, cell_ids, self._store.now().timestamp())
+        strengthen_synapses(self._db, cell_ids, self._store.now().timestamp())
 
     def sample(self, random: Random, region: Region, k: int = 1) -> list[Cell]:
         """Up to k open cells, at random."""
@@ -316,4 +316,4 @@ class Lattice:
         shelves.merge(self._db, cell, digest(key))
         if cell.region != "facts":
             return []
-        return corrections.apply(self._db, cell, in_list=in_list)
+        return supersessions.apply_corrections(self._db, cell, in_list=in_list)

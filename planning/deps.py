@@ -11,7 +11,7 @@ from typing import Any, Literal
 from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled
 from kaiverse.memory.lattice import Lattice
-from kaiverse.planning.later.agenda import Agenda
+from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.planning.local_planner import LocalPlanner
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.storage.folders import FolderStore

@@ -9,9 +9,8 @@ from kaiverse.language.reading import Kind, read
 from kaiverse.language.text import words
 from kaiverse.planning.deps import PlanningDeps, prompts
 from kaiverse.planning.history import TURNS_BACK, calls_in_view, results_in_view
-from kaiverse.planning.later.time_words import leading
-from kaiverse.planning.later.times import is_a_time
-from kaiverse.planning.later.tools import DO
+from kaiverse.language.dates import time_at
+from kaiverse.planning.jobs.tools import DO
 from kaiverse.planning.plan import PlannedCall, Progress, Stop
 from kaiverse.planning.running.program import program
 from kaiverse.planning.trust import texts_in
@@ -124,6 +123,6 @@ def _is_tested(deps: PlanningDeps, progress: Progress) -> bool:
 def _carries_a_time(call: PlannedCall) -> bool:
     named = {word for name in call.arguments for word in name_words(name)}
     return not named.isdisjoint(prompts()["time_arguments"].split()) or any(
-        _DATE_OR_CLOCK.search(text) or is_a_time(leading(text[:100])[0])
+        _DATE_OR_CLOCK.search(text) or time_at(text[:100])
         for text in texts_in(list(call.arguments.values()))
     )

@@ -13,7 +13,7 @@ from kaiverse.memory.store import Store
 from kaiverse.nodes.life.activity import activity
 from kaiverse.nodes.life.drive import drive
 from kaiverse.nodes.life.movement import movement
-from kaiverse.storage.life.events import EventStore
+from kaiverse.storage.feeds import EventStore
 from kaiverse.world.characters.character import character, fleet
 from kaiverse.world.simulation.life import Life
 

@@ -13,7 +13,7 @@ from kaiverse.language.text import bundled, checked
 from kaiverse.settings import Settings
 from kaiverse.world.characters.cast import checked_cast
 from kaiverse.world.characters.character import cast_of
-from kaiverse.world.places.worlds import atlas
+from kaiverse.world.places import atlas
 
 MAX_IDEA_CHARS = 2_000
 TRIES = 2

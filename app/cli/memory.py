@@ -34,7 +34,7 @@ def _store(home: Path, *, reindex: bool = False) -> "Store":
 def _record(home: Path) -> "AbstractContextManager[Database]":
     """Open only the database, which works whatever encoder the home uses."""
     from kaiverse.settings import load_settings
-    from kaiverse.storage.record.opening import FOLDER, open_record
+    from kaiverse.storage.opening import FOLDER, open_record
 
     url = load_settings(home).database_url
     if url is None and not (home / FOLDER).is_dir():

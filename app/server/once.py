@@ -19,7 +19,7 @@ from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply
 from kaiverse.planning.recording import FORGETTING
 from kaiverse.resident import Resident
-from kaiverse.storage.record.leadership import Leadership
+from kaiverse.storage.leadership import Leadership
 from kaiverse.storage.requests import Earlier, RequestStore
 
 T = TypeVar("T", bound=BaseModel)

@@ -16,8 +16,8 @@ from kaiverse.base.memories import Hit
 from kaiverse.base.progress import progress
 from kaiverse.language.answering import ANSWERS, Question
 from kaiverse.language.text import as_typed
-from kaiverse.memory.documents.kinds import READERS
-from kaiverse.memory.documents.passages import MAX_FILE_BYTES, DocumentPassage, read_passages
+from kaiverse.memory.documents.parsers import MAX_FILE_BYTES, READERS, read_passages
+from kaiverse.memory.documents.passages import DocumentPassage
 from kaiverse.storage.cells import documents, shelves
 from kaiverse.storage.cells.cell import EVERYONE, Cell
 from kaiverse.storage.vectors.reindex import encoded_text

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kaiverse.language.tables import is_figure
-from kaiverse.memory.documents.blocks import DocumentBlock, row_blocks
+from kaiverse.memory.documents.passages import DocumentBlock, row_blocks
 
 MAX_SPAN = 100
 

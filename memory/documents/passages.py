@@ -1,34 +1,37 @@
-"""Read a document, and cut it into passages that know their headings."""
+"""Every kind of document is parsed into blocks, which are then cut into passages that know their headings."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from typing import NamedTuple
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from textwrap import wrap
 from typing import NamedTuple
-
 from kaiverse.base.errors import InputError
 from kaiverse.language.facts.lexicon import sentences
 from kaiverse.language.text import as_typed
-from kaiverse.memory.documents.blocks import DocumentBlock
-from kaiverse.memory.documents.kinds import READERS
 
-MAX_FILE_BYTES = 20_000_000
 MAX_PASSAGE_CHARS = 600
+
+
+class DocumentBlock(NamedTuple):
+    level: int
+    """The heading's level, starting at 1, or 0 for a paragraph."""
+    text: str
+
+
+def row_blocks(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[DocumentBlock]:
+    """Make a block of each table row, labelled with the column names so that it can be read alone."""
+    for row in rows:
+        cells = zip(chain(header, repeat("")), row, strict=False)
+        named = dict.fromkeys(f"{name}: {cell}" if name else cell for name, cell in cells if cell)
+        yield DocumentBlock(0, "; ".join(named))
 
 
 class DocumentPassage(NamedTuple):
     headings: tuple[str, ...]
     text: str
-
-
-def read_passages(path: Path) -> list[DocumentPassage]:
-    if not (read := READERS.get(path.suffix.lower())):
-        raise InputError(f"only these kinds are read: {', '.join(filter(None, READERS))}")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB")
-    if not (passages := _passages(read(path.read_bytes()))):
-        raise InputError("it holds no text")
-    return passages
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -45,7 +48,7 @@ def _pieces(text: str) -> Iterator[str]:
     yield piece
 
 
-def _passages(blocks: Iterable[DocumentBlock]) -> list[DocumentPassage]:
+def passages_of(blocks: Iterable[DocumentBlock]) -> list[DocumentPassage]:
     headings: dict[int, str] = {}
     found: list[DocumentPassage] = []
     worded = [DocumentBlock(level, as_typed(text)) for level, text in blocks if any(map(str.isalnum, text))]

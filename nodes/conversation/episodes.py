@@ -6,7 +6,7 @@ from kaiverse.base.runs import Run
 from kaiverse.memory.episodes import profile
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.state import ConversationState
-from kaiverse.planning.later import check_ins
+from kaiverse.planning.jobs import check_ins
 from kaiverse.speech.answers import told
 from kaiverse.speech.answers.outcomes import came_to_nothing
 from kaiverse.speech.listening.recollection import of_speaker

@@ -5,8 +5,8 @@ from langgraph.runtime import Runtime
 
 from kaiverse.nodes.life.state import LifeState
 from kaiverse.world.simulation.engine import Engine
-from kaiverse.world.simulation.inbox_notes import read_inbox
-from kaiverse.world.simulation.passing_time import pass_time
+from kaiverse.world.simulation.tick import read_inbox
+from kaiverse.world.simulation.tick import pass_time
 from kaiverse.world.simulation.population import Population
 
 

@@ -9,7 +9,7 @@ from kaiverse.language.text import STOP_WORDS, stem, terms, words
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import earlier_runs
 from kaiverse.planning.later.likeness import examples, most_like, vocabulary
-from kaiverse.planning.later.tools import CANCEL, CHECK_IN, DO, LIST, REMIND, described
+from kaiverse.planning.jobs.tools import CANCEL, CHECK_IN, DO, LIST, REMIND, described
 from kaiverse.planning.plan import Intent
 from kaiverse.tools import phrases
 

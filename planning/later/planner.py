@@ -12,7 +12,7 @@ from kaiverse.planning.later.managing import managing
 from kaiverse.planning.later.requests import Deferred, deferred
 from kaiverse.planning.later.time_words import leading
 from kaiverse.planning.later.times import Meant, meaning, read_time
-from kaiverse.planning.later.tools import DO, REMIND
+from kaiverse.planning.jobs.tools import DO, REMIND
 from kaiverse.planning.local.answers import is_new_goal
 from kaiverse.planning.local.planner import local_plan
 from kaiverse.planning.local.subtasks import sense_of, unaddressed

@@ -13,7 +13,7 @@ from kaiverse.speech.listening.times import Window, moment_name
 from kaiverse.speech.listening.topics import is_usual
 from kaiverse.speech.parts import Answer, Part
 from kaiverse.speech.phrases import cue, heard, sentence
-from kaiverse.storage.life.news import NewsItem
+from kaiverse.storage.society import NewsItem
 
 MOST_TOLD = 3
 RECENT_TURNS = 6

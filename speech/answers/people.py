@@ -8,7 +8,7 @@ from kaiverse.speech.context import SpeechContext
 from kaiverse.speech.listening.topics import is_usual
 from kaiverse.speech.parts import Answer
 from kaiverse.speech.phrases import cue, heard, sentence
-from kaiverse.world.society.acquaintance import how_well
+from kaiverse.world.society import how_well
 
 MOST_TOLD = 4
 ALIKE = 0.4

@@ -17,7 +17,7 @@ from kaiverse.speech.listening.times import Window, read_time, untimed
 from kaiverse.speech.parts import Answer, Part
 from kaiverse.speech.phrases import cue, data, heard, holds, particular, spelt
 from kaiverse.world.characters.character import Character
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 
 FINE = data("cues")["feelings"]["fine"].split()
 

@@ -8,7 +8,7 @@ from kaiverse.base.runs import Run
 from kaiverse.storage.cells import shelves
 from kaiverse.storage.cells.cell import Cell, select
 from kaiverse.storage.database import Database, Row, marks
-from kaiverse.storage.later.jobs import JobRow, JobStore
+from kaiverse.storage.jobs import JobRow, JobStore
 
 
 class Reach(NamedTuple):

@@ -12,7 +12,7 @@ from fakes import CallingModel
 
 from kaiverse import SimulatedClock
 from kaiverse.storage.database import Sqlite, marks
-from kaiverse.storage.record.opening import FILE, open_record
+from kaiverse.storage.opening import FILE, open_record
 from kaiverse.storage.schema import FORMAT_VERSION, _statements, get_meta, set_meta
 from kaiverse.storage.transfer.exporting import export_lines
 
@@ -36,7 +36,7 @@ def urls(request, home):
     """Where the old record is."""
     urls = request.getfixturevalue("server_urls") if request.param == "PostgreSQL" else {}
     if urls:
-        from kaiverse.storage.record.postgres import Postgres
+        from kaiverse.storage.postgres import Postgres
 
         db = Postgres(urls["database_url"])
     else:

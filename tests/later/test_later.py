@@ -158,7 +158,7 @@ def test_jobs_are_listed_and_cancelled_in_talk_and_in_python(house):
 
 
 def test_a_user_has_a_limit_and_takes_their_jobs_and_inbox_when_erased(house, clock, monkeypatch):
-    monkeypatch.setattr("kaiverse.planning.later.agenda.MAX_JOBS", 2)
+    monkeypatch.setattr("kaiverse.planning.jobs.agenda.MAX_JOBS", 2)
     universe = house()
     leo = universe["Leo"]
     replies = [leo.ask(f"remind me in {hours} hours to stretch", "ann").text for hours in (1, 2, 3)]

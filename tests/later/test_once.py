@@ -18,7 +18,7 @@ class Killed(BaseException):
     [
         ("nodes.agent.think.next_stop", "is done"),
         ("nodes.agent.observe.learn_from_call", "may have had its effect"),
-        ("planning.later.falling_due._report", "is done"),
+        ("planning.jobs.falling_due._report", "is done"),
     ],
 )
 def test_a_death_on_the_way_neither_loses_a_task_nor_repeats_it(

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from kaiverse.planning.later.agenda import Order
+from kaiverse.planning.jobs.agenda import Order
 
 LINES = Path(__file__).with_name("wordings.txt").read_text().splitlines()
 WORDINGS = [line.split(" | ") for line in LINES if not line.startswith("#")]

@@ -10,7 +10,7 @@ from living import NOON, Living
 
 from kaiverse.base.life import ASLEEP
 from kaiverse.world.characters.pastimes import Pastime
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 
 MINUTE = timedelta(minutes=1)
 

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from kaiverse.storage.database import Sqlite
-from kaiverse.storage.life.events import EventStore
+from kaiverse.storage.feeds import EventStore
 from kaiverse.storage.schema import migrate
 
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from kaiverse.world.places.worlds import atlas
+from kaiverse.world.places import atlas
 
 WORLDS = {world.name for world in atlas(())}
 

@@ -11,7 +11,7 @@ from living import NOON, Living
 
 from kaiverse.base.errors import UnavailableError
 from kaiverse.storage.database import Sqlite
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 
 MINUTE = timedelta(minutes=1)
 TRIO = ["Leo", "Groq", "X"]

@@ -8,7 +8,7 @@ from living import Living
 
 from kaiverse import World
 from kaiverse.storage.transfer.importing import import_lines
-from kaiverse.world.society.retelling import retold
+from kaiverse.world.retelling import retold
 
 OWN = {"builtin_worlds": False, "worlds": [World(name=name) for name in ("Inn", "Quay", "Mill")]}
 

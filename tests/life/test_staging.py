@@ -13,9 +13,9 @@ from living import NOON, Living
 from kaiverse import KaiverseError, SimulatedClock, Universe, World
 from kaiverse.server import create_app
 from kaiverse.storage.database import Sqlite
-from kaiverse.world.society.leanings import leaning
-from kaiverse.world.society.news import happening
-from kaiverse.world.staging import stage
+from kaiverse.world.society import leaning
+from kaiverse.world.society import happening
+from kaiverse.world import staging
 
 HOUR = timedelta(hours=1)
 STORM = "A storm wrecks two boats."
@@ -71,7 +71,7 @@ def test_gossip_stops_after_three_hops_and_goes_when_the_first_memory_is_forgott
 def test_everyone_witnesses_each_of_several_announcements_in_one_instant(tmp_path):
     with Living(tmp_path, ["Ada", {"name": "Owl", "bedtime": 11, "wake_time": 19}], **OWN) as living:
         for text in ("One.", "Two."):
-            stage.announce(living.life, living.store.encoder, text, None, "good")
+            staging.announce(living.life, living.store.encoder, text, None, "good")
         assert living.life.state("Ada").mood in ("delighted", "cheerful")
         assert living.life.state("Owl").status == "Sleeping"
         living.advance(hours=3)
@@ -84,7 +84,7 @@ def test_everyone_witnesses_each_of_several_announcements_in_one_instant(tmp_pat
 def test_a_direction_beats_sleep_and_the_schedule_lasts_a_restart_and_ends(tmp_path):
     cast = [{"name": "Bram", "schedule": [{"from": 5, "to": 11, "activity": "fishing", "world": "Quay"}]}]
     with Living(tmp_path, cast, start=NOON - 9 * HOUR, **OWN) as living:
-        stage.direct(living.life, living.life.engine.cast[0], "bailing", "Inn", 240)
+        staging.direct(living.life, living.life.engine.cast[0], "bailing", "Inn", 240)
     with Living(tmp_path, cast, start=NOON - 8 * HOUR, **OWN) as living:
         living.advance(hours=4)
         log = [(f"{it.started:%H:%M}", it.activity, it.location) for it in living.life.history("Bram")]
@@ -97,8 +97,8 @@ def test_a_follower_sees_its_cues_at_once_and_the_leader_takes_them_once(tmp_pat
         follower = Living(tmp_path, ["Ada", "Bo"], beside=leader, leading=False, **OWN)
         leader.advance(minutes=2)
         for activity in ("rowing", "bailing"):
-            stage.direct(follower.life, follower.life.engine.cast[1], activity, "Quay", 30)
-        assert stage.announce(follower.life, leader.store.encoder, STORM, "Quay", "bad").witnesses == ["Bo"]
+            staging.direct(follower.life, follower.life.engine.cast[1], activity, "Quay", 30)
+        assert staging.announce(follower.life, leader.store.encoder, STORM, "Quay", "bad").witnesses == ["Bo"]
         foreseen = follower.life.history("Bo")
         leader.advance(minutes=2)
         assert foreseen == leader.life.history("Bo") == follower.life.history("Bo")

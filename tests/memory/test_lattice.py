@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from kaiverse.base.errors import BusyError, InputError, NotFoundError
-from kaiverse.memory.recall import keywords, synapses
+from kaiverse.memory import activation, search
 from kaiverse.storage.vectors.index import BATCH
 
 
@@ -122,7 +122,7 @@ def test_links_lift_a_cell_and_fade(lattice, clock):
 def test_links_are_bounded(store, lattice):
     for n in range(20):
         lattice.link(["hub", f"spoke {n}"])
-    assert store.db.value("SELECT count(*) FROM synapses WHERE cell = 'hub'") == synapses.MAX_LINKS
+    assert store.db.value("SELECT count(*) FROM synapses WHERE cell = 'hub'") == activation.MAX_LINKS
 
 
 def test_an_old_cell_is_found_where_common_words_meet(open_store, monkeypatch):

@@ -5,7 +5,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from kaiverse.memory.documents.passages import MAX_PASSAGE_CHARS, read_passages
+from kaiverse.memory.documents.passages import MAX_PASSAGE_CHARS
+from kaiverse.memory.documents.parsers import read_passages
 
 NOTE = "# Café\n\nThe kiln is fired on Sundays.\n"
 

@@ -4,7 +4,7 @@ import pytest
 from transcripts import add_turn
 
 from kaiverse.language.encoder import unit
-from kaiverse.memory.recall.workspace import CAPACITY
+from kaiverse.memory.activation import CAPACITY
 
 
 def test_yesterdays_observation_reranks_todays_retrieval(open_store, clock, encoder):

@@ -10,7 +10,7 @@ from kaiverse.base.errors import InputError
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.characters.schedule import minute_of, night_around, time_of
-from kaiverse.world.places.worlds import World, world_named
+from kaiverse.world.places import World, world_named
 
 BEDTIME, NIGHT_MINUTES = time(23), 8 * 60
 """The default bedtime and length of sleep when the bundled worlds are off."""

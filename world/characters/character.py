@@ -1,5 +1,7 @@
-"""Who a resident is: its sheet, its hours and its flags."""
+"""Who a resident is: its sheet, its secrets, its hours and its flags."""
 
+from hashlib import blake2b
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, time, timedelta
@@ -7,21 +9,37 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, available_timezones
-
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
-
 from kaiverse.base.errors import InputError, invalid
 from kaiverse.base.life import Drive
 from kaiverse.language.text import words
-from kaiverse.world.characters.cards.books import read_lorebook
-from kaiverse.world.characters.cards.sheets import SOMEONE, read_card
+from kaiverse.world.characters.lorebooks import read_lorebook
+from kaiverse.world.characters.cards import SOMEONE, read_card
 from kaiverse.world.characters.lore import MAX_ENTRIES, Lore
 from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.characters.schedule import MAX_SHIFTS, ClockTime, Shift, check_apart
-from kaiverse.world.characters.secret import Secret
-from kaiverse.world.places.bundled import bundled_setting
+from kaiverse.world.places import bundled_setting
 
 Phrase = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Secret(BaseModel):
+    """A fact that a user is told only once the owner reveals it, or the user is familiar enough."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    text: str = Field(min_length=1, max_length=400, repr=False, description="As the resident would say it.")
+    familiarity: float | None = Field(None, gt=0, lt=1, description="The mark; None if only you reveal it.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_text(cls, given: object) -> object:
+        return {"text": given} if isinstance(given, str) else given
+
+    @property
+    def id(self) -> str:
+        """A hash that identifies the secret in the database, so that its text is not stored there."""
+        return blake2b(self.text.encode(), digest_size=12).hexdigest()
 
 
 class Flags(BaseModel):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from kaiverse.base.life import Drive
 from kaiverse.language.text import bundled
-from kaiverse.world.places.bundled import bundled_setting
+from kaiverse.world.places import bundled_setting
 
 
 class Pastime(BaseModel):

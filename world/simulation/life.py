@@ -5,39 +5,40 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import Literal, NamedTuple
-
 import numpy as np
-
 from kaiverse.base.clock import Clock
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.life import ASLEEP, Activity, MindEvent, SelfState, Vitals
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.store import Store
-from kaiverse.storage.life.events import EventStore
-from kaiverse.storage.life.inbox import NoteStore
-from kaiverse.storage.life.journal import Entry
-from kaiverse.storage.record.forks import Opener
-from kaiverse.world.characters import body, mood
+from kaiverse.storage.feeds import EventStore
+from kaiverse.storage.life import NoteStore
+from kaiverse.storage.life import Entry
+from kaiverse.storage.opening import Opener
+from kaiverse.world.simulation import drives
 from kaiverse.world.characters.cast import checked_cast
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.characters.schedule import Post
-from kaiverse.world.places.worlds import World, atlas
+from kaiverse.world.places import World, atlas
 from kaiverse.world.simulation.dreams import Dreams
 from kaiverse.world.simulation.engine import SUSPENDED, Engine, Feeling
 from kaiverse.world.simulation.goals import Goals
 from kaiverse.world.simulation.meetings import Meetings
-from kaiverse.world.simulation.reading import Readings
+from kaiverse.world.simulation.routine import Readings
 from kaiverse.world.simulation.resident_state import DAY, NEVER, Impression, ResidentState, restore
-from kaiverse.world.simulation.right_now import right_now
 from kaiverse.world.simulation.routine import Pastimes
-from kaiverse.world.simulation.saving import TickSaver
+from kaiverse.world.simulation.engine import TickSaver
 from kaiverse.world.simulation.work import Work, log_work, working
-from kaiverse.world.society.acquaintance import Acquaintance
-from kaiverse.world.society.news import News
-from kaiverse.world.society.ties import Ties
-from kaiverse.world.staging.cues import previewed
+from kaiverse.world.society import Acquaintance
+from kaiverse.world.society import News
+from kaiverse.world.society import Ties
+from kaiverse.world.simulation.cues import previewed
 from kaiverse.world.wording import phrases
+from datetime import datetime
+from kaiverse.base.life import Activity, SelfState
+
+RECENT = 5
 
 
 class _Snapshot(NamedTuple):
@@ -117,21 +118,21 @@ class Life:
             status=shown.status,
             activity=shown.activity,
             reason=shown.reason,
-            mood=mood.mood(levels, variant, impression and impression.feeling)
+            mood=drives.mood(levels, variant, impression and impression.feeling)
             if resident.character.flags.live_selfstate
             else phrases("plain")["mood"],
-            energy_label=mood.energy_label(levels),
+            energy_label=drives.energy_label(levels),
             since_ms=max(0, round((now - (work.started if work else resident.began)) * 1000)),
         )
 
     def vitals(self, name: str) -> Vitals:
         resident, entry, _, levels, _ = self._glance(name)
         return Vitals(
-            drives=dict(zip(body.DRIVES, levels, strict=False)),
-            emotions=mood.emotions(levels),
-            energy=levels[body.ENERGY] * 100,
-            focus=levels[body.FOCUS],
-            social_battery=levels[body.BATTERY],
+            drives=dict(zip(drives.DRIVES, levels, strict=False)),
+            emotions=drives.emotions(levels),
+            energy=levels[drives.ENERGY] * 100,
+            focus=levels[drives.FOCUS],
+            social_battery=levels[drives.BATTERY],
             position=resident.position(entry),
         )
 
@@ -208,7 +209,7 @@ class Life:
             return ""
         glance = self._glance(name)
         impression = glance.resident.impressed(now.timestamp())
-        tone = mood.tone(glance.levels, impression and impression.feeling)
+        tone = drives.tone(glance.levels, impression and impression.feeling)
         return right_now(
             self.state(name),
             now.astimezone(character.zone),
@@ -280,7 +281,7 @@ class Life:
         with population.lock:
             levels = population.levels[resident.index]
             if not self.leading and resident.levels:
-                levels = body.drifted(
+                levels = drives.drifted(
                     np.array(resident.levels), population.course(resident), max(0, now - resident.saved)
                 )
             work = None if since is None else working(resident, since)
@@ -309,3 +310,30 @@ class Life:
 
 def _moment(at: float) -> datetime:
     return datetime.fromtimestamp(at, UTC)
+
+
+def right_now(
+    state: SelfState, local: datetime, why_here: str, company: list[str], earlier: list[Activity], tone: str
+) -> str:
+    """Format the block. `local` is the resident's local time, and `earlier` is its log of the last hour."""
+    past = [
+        f"{entry.started.astimezone(local.tzinfo):%H:%M} {entry.activity} ({entry.location})"
+        for entry in earlier[-RECENT:]
+        if entry.ended
+    ]
+    more = f" and {len(company) - RECENT} more" if len(company) > RECENT else ""
+    minutes = state.since_ms // 60_000
+    lines = {
+        "Time": f"{local:%A %H:%M} ({local.tzinfo})",
+        "Place": f"{state.location}, because {why_here}",
+        "Status": state.status,
+        "Activity": state.activity,
+        "Reason": state.reason,
+        "Since": f"{minutes} min ago" if minutes else "just now",
+        "Mood": state.mood,
+        "Energy": state.energy_label,
+        "Also here": ", ".join(company[:RECENT]) + more,
+        "The last hour": "; ".join(past),
+        "Tone": tone,
+    }
+    return "\n".join(["[YOU RIGHT NOW]", *(f"{label}: {text}" for label, text in lines.items() if text)])

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from kaiverse.base.errors import BusyError
 from kaiverse.base.life import Drive, EventKind, Kind, Status
-from kaiverse.storage.life.events import Draft
-from kaiverse.storage.life.journal import Entry
-from kaiverse.world.characters import body
-from kaiverse.world.characters.predictions import Predictions
-from kaiverse.world.places.worlds import World
+from kaiverse.storage.feeds import Draft
+from kaiverse.storage.life import Entry
+from kaiverse.world.simulation import drives
+from kaiverse.world.simulation.predictions import Predictions
+from kaiverse.world.places import World
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
 
 RETRY_SECONDS = 10 * MINUTE
@@ -66,7 +66,7 @@ class Population:
         self._world_numbers = {name: number for number, name in enumerate(self.worlds)}
         self.now = now
         """The moment that `levels` describe."""
-        self.levels = np.tile(np.array(body.START), (len(residents), 1))
+        self.levels = np.tile(np.array(drives.START), (len(residents), 1))
         self.courses = np.zeros((2, *self.levels.shape))
         self.predictions = Predictions(len(residents))
         self.until = np.zeros(len(residents))
@@ -78,11 +78,11 @@ class Population:
         self.approachable = np.zeros(len(residents), dtype=bool)
         self.unsaved = Unsaved()
 
-    def course(self, resident: ResidentState) -> body.Levels:
+    def course(self, resident: ResidentState) -> drives.Levels:
         world = self.worlds.get(resident.world)
         # A shift counts as Idle here, because nobody works at full effort for all of it.
         status = "Idle" if resident.posted else resident.entry.status
-        return body.course(status, resident.relief, world.gravity if world else 1.0)
+        return drives.course(status, resident.relief, world.gravity if world else 1.0)
 
     def mirror(self, resident: ResidentState) -> None:
         """Update the arrays from the resident's current activity, and mark the resident as unsaved."""
@@ -120,13 +120,13 @@ class Population:
             resident.until = until
             self.mirror(resident)
 
-    def stir(self, resident: ResidentState, what: body.Stir) -> None:
+    def stir(self, resident: ResidentState, what: drives.Stir) -> None:
         with self.lock:
-            self.levels[resident.index] = body.stirred(self.levels[resident.index], what)
+            self.levels[resident.index] = drives.stirred(self.levels[resident.index], what)
             self.unsaved.residents.add(resident.index)
 
     def needs(self, resident: ResidentState) -> dict[Drive, float]:
-        return body.needs(self.levels[resident.index].tolist(), resident.character.temperament)
+        return drives.needs(self.levels[resident.index].tolist(), resident.character.temperament)
 
     def urge(self, resident: ResidentState) -> Drive:
         """Return the resident's most urgent drive."""

@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field, TypeAdapter
 
 from kaiverse.base.life import ASLEEP, Drive
-from kaiverse.storage.life.journal import Entry
+from kaiverse.storage.life import Entry
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.schedule import Post, posts
 from kaiverse.world.wording import fill, phrases

@@ -1,21 +1,37 @@
-"""A resident's routine: sleep, morning and evening activities, and pastimes that relieve a drive."""
+"""What a resident does by itself: sleep, morning and evening, shifts, reading, and pastimes for its drives."""
 
 from collections.abc import Sequence
 from random import Random
-
 from kaiverse.base.life import Drive, Kind, Status
-from kaiverse.world.characters.body import DRIVES
+from kaiverse.world.simulation.drives import DRIVES
 from kaiverse.world.characters.character import is_of_the_fleet
 from kaiverse.world.characters.pastimes import Pastime, everyday, general_pastimes
 from kaiverse.world.simulation.population import NextActivity
 from kaiverse.world.simulation.resident_state import MINUTE, NEVER, ResidentState
 from kaiverse.world.wording import fill, say
+from kaiverse.world.characters.schedule import Post
+from kaiverse.world.simulation.population import NextActivity, Population
+from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
+from random import Random
+from kaiverse.memory.documents.library import Library
+from kaiverse.storage.feeds import EventStore
+from kaiverse.world.simulation.population import NextActivity
+from kaiverse.world.simulation.resident_state import HOUR, ResidentState
+from kaiverse.world.wording import excerpt, say
 
 SHORTEST = 10 * MINUTE
 NOT_REPEATED = 6
 OWN_WEIGHT, LOCAL_WEIGHT = 3, 2
 OWN_ANYWAY = 0.5
 """The chance of doing one of its own activities although none suits its strongest drive."""
+
+STRETCH_MINUTES = (30, 50)
+"""A post is one log entry, but is simulated in stretches this long, between which the resident can chat."""
+
+READINGS_PER_TICK = 4
+DOCS_SHARE, FEED_SHARE = 0.75, 0.15
+FRESH_NEWS, NEWEST_EVENTS = 3 * HOUR, 30
+QUOTED_CHARS = 70
 
 
 def stock(key: str, kind: Kind, status: Status, until: float, random: Random) -> NextActivity:
@@ -126,3 +142,66 @@ def _of_the_role(resident: ResidentState, urge: Drive, random: Random) -> Pastim
     return Pastime.model_construct(
         activity=doing, status="Working", reason=random.choice(everyday()["role_reasons"])
     )
+
+
+def keep_post(population: Population, resident: ResidentState, post: Post, now: float) -> None:
+    random, entry = resident.random(now, stream=5), resident.entry
+    until = min(post.end, now + random.randint(*STRETCH_MINUTES) * MINUTE)
+    with population.lock:
+        # Work includes breaks and company, so it relieves any drive except fatigue.
+        urge = population.urge(resident)
+        relief = None if urge == "fatigue" else urge
+        placed = resident.character.flags.world_presence and post.world in population.worlds
+        world = post.world if placed and post.world else resident.world
+        same = (entry.kind, entry.activity, entry.reason) == ("post", post.activity, post.reason)
+        if same and world == resident.world and entry.location == resident.place(post.status):
+            resident.relief = relief
+            population.prolong(resident, until)
+            return
+        if world != resident.world:
+            resident.visited[resident.world] = now
+            resident.world, resident.place_reason = world, post.place_reason
+            population.predictions.note(resident.index, "move", now)
+        resident.next_move = post.end
+        plan = NextActivity("post", post.status, post.activity, post.reason, until, relief)
+        population.begin(resident, plan, now)
+
+
+class Readings:
+    def __init__(self, library: Library, events: EventStore | None) -> None:
+        """`events` is None outside the bundled setting, and residents then read only the docs."""
+        self._library, self._events = library, events
+        self._left = 0
+
+    def new_tick(self) -> None:
+        self._left = READINGS_PER_TICK
+
+    def plan(self, resident: ResidentState, now: float, random: Random) -> NextActivity | None:
+        """Return a reading activity, or None if there is nothing to read or it is not chosen this time."""
+        if not self._left or resident.entry.kind == "reading":
+            return None
+        self._left -= 1
+        if random.random() < DOCS_SHARE and (doing := self._passage(random)):
+            minutes = random.randint(20, 45)
+        elif random.random() < FEED_SHARE and (doing := self._news(resident, now, random)):
+            minutes = random.randint(10, 20)
+        else:
+            return None
+        reason = say("urges", "curiosity", random)
+        return NextActivity("reading", "Idle", doing, reason, lasting(resident, now, minutes), "curiosity")
+
+    def _passage(self, random: Random) -> str | None:
+        hit = self._library.sample(random)
+        if hit is None:
+            return None
+        opening = excerpt(hit.text.lstrip("#>*- "), QUOTED_CHARS).rstrip(".")
+        return say("activities", "passage", random, source=hit.source or "", opening=opening)
+
+    def _news(self, resident: ResidentState, now: float, random: Random) -> str | None:
+        """Describe reading about the latest meeting or dream of other residents, if there is a recent one."""
+        latest = self._events.latest(["meeting", "dream"], NEWEST_EVENTS) if self._events else []
+        for event in reversed(latest):
+            one, other = event.resident, event.data.get("with", "")
+            if 0 <= now - event.at.timestamp() < FRESH_NEWS and resident.name not in (one, other):
+                return say("activities", f"{event.kind}_news", random, one=one, other=other)
+        return None

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from kaiverse.storage.life.journal import ActivityStore, Entry
-from kaiverse.world.characters import body
+from kaiverse.storage.life import ActivityStore, Entry
+from kaiverse.world.simulation import drives
 from kaiverse.world.characters.character import Character
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, NEVER, ResidentState, restore, salt_for
 from kaiverse.world.simulation.routine import Pastimes, by_the_clock, lasting, stock
-from kaiverse.world.staging.posts import keep_post
+from kaiverse.world.simulation.routine import keep_post
 from kaiverse.world.wording import phrases
 
 GRACE = 5 * MINUTE
@@ -102,7 +102,7 @@ class Starter:
         )
         away = abs(now - seen) > GRACE
         lived = max(0.0, (seen if away else now) - resident.saved)
-        population.levels[resident.index] = body.drifted(
+        population.levels[resident.index] = drives.drifted(
             np.array(resident.levels), population.course(resident), lived
         )
         population.predictions.rows[resident.index] = resident.predictions

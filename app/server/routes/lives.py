@@ -13,7 +13,7 @@ from kaiverse.core import Core
 from kaiverse.server.routes import staging
 from kaiverse.server.service import RESIDENT_PATH, Named, Serving
 from kaiverse.world.characters.character import Character
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 
 MAX_LISTED, MAX_ACQUAINTANCES = 500, 20
 

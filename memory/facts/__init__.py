@@ -1,1 +1,0 @@
-"""How a fact is corrected and forgotten."""

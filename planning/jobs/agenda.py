@@ -1,0 +1,107 @@
+"""Add, list and cancel a resident's scheduled jobs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from secrets import token_hex
+
+from pydantic import BaseModel
+
+from kaiverse.base.errors import InputError, NotFoundError
+from kaiverse.base.later import Job
+from kaiverse.base.transcript import Call, Turn
+from kaiverse.language.dates import Timetable
+from kaiverse.planning.plan import Progress
+from kaiverse.storage.jobs import JobKind, JobRow, JobStore
+from kaiverse.storage.feeds import MessageStore
+from kaiverse.storage.runs import RunStore
+from kaiverse.storage.transcripts import TranscriptStore
+
+MAX_JOBS = 200
+"""The most jobs that one user may have with one resident."""
+CANCELLED, REPLACED = "it was cancelled", "its next time has come"
+
+
+class Order(BaseModel):
+    """A job's body in the record."""
+
+    text: str
+    timetable: Timetable
+    plan: str = ""
+    """A task's plan is written when it is asked for, so that doing it needs no planner and no model."""
+    commands: list[str] = []
+    """The shell commands that the user's own words ordered."""
+    thread: str | None = None
+    """The thread in which the job was requested, and in which its result appears."""
+    trusted: bool = False
+    """Whether its text and its plan are certainly free of any stranger's text."""
+
+
+@dataclass(frozen=True)
+class Agenda:
+    job_store: JobStore
+    message_store: MessageStore
+    runs: RunStore
+    now: Callable[[], datetime]
+    zone: str
+    reaches_out: bool
+
+    def add(self, user: str | None, kind: JobKind, order: Order) -> Job:
+        """Add a job. If the user already has an identical one, return that instead."""
+        with self.job_store.db.transaction():
+            rows = self.job_store.of(user, [kind] if kind == "check_in" else ["reminder", "task"])
+            if same := [row for row in rows if row.kind == kind and _is_same(row, order)]:
+                return as_job(same[0])
+            if len(rows) >= MAX_JOBS:
+                raise InputError(f"I can keep {MAX_JOBS} reminders and tasks for you. Cancel one first.")
+            due = order.timetable.first.timestamp()
+            return as_job(self.job_store.add(user, token_hex(4), kind, due, order.model_dump_json()))
+
+    def jobs(self, user: str | None) -> list[Job]:
+        return [as_job(row) for row in self.job_store.of(user)]
+
+    def cancel(self, user: str | None, job_id: str) -> Job:
+        with self.job_store.db.transaction():
+            if not (row := self.job_store.remove(user, job_id)):
+                raise NotFoundError(
+                    f"{self.job_store.resident} has no reminder or task with the id {job_id!r}."
+                )
+            self.lapse_approvals(row, CANCELLED)
+        return as_job(row)
+
+    def lapse_approvals(self, row: JobRow, reason: str) -> None:
+        """End the job's runs that wait for approval, and note that in the transcript. Needs a transaction."""
+        order = Order.model_validate_json(row.body)
+        outcome = f"“{order.text}” no longer waits for approval, as {reason}. The call was not made."
+        for stored in self.runs.waiting_tasks(row.user):
+            run, progress = stored.run, Progress.model_validate_json(stored.progress or "")
+            # A run stored without a job id is matched by its goal and plan.
+            its = progress.job == row.id if progress.job else (run.goal, run.plan) == (order.text, order.plan)
+            if not (its and progress.waiting and self.runs.take(run.id, "needs_approval")):
+                continue
+            self.runs.save(run.model_copy(update={"status": "refused", "outcome": outcome}), row.user)
+            transcript = TranscriptStore(self.job_store.db, row.resident, row.user, order.thread)
+            transcript.settle(progress.turn, "lapsed")
+            call = Call(id=token_hex(4), tool=progress.waiting.tool, arguments={}, status="lapsed")
+            call.trusted = call.trusted_arguments = order.trusted
+            turn = Turn(id=transcript.next_id(), at=self.now(), kind="delivery", calls=[call], reply=outcome)
+            transcript.put(turn.model_copy(update={"trusted": order.trusted}))
+
+
+def as_job(row: JobRow) -> Job:
+    order = Order.model_validate_json(row.body)
+    return Job(
+        id=row.id,
+        kind="task" if row.kind == "task" else "reminder",
+        text=order.text,
+        next_at=datetime.fromtimestamp(row.due, UTC),
+        repeats=order.timetable.repeats,
+        zone=order.timetable.zone,
+    )
+
+
+def _is_same(row: JobRow, order: Order) -> bool:
+    if row.due != order.timetable.first.timestamp():
+        return False
+    old = Order.model_validate_json(row.body)
+    return (old.text, old.plan, old.timetable.repeats) == (order.text, order.plan, order.timetable.repeats)

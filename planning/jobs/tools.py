@@ -1,0 +1,122 @@
+"""The tools with which a plan schedules. Every resident has them, as they grant no new permissions."""
+
+from collections.abc import Callable
+from functools import partial
+
+from kaiverse.base.errors import InputError, KaiverseError
+from kaiverse.base.later import Job
+from kaiverse.planning.jobs import check_ins
+from kaiverse.planning.jobs.agenda import Agenda, Order
+from kaiverse.language.dates import Timetable, due_time, written_moment
+from kaiverse.tools.tool import TEXT, Arguments, CallContext, Tool, ToolOptions, ToolResult, text_schema
+
+REMIND, DO, LIST, CANCEL, CHECK_IN = (
+    "remind_later",
+    "do_later",
+    "list_later",
+    "cancel_later",
+    "allow_check_ins",
+)
+RESTATE = (
+    "Give an ISO time, then an IANA zone if it is not the local one, then an RRULE if it repeats, "
+    'as in "2027-03-26T15:00 Asia/Tokyo FREQ=MONTHLY;BYDAY=-1FR". Leave nothing out, or else ask the user'
+)
+Commands = Callable[[str, str | None], list[str]]
+"""Gets a goal and its user, and gives the shell commands that it orders for later."""
+
+
+def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
+    when = '"in 90 minutes", or ISO time [zone] [RRULE]: "2027-03-02T07:00 Asia/Tokyo FREQ=DAILY".'
+    remind = text_schema(text="What to remind you of.", when=when)
+    do = text_schema(what="The task's name.", plan="Python code that calls the tools.", when=when)
+    ids, allowed = _schema_of_one("ids", {"type": "array", "items": TEXT}), _schema_of_one("allowed", {"type": "boolean"})
+    tools = [
+        _tool(REMIND, "Send the user a reminder at a later time.", remind, partial(_remind, agenda)),
+        _tool(DO, "Call tools at a later time, not now.", do, partial(_do, agenda, commands)),
+        _tool(LIST, "List the user's reminders and tasks.", text_schema(), partial(_list, agenda)),
+        _tool(CANCEL, "Cancel reminders and tasks.", ids, partial(_cancel, agenda)),
+        _tool(CHECK_IN, "Set whether you may write to the user first.", allowed, partial(_allow, agenda)),
+    ]
+    return {tool.name: tool for tool in tools if tool.name != CHECK_IN or agenda.reaches_out}
+
+
+def _schema_of_one(name: str, field: Arguments) -> Arguments:
+    return {"type": "object", "properties": {name: field}, "required": [name]}
+
+
+def _tool(
+    name: str, description: str, schema: Arguments, call: Callable[[Arguments, CallContext], ToolResult]
+) -> Tool:
+    def guarded(arguments: Arguments, context: CallContext) -> ToolResult:
+        try:
+            return call(arguments, context)
+        except KaiverseError as error:
+            return ToolResult(kind="error", text=str(error))
+
+    options = ToolOptions(read_only=name == LIST, trusted=True)
+    return Tool(name, description, schema, guarded, options, lambda _: None, lendable=False)
+
+
+def _timetable(agenda: Agenda, when: str) -> Timetable:
+    if not (due := due_time(when, agenda.now(), agenda.zone)):
+        raise InputError(f"I cannot read “{when}” as a time.")
+    return due.timetable
+
+
+def _remind(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
+    order = Order(
+        text=arguments["text"],
+        timetable=_timetable(agenda, arguments["when"]),
+        thread=call.thread,
+        trusted=call.trusted,
+    )
+    return _confirmation(f"I'll remind you {order.timetable.in_words}", agenda.add(call.user, "reminder", order))
+
+
+def _do(agenda: Agenda, commands: Commands, arguments: Arguments, call: CallContext) -> ToolResult:
+    order = Order(
+        text=arguments["what"],
+        timetable=_timetable(agenda, arguments["when"]),
+        plan=arguments["plan"],
+        commands=commands(call.goal, call.user) if "shell" in arguments["plan"] else [],
+        thread=call.thread,
+        trusted=call.trusted,
+    )
+    return _confirmation(f"I'll do this {order.timetable.in_words}", agenda.add(call.user, "task", order))
+
+
+def _confirmation(promise: str, job: Job) -> ToolResult:
+    return ToolResult(kind="ok", text=f"{promise}: {job.text}", value=job.model_dump(mode="json"))
+
+
+def described(job: Job) -> str:
+    when = written_moment(job.next_at, job.zone)
+    return f"“{job.text}”, " + (f"{job.repeats}, next on {when}" if job.repeats else f"on {when}")
+
+
+def _list(agenda: Agenda, _: Arguments, call: CallContext) -> ToolResult:
+    jobs = agenda.jobs(call.user)
+    text = "\n".join(f"{job.kind.capitalize()}: {described(job)}" for job in jobs)
+    value = [job.model_dump(mode="json") for job in jobs]
+    text = text or "You have no reminders or scheduled tasks."
+    return ToolResult(kind="ok", text=text, value=value, untrusted=_any_untrusted(agenda, call.user))
+
+
+def _any_untrusted(agenda: Agenda, user: str | None) -> bool:
+    return not all(Order.model_validate_json(row.body).trusted for row in agenda.job_store.of(user))
+
+
+def _cancel(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
+    with agenda.job_store.db.transaction():
+        untrusted = _any_untrusted(agenda, call.user)
+        jobs = [agenda.cancel(call.user, job_id) for job_id in dict.fromkeys(arguments["ids"])]
+    text = "\n".join(f"I've cancelled {described(job)}." for job in jobs)
+    text = text or "You have no such reminder or scheduled task."
+    return ToolResult(kind="ok", text=text, value=len(jobs), untrusted=untrusted)
+
+
+def _allow(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
+    check_ins.allow(agenda, call.user or "", arguments["allowed"])
+    if arguments["allowed"]:
+        return ToolResult(kind="ok", text="All right, I'll check in with you again.")
+    return ToolResult(kind="ok", text="All right, I won't write first again, except for what you schedule.")

@@ -1,1 +1,0 @@
-"""The tables for scheduled jobs and for each user's inbox."""

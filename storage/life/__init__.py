@@ -1,1 +1,0 @@
-"""The tables of the residents' lives: the activity log, the inbox and the events."""

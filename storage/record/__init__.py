@@ -1,1 +1,0 @@
-"""Opening the record, and sharing it between processes."""

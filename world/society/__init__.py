@@ -1,1 +1,0 @@
-"""Relations among residents and with users: friendships, familiarity, news and secrets."""

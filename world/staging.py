@@ -1,0 +1,69 @@
+"""The owner's two ways to make something happen: `direct` and `announce`."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import cast, get_args
+
+from kaiverse.base.errors import InputError
+from kaiverse.base.life import Announcement, Tone
+from kaiverse.language.encoder import Encoder
+from kaiverse.language.text import checked
+from kaiverse.world.characters.character import Character
+from kaiverse.world.characters.schedule import Post
+from kaiverse.world.places import world_named
+from kaiverse.world.simulation.tick import read_inbox
+from kaiverse.world.simulation.life import Life
+from kaiverse.world.simulation.resident_state import MINUTE
+from kaiverse.world.society import leaning
+from kaiverse.world.society import happening
+from kaiverse.world.simulation.cues import Cue, Directed, Witnessed, written
+from kaiverse.world.wording import phrases
+
+MAX_ACTIVITY_CHARS, MAX_ANNOUNCEMENT_CHARS = 200, 500
+MAX_MINUTES = 7 * 24 * 60
+
+
+def direct(life: Life, who: Character, activity: str, world: str | None, minutes: float) -> None:
+    activity = _one_line(checked(activity, "activity", MAX_ACTIVITY_CHARS))
+    if isinstance(minutes, bool) or not isinstance(minutes, int | float) or not 0 < minutes <= MAX_MINUTES:
+        raise InputError(
+            f"minutes must be above 0 and at most {MAX_MINUTES:,} (a week), not {minutes!r:.40}."
+        )
+    if world is not None:
+        world = world_named(life.worlds, world, f"Directing {who.name}: world")
+        if not who.flags.world_presence:
+            raise InputError(f"{who.name} has world_presence off, so it cannot be sent to {world}.")
+    now, reasons = life.engine.now(), (phrases(part)["direction"][0] for part in ("reasons", "places"))
+    post = Post(now, now + minutes * MINUTE, activity, world, "Working", *reasons)
+    _give(life, [who.name], Directed(post=post), now)
+
+
+def announce(life: Life, encoder: Encoder, text: str, where: str | None, tone: Tone | None) -> Announcement:
+    text = _one_line(checked(text, "announcement", MAX_ANNOUNCEMENT_CHARS))
+    if tone not in (None, *get_args(Tone)):
+        raise InputError(f"tone must be good, bad or neutral, not {tone!r:.40}.")
+    where = None if where is None else world_named(life.worlds, where, "Announcement: where")
+    tone = tone or cast(Tone, leaning("announcements", text, encoder))
+    there = None if where is None else set(life.present(where))
+    witnesses = [who for who in life.engine.cast if there is None or who.name in there]
+    item, names = happening(text, where, life.engine.now()), [who.name for who in witnesses]
+    for who in witnesses:
+        life.news.learn(who, item)
+    _give(life, names, Witnessed(id=item.id, text=text, where=where, tone=tone), item.happened)
+    at = datetime.fromtimestamp(item.happened, UTC)
+    return Announcement(id=item.id, at=at, text=text, where=where, tone=tone, witnesses=names)
+
+
+def _give(life: Life, names: Sequence[str], cue: Cue, now: float) -> None:
+    """Send a cue through the inbox, so that it is not lost if another process turns out to be the leader."""
+    engine = life.engine
+    with engine.turn:
+        engine.saver.inbox.send_to_all(names, written(cue), now)
+        if engine.leading:
+            engine.follow_the_clock()
+            read_inbox(engine, now)
+            engine.save()
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,1 +1,0 @@
-"""What the owner makes happen: schedules, directions and announcements."""
