@@ -27,8 +27,8 @@ from kaiverse.storage import apprenticeship
 from kaiverse.storage.cells import skills
 from kaiverse.storage.database import Database
 from kaiverse.storage.feeds import EventStore
-from kaiverse.storage.life import NoteStore
 from kaiverse.storage.leadership import Leadership
+from kaiverse.storage.life import NoteStore
 from kaiverse.storage.runs import in_flight, mark_interrupted, noting_abandoned
 from kaiverse.tools.arguments import Filler
 from kaiverse.tools.tool import Tool

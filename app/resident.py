@@ -41,8 +41,8 @@ from kaiverse.storage.transcripts import TranscriptStore
 from kaiverse.tools.calling import callers_loop
 from kaiverse.tools.option import Candidate
 from kaiverse.wiring import agent_context
-from kaiverse.world.characters.character import Character
 from kaiverse.world import staging
+from kaiverse.world.characters.character import Character
 
 T = TypeVar("T")
 OWN_GOAL_STEPS = 3

@@ -13,8 +13,7 @@ from kaiverse.core import Core
 from kaiverse.language.model import ModelClient
 from kaiverse.memory.episodes.distilling import Distiller
 from kaiverse.memory.episodes.episodes import Episodes
-from kaiverse.storage.jobs import JobRow, due_by
-from kaiverse.storage.jobs import note_attendance
+from kaiverse.storage.jobs import JobRow, due_by, note_attendance
 from kaiverse.storage.schema import get_meta
 
 

@@ -23,8 +23,8 @@ from kaiverse.planning.permission import Policy
 from kaiverse.resident import Resident
 from kaiverse.storage.transfer.exporting import export_lines
 from kaiverse.ticker import Ticker, Timekeeper
-from kaiverse.world.characters.character import Character
 from kaiverse.world import staging
+from kaiverse.world.characters.character import Character
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

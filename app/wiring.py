@@ -12,8 +12,8 @@ from kaiverse.offline.planner.planner import OfflinePlanner
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.agenda import Agenda
-from kaiverse.planning.later.planner import commands_for_later
 from kaiverse.planning.jobs.tools import timekeeping
+from kaiverse.planning.later.planner import commands_for_later
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
 from kaiverse.speech.context import SpeechContext
 from kaiverse.storage.apprenticeship import ApprenticeStore

@@ -74,11 +74,15 @@ def _of_the_user(
     cells = [*(it.cell for it in facts), *(it.cell.id for it in found)]
     facts = [it for it in facts if it.at.date() != today or it.source not in in_view]
     untrusted = {cell.id for cell in by_ids(context.store.db, [it.cell for it in facts]) if not cell.trusted}
-    profile = [(f"({written_day(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell not in untrusted) for it in facts]
+    profile = [
+        (f"({written_day(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell not in untrusted) for it in facts
+    ]
     episodes: dict[bool, list[tuple[str, bool]]] = {False: [], True: []}
     for it in found:
         if it.at.date() != today or it.cell.text not in in_view:
-            episodes[it.pasted].append((f"({written_day(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell.trusted))
+            episodes[it.pasted].append(
+                (f"({written_day(it.at)}) {it.text[:MAX_QUOTED_CHARS]}", it.cell.trusted)
+            )
     return [
         *_by_trust(profile, "profile", 0.2),
         *_by_trust([it for it in episodes[False] if it not in profile], "told", 0.4),

@@ -7,14 +7,11 @@ Strengths halve over time. So that rows never need updating, each is stored as a
 the number of half-lives since 1970.
 """
 
-from math import log2
-from collections.abc import Iterator, Sequence
-from itertools import permutations
-from kaiverse.storage import recall
-from kaiverse.storage.cells.cell import Cell
-from kaiverse.storage.database import Database
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from itertools import permutations
+from math import log2
+
 from kaiverse.language.encoder import Encoder
 from kaiverse.storage import recall
 from kaiverse.storage.cells.cell import Cell, by_ids
@@ -89,13 +86,17 @@ class Workspace:
     def post(self, cell_id: str, salience: float, user: str | None = None) -> None:
         """Put a cell in the workspace with a salience from 0 to 1. The weakest entry may drop out."""
         level = _level(min(salience, 1.0), self._now().timestamp(), WORKSPACE_HALF_LIFE)
-        recall.post_to_workspace(self._db, self._resident, user, cell_id, level, crowding=CROWDING, kept=CAPACITY)
+        recall.post_to_workspace(
+            self._db, self._resident, user, cell_id, level, crowding=CROWDING, kept=CAPACITY
+        )
 
     def entries(self, user: str | None = None, limit: int = CAPACITY) -> list[tuple[Cell, float]]:
         """The cells with their salience now, strongest first."""
         levels = recall.workspace_levels(self._db, self._resident, user, limit)
         now = self._now().timestamp()
-        return [(cell, _strength(levels[cell.id], now, WORKSPACE_HALF_LIFE)) for cell in by_ids(self._db, levels)]
+        return [
+            (cell, _strength(levels[cell.id], now, WORKSPACE_HALF_LIFE)) for cell in by_ids(self._db, levels)
+        ]
 
     def broadcast(self, user: str | None = None) -> tuple[Cell, float] | None:
         return next(iter(self.entries(user, 1)), None)

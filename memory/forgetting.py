@@ -1,29 +1,21 @@
 """Forget a cell with its other forms, its history and all that repeats it; erase a user; retract turns."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
+
+import numpy as np
+
 from kaiverse.language.facts.quotation import Quotations
 from kaiverse.memory.blanking import Spread, blank_run, blank_turns, roots, strings
 from kaiverse.storage import apprenticeship
-from kaiverse.storage.cells import erasing, supersessions
-from kaiverse.storage.cells.cell import Cell, by_ids, copies
+from kaiverse.storage.cells import erasing, provenance, shelves, supersessions
+from kaiverse.storage.cells.cell import Cell, by_ids, copies, with_history
 from kaiverse.storage.cells.erasing import Reach
 from kaiverse.storage.database import Database, Row
 from kaiverse.storage.jobs import JobStore
-from collections.abc import Iterator, Sequence
-import numpy as np
-from kaiverse.language.text import terms
-from kaiverse.storage.cells import provenance, shelves
-from kaiverse.storage.cells.cell import Cell, by_ids, with_history
-from kaiverse.storage.database import Database
-from kaiverse.storage.transcripts import TranscriptStore
-from collections.abc import Collection, Sequence
-from kaiverse.storage.cells import erasing, provenance, shelves, supersessions
-from kaiverse.storage.cells.cell import Cell, by_ids
-from kaiverse.storage.database import Database
 from kaiverse.storage.transcripts import TranscriptStore
 
 _QUOTING_REGIONS = ("agency", "conversation", "dreams")

@@ -18,10 +18,9 @@ from kaiverse.language.facts.corrections import as_it_stands
 from kaiverse.language.facts.descriptions import means_everything, meant
 from kaiverse.language.text import checked, terms
 from kaiverse.memory import forgetting
+from kaiverse.memory.activation import Workspace, strengthen_synapses
 from kaiverse.memory.blanking import roots
-from kaiverse.memory.activation import strengthen_synapses
 from kaiverse.memory.search import CellSearch, Scored
-from kaiverse.memory.activation import Workspace
 from kaiverse.storage.cells import shelves, supersessions
 from kaiverse.storage.cells.cell import (
     MAX_CELL_CHARS,

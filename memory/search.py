@@ -1,26 +1,20 @@
 """Hybrid recall: vectors and keywords find cells, and activation spreads from them along synapses."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from math import log
-from kaiverse.language.text import terms
-from kaiverse.storage import recall
-from kaiverse.storage.cells.cell import Cell
-from kaiverse.storage.cells.shelves import Shelf
-from kaiverse.storage.database import Database
-from collections.abc import Mapping
+
 import numpy as np
+
 from kaiverse.language.encoder import Encoder, Vector, unit
 from kaiverse.language.minilm import MiniLM
-from kaiverse.language.text import stem, tokenise, words
-from collections.abc import Sequence
-from functools import cached_property
-import numpy as np
-from kaiverse.language.encoder import Encoder, Vector
-from kaiverse.storage.cells.supersessions import current
+from kaiverse.language.text import stem, terms, tokenise, words
 from kaiverse.memory.activation import Synapse, learned_synapses, synapses_in_time
+from kaiverse.storage import recall
 from kaiverse.storage.cells.cell import Cell, by_ids, by_seqs
 from kaiverse.storage.cells.shelves import Shelf
+from kaiverse.storage.cells.supersessions import current
 from kaiverse.storage.database import Database
 from kaiverse.storage.vectors.index import Index
 

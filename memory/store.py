@@ -13,12 +13,12 @@ from kaiverse.base.errors import BusyError, InputError, KaiverseError
 from kaiverse.base.memories import Erasure
 from kaiverse.language.encoder import Encoder, Vector
 from kaiverse.language.text import checked
-from kaiverse.memory.documents.library import Library
 from kaiverse.memory import forgetting
+from kaiverse.memory.documents.library import Library
 from kaiverse.memory.lattice import MAX_USER_CHARS, Lattice
 from kaiverse.storage.cells.cell import Cell, any_stored
-from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.feeds import MessageStore
+from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.opening import FOLDER, open_record
 from kaiverse.storage.schema import default_meta, delete_meta, get_meta, set_meta
 from kaiverse.storage.vectors.chroma import ChromaFolder, ChromaServer

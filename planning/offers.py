@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from kaiverse.language.dates import time_at
 from kaiverse.language.model import ModelError
 from kaiverse.language.reading import Kind, read
 from kaiverse.language.text import words
 from kaiverse.planning.deps import PlanningDeps, prompts
 from kaiverse.planning.history import TURNS_BACK, calls_in_view, results_in_view
-from kaiverse.language.dates import time_at
 from kaiverse.planning.jobs.tools import DO
 from kaiverse.planning.plan import PlannedCall, Progress, Stop
 from kaiverse.planning.running.program import program

@@ -1,22 +1,18 @@
 """The tables that have subscribers: the universe's events, and each user's inbox."""
 
+import json
 import logging
 import threading
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, Generic, Protocol, TypeVar
-from kaiverse.base.errors import UnavailableError
-from kaiverse.storage.database import Database
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from kaiverse.base.errors import UnavailableError
+from kaiverse.base.later import Message
 from kaiverse.base.life import EventKind, MindEvent
 from kaiverse.storage.database import Database, Row, marks
-import time
-from datetime import datetime
-from kaiverse.base.later import Message
-from kaiverse.storage.database import Database
 
 POLL_SECONDS = 0.5
 PARTING_SECONDS = 1.0

@@ -3,15 +3,12 @@
 A job is changed by compare-and-set, so only one of several competing processes succeeds.
 """
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
-from kaiverse.storage.database import Database, marks
-from typing import NamedTuple
-from kaiverse.storage.database import Database
 import json
+from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
-from kaiverse.storage.database import Database
+from typing import Literal, NamedTuple
+
+from kaiverse.storage.database import Database, marks
 from kaiverse.storage.schema import get_meta, set_meta
 
 JobKind = Literal["reminder", "task", "check_in"]

@@ -1,12 +1,10 @@
 """The activity log, the saved state of each life, and the notes that other processes leave for the ticker."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
-from kaiverse.storage.database import Database
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from time import time_ns
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import uuid4
+
 from kaiverse.storage.database import Database
 
 _COLUMNS = "started, kind, location, status, activity, reason"

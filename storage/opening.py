@@ -1,22 +1,18 @@
 """Open or copy a home's record, and keep a second process from using it at the same time."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
-from kaiverse.base.errors import UnavailableError
-from kaiverse.storage.database import Database, Sqlite
-from kaiverse.storage.schema import migrate
 import os
 import socket
+import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+
 from filelock import FileLock, Timeout
-from kaiverse.base.errors import KaiverseError
-import os
-from kaiverse.base.errors import KaiverseError
+
+from kaiverse.base.errors import KaiverseError, UnavailableError
+from kaiverse.storage.database import Database, Sqlite
+from kaiverse.storage.schema import migrate
 
 FOLDER = "store"
 FILE = Path(FOLDER, "record.sqlite3")

@@ -1,16 +1,12 @@
 """The tables behind recall: the keyword index, synapses, the global workspace and silent thoughts."""
 
-from collections.abc import Sequence
-from kaiverse.storage.cells.shelves import Shelf
-from kaiverse.storage.database import Database, digest
-from collections.abc import Sequence
-from kaiverse.storage.database import Database, marks
-from kaiverse.storage.database import Database
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
+
 from kaiverse.base.memories import Thought
-from kaiverse.storage.database import Database
+from kaiverse.storage.cells.shelves import Shelf
+from kaiverse.storage.database import Database, digest, marks
 
 MAX_WALKED = 4000
 """The most postings that one query scans, to count a term or to intersect common terms."""
@@ -100,7 +96,7 @@ def workspace_levels(db: Database, resident: str, user: str | None, limit: int) 
 
 
 class ThoughtStore:
-    """A resident's latest silent thoughts. Each user sees only their own, not even those with no user."""
+    """A resident's latest silent thoughts. Each user sees only their own, and no open ones."""
 
     def __init__(self, db: Database, resident: str, now: Callable[[], datetime]) -> None:
         self._db, self._resident, self._now = db, resident, now

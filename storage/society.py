@@ -1,8 +1,9 @@
 """Whom each resident has talked with, which secrets it has revealed, and which news it knows."""
 
 from typing import NamedTuple
-from kaiverse.storage.database import Database
+
 from pydantic import BaseModel
+
 from kaiverse.storage.database import Database
 
 _COUNT = (

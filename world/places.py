@@ -1,16 +1,14 @@
 """The worlds that residents live in, and the bundled setting."""
 
-from functools import cache
-from typing import Any
-from kaiverse.language.text import bundled
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
 from kaiverse.base.errors import InputError
 from kaiverse.base.life import Drive
-from kaiverse.language.text import as_typed
-
-
+from kaiverse.language.text import as_typed, bundled
 
 
 @cache

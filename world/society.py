@@ -1,25 +1,21 @@
 """Relations among residents and with users: friendships, familiarity, secrets and the spread of news."""
 
-from functools import lru_cache
-from typing import Literal
-import numpy as np
-from kaiverse.language.encoder import Encoder, Vector
-from kaiverse.language.text import bundled
 from collections.abc import Sequence
-from kaiverse.language.encoder import Encoder
-from kaiverse.world.characters.character import Character
+from datetime import datetime
+from functools import lru_cache
+from time import time_ns
+from typing import Literal
+from uuid import uuid4
+
+import numpy as np
+
 from kaiverse.base.errors import NotFoundError
 from kaiverse.base.transcript import ANONYMOUS
-from kaiverse.language.text import words
-from kaiverse.storage.database import Database
-from kaiverse.storage.society import ContactStore
-from kaiverse.world.characters.character import Character
-from kaiverse.world.wording import phrases
-from datetime import datetime
-from time import time_ns
-from uuid import uuid4
+from kaiverse.language.encoder import Encoder, Vector
+from kaiverse.language.text import bundled, words
 from kaiverse.memory.store import Store
-from kaiverse.storage.society import NewsItem, NewsStore
+from kaiverse.storage.database import Database
+from kaiverse.storage.society import ContactStore, NewsItem, NewsStore
 from kaiverse.world.characters.character import Character
 from kaiverse.world.simulation.resident_state import DAY
 from kaiverse.world.wording import fill, phrases

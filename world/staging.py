@@ -11,12 +11,11 @@ from kaiverse.language.text import checked
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.schedule import Post
 from kaiverse.world.places import world_named
-from kaiverse.world.simulation.tick import read_inbox
+from kaiverse.world.simulation.cues import Cue, Directed, Witnessed, written
 from kaiverse.world.simulation.life import Life
 from kaiverse.world.simulation.resident_state import MINUTE
-from kaiverse.world.society import leaning
-from kaiverse.world.society import happening
-from kaiverse.world.simulation.cues import Cue, Directed, Witnessed, written
+from kaiverse.world.simulation.tick import read_inbox
+from kaiverse.world.society import happening, leaning
 from kaiverse.world.wording import phrases
 
 MAX_ACTIVITY_CHARS, MAX_ANNOUNCEMENT_CHARS = 200, 500

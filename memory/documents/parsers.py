@@ -180,5 +180,3 @@ def read_passages(path: Path) -> list[DocumentPassage]:
     if not (passages := passages_of(read(path.read_bytes()))):
         raise InputError("it holds no text")
     return passages
-
-

@@ -1,14 +1,10 @@
 """Every kind of document is parsed into blocks, which are then cut into passages that know their headings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
-from typing import NamedTuple
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from pathlib import Path
+from itertools import chain, pairwise, repeat
 from textwrap import wrap
 from typing import NamedTuple
-from kaiverse.base.errors import InputError
+
 from kaiverse.language.facts.lexicon import sentences
 from kaiverse.language.text import as_typed
 

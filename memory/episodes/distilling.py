@@ -86,7 +86,9 @@ def _distil(episodes: Episodes, model_client: ModelClient, *, last_try: bool) ->
 def _request(episodes: Episodes, batch: Sequence[Told], known: Sequence[ProfileFact]) -> str:
     request: str = bundled("kaiverse.language", "prompts.toml")["distil"].format(
         known="\n".join(f"{at}. {it.text}" for at, it in enumerate(known, 1)) or "(none)",
-        said="\n".join(f"{at}. ({written_day(it.at)}) {it.text[:MAX_CHARS]}" for at, it in enumerate(batch, 1)),
+        said="\n".join(
+            f"{at}. ({written_day(it.at)}) {it.text[:MAX_CHARS]}" for at, it in enumerate(batch, 1)
+        ),
         messages="\n".join(dict.fromkeys(line for it in batch for line in _context(episodes, it)))
         or "(none)",
     )

@@ -3,10 +3,9 @@
 from langgraph.runtime import Runtime
 
 from kaiverse.nodes.life.state import LifeState
-from kaiverse.world.simulation.tick import go_on
 from kaiverse.world.simulation.engine import Engine
-from kaiverse.world.simulation.tick import roll_up
 from kaiverse.world.simulation.resident_state import DAY, HOUR, ResidentState
+from kaiverse.world.simulation.tick import go_on, roll_up
 
 ROLL_UPS_PER_TICK = 4
 

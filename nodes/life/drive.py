@@ -5,9 +5,8 @@ from langgraph.runtime import Runtime
 
 from kaiverse.nodes.life.state import LifeState
 from kaiverse.world.simulation.engine import Engine
-from kaiverse.world.simulation.tick import read_inbox
-from kaiverse.world.simulation.tick import pass_time
 from kaiverse.world.simulation.population import Population
+from kaiverse.world.simulation.tick import pass_time, read_inbox
 
 
 def drive(state: LifeState, runtime: Runtime[Engine]) -> LifeState:

@@ -12,8 +12,8 @@ from kaiverse.base.later import Job
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.language.dates import Timetable
 from kaiverse.planning.plan import Progress
-from kaiverse.storage.jobs import JobKind, JobRow, JobStore
 from kaiverse.storage.feeds import MessageStore
+from kaiverse.storage.jobs import JobKind, JobRow, JobStore
 from kaiverse.storage.runs import RunStore
 from kaiverse.storage.transcripts import TranscriptStore
 

@@ -47,13 +47,16 @@ def _day_in(agenda: Agenda, sentence: str) -> date | None:
         return None
     if any(it.word("day", "day") == f"{now:%A}".lower() for it in phrases):
         return now.date() + timedelta(7)  # Nobody calls today by its name.
+    # A night runs on into the next morning, and still belongs to the day before.
     return max(period.start, period.end - timedelta(hours=7)).astimezone(now.tzinfo).date()
 
 
 def next_chance(agenda: Agenda, user: str, order: Order) -> datetime | None:
     """Return the next daytime moment at least a day after the last check-in, or None to drop this one."""
     outreach, zone = agenda.job_store.outreach_to(user), ZoneInfo(agenda.zone)
-    soonest = max(agenda.now().astimezone(zone), datetime.fromtimestamp(outreach.reached, zone) + timedelta(1))
+    soonest = max(
+        agenda.now().astimezone(zone), datetime.fromtimestamp(outreach.reached, zone) + timedelta(1)
+    )
     if not EARLIEST <= soonest.time() < NIGHT_FALLS:
         day = soonest.date() + timedelta(soonest.time() > EARLIEST)
         soonest = to_utc(datetime.combine(day, EARLIEST), zone)

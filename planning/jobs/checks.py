@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from kaiverse.base.errors import InputError
-from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps
 from kaiverse.language.dates import due_time
+from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps
 from kaiverse.planning.jobs.tools import DO, RESTATE
 from kaiverse.planning.plan import PlannedCall, Progress
 from kaiverse.planning.running.program import program

@@ -12,15 +12,13 @@ from secrets import randbits, token_hex
 from kaiverse.base.errors import NotFoundError
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Turn
+from kaiverse.language.dates import Timetable, written_moment
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs import check_ins
 from kaiverse.planning.jobs.agenda import CANCELLED, REPLACED, Order
-from kaiverse.language.dates import Timetable, written_moment
 from kaiverse.planning.plan import Plan, Progress
 from kaiverse.planning.trust import calls_of
-from kaiverse.storage.jobs import JobRow
-from kaiverse.storage.jobs import ON_TIME, last_outage
-from kaiverse.storage.jobs import Outreach
+from kaiverse.storage.jobs import ON_TIME, JobRow, Outreach, last_outage
 
 GRACE = timedelta(hours=1)
 """A one-off task that an outage delayed by more than this is reported as missed, and is not run."""

@@ -5,9 +5,9 @@ from functools import partial
 
 from kaiverse.base.errors import InputError, KaiverseError
 from kaiverse.base.later import Job
+from kaiverse.language.dates import Timetable, due_time, written_moment
 from kaiverse.planning.jobs import check_ins
 from kaiverse.planning.jobs.agenda import Agenda, Order
-from kaiverse.language.dates import Timetable, due_time, written_moment
 from kaiverse.tools.tool import TEXT, Arguments, CallContext, Tool, ToolOptions, ToolResult, text_schema
 
 REMIND, DO, LIST, CANCEL, CHECK_IN = (
@@ -29,7 +29,10 @@ def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
     when = '"in 90 minutes", or ISO time [zone] [RRULE]: "2027-03-02T07:00 Asia/Tokyo FREQ=DAILY".'
     remind = text_schema(text="What to remind you of.", when=when)
     do = text_schema(what="The task's name.", plan="Python code that calls the tools.", when=when)
-    ids, allowed = _schema_of_one("ids", {"type": "array", "items": TEXT}), _schema_of_one("allowed", {"type": "boolean"})
+    ids, allowed = (
+        _schema_of_one("ids", {"type": "array", "items": TEXT}),
+        _schema_of_one("allowed", {"type": "boolean"}),
+    )
     tools = [
         _tool(REMIND, "Send the user a reminder at a later time.", remind, partial(_remind, agenda)),
         _tool(DO, "Call tools at a later time, not now.", do, partial(_do, agenda, commands)),
@@ -70,7 +73,9 @@ def _remind(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResu
         thread=call.thread,
         trusted=call.trusted,
     )
-    return _confirmation(f"I'll remind you {order.timetable.in_words}", agenda.add(call.user, "reminder", order))
+    return _confirmation(
+        f"I'll remind you {order.timetable.in_words}", agenda.add(call.user, "reminder", order)
+    )
 
 
 def _do(agenda: Agenda, commands: Commands, arguments: Arguments, call: CallContext) -> ToolResult:

@@ -8,8 +8,8 @@ from kaiverse.language.reading import read
 from kaiverse.language.text import STOP_WORDS, stem, terms, words
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import earlier_runs
-from kaiverse.planning.later.likeness import examples, most_like, vocabulary
 from kaiverse.planning.jobs.tools import CANCEL, CHECK_IN, DO, LIST, REMIND, described
+from kaiverse.planning.later.likeness import examples, most_like, vocabulary
 from kaiverse.planning.plan import Intent
 from kaiverse.tools import phrases
 

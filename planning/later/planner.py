@@ -7,12 +7,12 @@ from kaiverse.language.reading import read
 from kaiverse.language.text import terms, words
 from kaiverse.planning.deps import LAST, PlanningDeps
 from kaiverse.planning.intents import written
+from kaiverse.planning.jobs.tools import DO, REMIND
 from kaiverse.planning.later.leftovers import leftover
 from kaiverse.planning.later.managing import managing
 from kaiverse.planning.later.requests import Deferred, deferred
 from kaiverse.planning.later.time_words import leading
 from kaiverse.planning.later.times import Meant, meaning, read_time
-from kaiverse.planning.jobs.tools import DO, REMIND
 from kaiverse.planning.local.answers import is_new_goal
 from kaiverse.planning.local.planner import local_plan
 from kaiverse.planning.local.subtasks import sense_of, unaddressed

@@ -1,14 +1,11 @@
 """A newer fact supersedes the one that it corrects, which stays as history."""
 
 from collections.abc import Sequence
-from kaiverse.storage.cells import shelves
-from kaiverse.storage.cells.cell import Cell, select
-from kaiverse.storage.database import Database, marks
-from collections.abc import Sequence
+
 from kaiverse.language.facts import corrects, may_correct, topic_of
 from kaiverse.storage.cells import shelves
-from kaiverse.storage.cells.cell import Cell, by_ids
-from kaiverse.storage.database import Database, digest
+from kaiverse.storage.cells.cell import Cell, by_ids, select
+from kaiverse.storage.database import Database, digest, marks
 
 MAX_RIVALS = 32
 """A new fact is compared with this many of the latest on its topic."""

@@ -3,17 +3,17 @@
 Vectors, postings and the docs index are left out. They are made again on import, by that home's encoder.
 """
 
-from typing import Annotated, Any
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
-from kaiverse.storage.cells.cell import Region
 import json
 import os
 from base64 import b64encode
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
 from kaiverse.base.errors import UnavailableError
-from kaiverse.storage.cells.cell import EVERYONE
+from kaiverse.storage.cells.cell import EVERYONE, Region
 from kaiverse.storage.cells.erasing import owned_tables
 from kaiverse.storage.database import Database, marks
 from kaiverse.storage.folders import FolderStore

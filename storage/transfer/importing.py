@@ -1,27 +1,24 @@
 """Add the lines of an export to a home, and resolve their conflicts with its facts and activity logs."""
 
-from collections.abc import Mapping, Sequence
-from math import inf
-from typing import Any
-from kaiverse.language.facts import corrects, topic_of
-from kaiverse.storage.cells import supersessions
-from kaiverse.storage.cells.cell import Cell, select
-from kaiverse.storage.database import Database, digest
 import os
 from base64 import b64decode
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from math import inf
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
+
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+
 from kaiverse.base.errors import InputError, UnavailableError, invalid
 from kaiverse.base.progress import progress
 from kaiverse.language.encoder import Encoder, Vector
+from kaiverse.language.facts import corrects, topic_of
 from kaiverse.language.text import checked
-from kaiverse.storage.cells import shelves, skills
-from kaiverse.storage.cells.cell import MAX_CELL_CHARS, Cell
-from kaiverse.storage.database import Database, marks
+from kaiverse.storage.cells import shelves, skills, supersessions
+from kaiverse.storage.cells.cell import MAX_CELL_CHARS, Cell, select
+from kaiverse.storage.database import Database, digest, marks
 from kaiverse.storage.folders import FolderStore, checked_folder_name
 from kaiverse.storage.schema import FORMAT_VERSION
 from kaiverse.storage.transfer.exporting import DERIVED, OWN_META, CellRow, ExportHeader, ExportLine, FileRow

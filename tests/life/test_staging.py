@@ -13,9 +13,8 @@ from living import NOON, Living
 from kaiverse import KaiverseError, SimulatedClock, Universe, World
 from kaiverse.server import create_app
 from kaiverse.storage.database import Sqlite
-from kaiverse.world.society import leaning
-from kaiverse.world.society import happening
 from kaiverse.world import staging
+from kaiverse.world.society import happening, leaning
 
 HOUR = timedelta(hours=1)
 STORM = "A storm wrecks two boats."

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from kaiverse.base.errors import BusyError, InputError, NotFoundError
-from kaiverse.memory import activation, search
+from kaiverse.memory import activation
 from kaiverse.storage.vectors.index import BATCH
 
 
@@ -126,7 +126,7 @@ def test_links_are_bounded(store, lattice):
 
 
 def test_an_old_cell_is_found_where_common_words_meet(open_store, monkeypatch):
-    monkeypatch.setattr(keywords, "MAX_READ", 5)
+    monkeypatch.setattr("kaiverse.memory.search.MAX_READ", 5)
     lattice = open_store("rshl").lattice("Leo")
     lattice.remember_many(["amber wolf", *(f"{word} {n}" for n in range(20) for word in ("amber", "wolf"))])
     search = lattice.search("amber wolf", None, "facts")

@@ -5,8 +5,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from kaiverse.memory.documents.passages import MAX_PASSAGE_CHARS
 from kaiverse.memory.documents.parsers import read_passages
+from kaiverse.memory.documents.passages import MAX_PASSAGE_CHARS
 
 NOTE = "# Café\n\nThe kiln is fired on Sundays.\n"
 

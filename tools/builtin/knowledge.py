@@ -8,7 +8,7 @@ from kaiverse.language.facts.lexicon import kind_at, words_of
 from kaiverse.language.quoting import is_quoted, unquote
 from kaiverse.language.text import bundled, terms, words
 from kaiverse.memory.documents.library import Library
-from kaiverse.memory.forgetting import roots
+from kaiverse.memory.blanking import roots
 from kaiverse.tools import phrases
 from kaiverse.tools.builtin.files import claim_read, writing
 from kaiverse.tools.pasting import is_pasted

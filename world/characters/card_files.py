@@ -3,22 +3,21 @@
 import base64
 import io
 import json
+import logging
+import random
 import re
 import zipfile
 import zlib
-from pathlib import Path
-from typing import Any, BinaryIO
-from kaiverse.base.errors import InputError
-from kaiverse.language.text import decode
-import logging
 from collections.abc import Iterable, Mapping
-from functools import cache
-from typing import Annotated, Any, TypeVar
-from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
-from kaiverse.base.errors import invalid
-import random
-import re
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, TypeVar
+
+from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
+
+from kaiverse.base.errors import InputError, invalid
+from kaiverse.language.text import decode
 
 MAX_CARD_BYTES = 20_000_000
 MAX_ARCHIVE_BYTES = 200_000_000

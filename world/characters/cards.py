@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from kaiverse.base.errors import InputError
-from kaiverse.world.characters.lorebooks import Book
-from kaiverse.world.characters.card_files import Fields, Texts
-from kaiverse.world.characters.card_files import read_object
-from kaiverse.world.characters.card_files import Macros
+from kaiverse.world.characters.card_files import Fields, Macros, Texts, read_object
 from kaiverse.world.characters.lore import Lore
+from kaiverse.world.characters.lorebooks import Book
 
 MAX_TEXT_CHARS = 20_000
 SOMEONE = "the user"

@@ -1,21 +1,22 @@
 """Who a resident is: its sheet, its secrets, its hours and its flags."""
 
-from hashlib import blake2b
-from pydantic import BaseModel, ConfigDict, Field, model_validator
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, time, timedelta
 from functools import cache
+from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, available_timezones
+
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
 from kaiverse.base.errors import InputError, invalid
 from kaiverse.base.life import Drive
 from kaiverse.language.text import words
-from kaiverse.world.characters.lorebooks import read_lorebook
 from kaiverse.world.characters.cards import SOMEONE, read_card
 from kaiverse.world.characters.lore import MAX_ENTRIES, Lore
+from kaiverse.world.characters.lorebooks import read_lorebook
 from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.characters.schedule import MAX_SHIFTS, ClockTime, Shift, check_apart
 from kaiverse.world.places import bundled_setting

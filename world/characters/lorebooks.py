@@ -9,9 +9,7 @@ from typing import Any
 from pydantic import NonNegativeInt
 
 from kaiverse.base.errors import InputError
-from kaiverse.world.characters.card_files import Fields, log
-from kaiverse.world.characters.card_files import read_object
-from kaiverse.world.characters.card_files import Macros, split_list
+from kaiverse.world.characters.card_files import Fields, Macros, log, read_object, split_list
 from kaiverse.world.characters.lore import (
     MAX_ENTRIES,
     MAX_PATTERN_WEIGHT,

@@ -9,8 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from kaiverse.base.life import Tone
 from kaiverse.storage.feeds import Draft
-from kaiverse.storage.life import CUE, Note
-from kaiverse.storage.life import Entry
+from kaiverse.storage.life import CUE, Entry, Note
 from kaiverse.world.characters.schedule import Post
 from kaiverse.world.simulation.population import Population
 from kaiverse.world.simulation.resident_state import HOUR, Impression, ResidentState

@@ -6,8 +6,10 @@ and no level gets stuck at 1.
 
 from functools import cache
 from typing import Literal, get_args
+
 import numpy as np
 from numpy.typing import NDArray
+
 from kaiverse.base.life import ASLEEP, Drive, Status
 from kaiverse.world.wording import phrases
 

@@ -1,27 +1,24 @@
 """The shared context of the life graph's nodes, and the saving of each tick."""
 
-from kaiverse.storage.database import Database
-from kaiverse.storage.feeds import EventStore
-from kaiverse.storage.life import NoteStore
-from kaiverse.storage.life import ActivityStore
-from kaiverse.storage.schema import get_meta, set_meta
-from kaiverse.world.simulation.population import Population, Unsaved
-from kaiverse.world.simulation.resident_state import ResidentState
 import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
+
 from kaiverse.base.clock import Clock
+from kaiverse.storage.database import Database
+from kaiverse.storage.feeds import EventStore
+from kaiverse.storage.life import ActivityStore, NoteStore
+from kaiverse.storage.schema import get_meta, set_meta
 from kaiverse.world.characters.character import Character
 from kaiverse.world.places import World
 from kaiverse.world.simulation.dreams import Dreams
 from kaiverse.world.simulation.goals import Goals
 from kaiverse.world.simulation.meetings import Meetings
-from kaiverse.world.simulation.population import Population
-from kaiverse.world.simulation.routine import Readings
+from kaiverse.world.simulation.population import Population, Unsaved
 from kaiverse.world.simulation.resident_state import HOUR, ResidentState
-from kaiverse.world.simulation.routine import Pastimes
+from kaiverse.world.simulation.routine import Pastimes, Readings
 from kaiverse.world.simulation.starting import GRACE, Starter
 from kaiverse.world.simulation.work import Work
 

@@ -5,38 +5,33 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import Literal, NamedTuple
+
 import numpy as np
+
 from kaiverse.base.clock import Clock
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.life import ASLEEP, Activity, MindEvent, SelfState, Vitals
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.store import Store
 from kaiverse.storage.feeds import EventStore
-from kaiverse.storage.life import NoteStore
-from kaiverse.storage.life import Entry
+from kaiverse.storage.life import Entry, NoteStore
 from kaiverse.storage.opening import Opener
-from kaiverse.world.simulation import drives
 from kaiverse.world.characters.cast import checked_cast
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.characters.schedule import Post
 from kaiverse.world.places import World, atlas
+from kaiverse.world.simulation import drives
+from kaiverse.world.simulation.cues import previewed
 from kaiverse.world.simulation.dreams import Dreams
-from kaiverse.world.simulation.engine import SUSPENDED, Engine, Feeling
+from kaiverse.world.simulation.engine import SUSPENDED, Engine, Feeling, TickSaver
 from kaiverse.world.simulation.goals import Goals
 from kaiverse.world.simulation.meetings import Meetings
-from kaiverse.world.simulation.routine import Readings
 from kaiverse.world.simulation.resident_state import DAY, NEVER, Impression, ResidentState, restore
-from kaiverse.world.simulation.routine import Pastimes
-from kaiverse.world.simulation.engine import TickSaver
+from kaiverse.world.simulation.routine import Pastimes, Readings
 from kaiverse.world.simulation.work import Work, log_work, working
-from kaiverse.world.society import Acquaintance
-from kaiverse.world.society import News
-from kaiverse.world.society import Ties
-from kaiverse.world.simulation.cues import previewed
+from kaiverse.world.society import Acquaintance, News, Ties
 from kaiverse.world.wording import phrases
-from datetime import datetime
-from kaiverse.base.life import Activity, SelfState
 
 RECENT = 5
 

@@ -7,16 +7,14 @@ from kaiverse.language.facts import corrects, normalised
 from kaiverse.memory.lattice import Lattice
 from kaiverse.memory.store import Store
 from kaiverse.storage.cells.cell import Cell, has_copy
-from kaiverse.world.simulation.drives import SOCIAL
 from kaiverse.world.characters.character import Character
+from kaiverse.world.retelling import retold
+from kaiverse.world.simulation.drives import SOCIAL
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
 from kaiverse.world.simulation.routine import SHORTEST, lasting
 from kaiverse.world.simulation.work import Work
-from kaiverse.world.society import Acquaintance
-from kaiverse.world.society import News
-from kaiverse.world.retelling import retold
-from kaiverse.world.society import Ties
+from kaiverse.world.society import Acquaintance, News, Ties
 from kaiverse.world.wording import fill, phrases, say
 
 MEETINGS_PER_TICK = 3

@@ -16,9 +16,9 @@ from kaiverse.base.errors import BusyError
 from kaiverse.base.life import Drive, EventKind, Kind, Status
 from kaiverse.storage.feeds import Draft
 from kaiverse.storage.life import Entry
+from kaiverse.world.places import World
 from kaiverse.world.simulation import drives
 from kaiverse.world.simulation.predictions import Predictions
-from kaiverse.world.places import World
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
 
 RETRY_SECONDS = 10 * MINUTE

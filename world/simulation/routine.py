@@ -1,23 +1,18 @@
-"""What a resident does by itself: sleep, morning and evening, shifts, reading, and pastimes for its drives."""
+"""What a resident does alone: sleep, morning and evening, shifts, reading, and pastimes."""
 
 from collections.abc import Sequence
 from random import Random
+
 from kaiverse.base.life import Drive, Kind, Status
-from kaiverse.world.simulation.drives import DRIVES
-from kaiverse.world.characters.character import is_of_the_fleet
-from kaiverse.world.characters.pastimes import Pastime, everyday, general_pastimes
-from kaiverse.world.simulation.population import NextActivity
-from kaiverse.world.simulation.resident_state import MINUTE, NEVER, ResidentState
-from kaiverse.world.wording import fill, say
-from kaiverse.world.characters.schedule import Post
-from kaiverse.world.simulation.population import NextActivity, Population
-from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
-from random import Random
 from kaiverse.memory.documents.library import Library
 from kaiverse.storage.feeds import EventStore
-from kaiverse.world.simulation.population import NextActivity
-from kaiverse.world.simulation.resident_state import HOUR, ResidentState
-from kaiverse.world.wording import excerpt, say
+from kaiverse.world.characters.character import is_of_the_fleet
+from kaiverse.world.characters.pastimes import Pastime, everyday, general_pastimes
+from kaiverse.world.characters.schedule import Post
+from kaiverse.world.simulation.drives import DRIVES
+from kaiverse.world.simulation.population import NextActivity, Population
+from kaiverse.world.simulation.resident_state import HOUR, MINUTE, NEVER, ResidentState
+from kaiverse.world.wording import excerpt, fill, say
 
 SHORTEST = 10 * MINUTE
 NOT_REPEATED = 6

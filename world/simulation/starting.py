@@ -6,13 +6,12 @@ from datetime import UTC, datetime
 import numpy as np
 
 from kaiverse.storage.life import ActivityStore, Entry
-from kaiverse.world.simulation import drives
 from kaiverse.world.characters.character import Character
 from kaiverse.world.places import World
+from kaiverse.world.simulation import drives
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, NEVER, ResidentState, restore, salt_for
-from kaiverse.world.simulation.routine import Pastimes, by_the_clock, lasting, stock
-from kaiverse.world.simulation.routine import keep_post
+from kaiverse.world.simulation.routine import Pastimes, by_the_clock, keep_post, lasting, stock
 from kaiverse.world.wording import phrases
 
 GRACE = 5 * MINUTE

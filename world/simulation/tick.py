@@ -1,30 +1,23 @@
 """The steps of a tick: read the notes, let time pass, choose activities, and summarise the old log."""
 
-from typing import cast
-from kaiverse.storage.life import CUE, LEASE_SECONDS
-from kaiverse.world.simulation.engine import Engine, Feeling
-from kaiverse.world.simulation.work import log_work
-from kaiverse.world.simulation.cues import take_cue
-from kaiverse.world.simulation import drives
-from kaiverse.world.simulation.predictions import ROUND_SECONDS, JudgedRound, subject_of
-from kaiverse.world.simulation.engine import SUSPENDED, Engine
-from kaiverse.world.simulation.population import Population
-from kaiverse.world.simulation.resident_state import ResidentState
-from kaiverse.world.simulation.starting import carry_on, go_offline
-from kaiverse.world.wording import phrases
-from random import Random
-from kaiverse.world.simulation.drives import SOCIAL
-from kaiverse.world.simulation.engine import Engine
-from kaiverse.world.simulation.population import NextActivity, Population
-from kaiverse.world.simulation.resident_state import HOUR, ResidentState
-from kaiverse.world.simulation.routine import by_the_clock
-from kaiverse.world.simulation.travel import destination
-from kaiverse.world.simulation.routine import keep_post
 from collections import Counter
 from datetime import datetime, time
 from itertools import groupby
-from kaiverse.storage.life import ActivityStore, Entry
-from kaiverse.world.simulation.resident_state import DAY, ResidentState
+from random import Random
+from typing import cast
+
+from kaiverse.storage.life import CUE, LEASE_SECONDS, ActivityStore, Entry
+from kaiverse.world.simulation import drives
+from kaiverse.world.simulation.cues import take_cue
+from kaiverse.world.simulation.drives import SOCIAL
+from kaiverse.world.simulation.engine import SUSPENDED, Engine, Feeling
+from kaiverse.world.simulation.population import NextActivity, Population
+from kaiverse.world.simulation.predictions import ROUND_SECONDS, JudgedRound, subject_of
+from kaiverse.world.simulation.resident_state import DAY, HOUR, ResidentState
+from kaiverse.world.simulation.routine import by_the_clock, keep_post
+from kaiverse.world.simulation.starting import carry_on, go_offline
+from kaiverse.world.simulation.travel import destination
+from kaiverse.world.simulation.work import log_work
 from kaiverse.world.wording import fill, phrases
 
 TOLD_ONE_IN, TOLD_PER_ROUND = 23, 10

@@ -4,9 +4,9 @@ from random import Random
 from typing import NamedTuple
 
 from kaiverse.base.life import Drive
-from kaiverse.world.simulation.drives import ENERGY
 from kaiverse.world.characters.character import is_of_the_fleet
 from kaiverse.world.places import World
+from kaiverse.world.simulation.drives import ENERGY
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import DAY, HOUR, MINUTE, ResidentState
 from kaiverse.world.simulation.routine import lasting

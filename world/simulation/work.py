@@ -6,8 +6,7 @@ A run hides the current activity, and is logged if it is long.
 import threading
 from collections.abc import Collection
 
-from kaiverse.storage.life import NoteStore
-from kaiverse.storage.life import Entry
+from kaiverse.storage.life import Entry, NoteStore
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
 from kaiverse.world.simulation.routine import stock
