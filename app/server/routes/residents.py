@@ -26,7 +26,7 @@ from kaiverse.server.dependencies import (
 )
 from kaiverse.storage.apprenticeship import KEPT_DAYS
 from kaiverse.world.characters.character import Character
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 
 MAX_LISTED, MAX_ACQUAINTANCES = 500, 20
 
