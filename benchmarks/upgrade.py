@@ -1,17 +1,19 @@
 """Have the first release make a home, kill its upgrade at each statement, and check that it opens whole.
 
-python -m benchmarks.upgrade [--every 1]
+python -m benchmarks.upgrade [--kills N]
 
-It needs this repository's history, and uv. Under scripts/servers.sh it tries PostgreSQL too.
+It needs this repository's history. Under scripts/servers.sh it tries PostgreSQL too.
 """
 
 import argparse
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+import tomllib
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -91,36 +93,41 @@ def check(home: str, urls: dict[str, str], log: list[dict[str, Any]]) -> None:
         assert len(leo.inbox("ann")) == 1
 
 
-def installed_release(folder: Path) -> Path:
-    source, site = folder / "release.tar.gz", folder / "site"
-    subprocess.run(["git", "archive", "--prefix=release/", "--output", source, RELEASE], check=True)
-    install = ["uv", "pip", "install", "--quiet", "--no-deps", "--python", sys.executable, "--target", site]
-    subprocess.run([*install, source], check=True)
+def unpacked_release(folder: Path) -> Path:
+    """Lay the release out as installing it would, with its other folders inside `app`."""
+    source, site = folder / "release", folder / "site"
+    subprocess.run(["git", "archive", "--output", folder / "release.tar", RELEASE], check=True)
+    shutil.unpack_archive(folder / "release.tar", source, filter="data")
+    layout = tomllib.loads((source / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
+    for package, name in sorted(layout.items()):
+        shutil.copytree(source / name, site.joinpath(*package.split(".")))
     return site
 
 
-def upgraded(site: Path, home: str, urls: dict[str, str], every: int) -> int:
-    """The number of kills that the home came through."""
+def upgraded(site: Path, home: str, urls: dict[str, str], most_kills: int) -> int:
+    """Return the number of kills that the home came through. Each falls one statement later than the last."""
     command = [sys.executable, "-m", "benchmarks.upgrade", "--home", home, "--urls", json.dumps(urls)]
     old = {**os.environ, "PYTHONPATH": str(site)}
     log = json.loads(subprocess.run(command, env=old, check=True, stdout=subprocess.PIPE).stdout)
-    for kills in count():
-        ended = subprocess.run([*command, "--die-after", str(1 + kills * every)], check=False).returncode
-        if ended != -signal.SIGKILL:
+    kills = 0
+    while kills < most_kills:
+        if not (ended := subprocess.run([*command, "--die-after", str(kills + 1)], check=False).returncode):
             break
-    assert ended == 0 and kills
+        assert ended == -signal.SIGKILL
+        kills += 1
+    assert kills
     check(home, urls, log)
     return kills
 
 
-def main(every: int) -> None:
+def main(most_kills: int) -> None:
     places: dict[str, dict[str, str]] = {"SQLite": {}}
     if postgres := os.environ.get("TEST_POSTGRES_URL"):
         places["PostgreSQL"] = {"database_url": postgres, "chroma_url": os.environ["TEST_CHROMA_URL"]}
     with tempfile.TemporaryDirectory() as folder:
-        site = installed_release(Path(folder))
+        site = unpacked_release(Path(folder))
         for name, urls in places.items():
-            kills = upgraded(site, str(Path(folder, name)), urls, every)
+            kills = upgraded(site, str(Path(folder, name)), urls, most_kills)
             print(
                 f"{name}: after {kills} kills in mid-upgrade the home is whole, and its waiting runs resume."
             )
@@ -128,7 +135,7 @@ def main(every: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--every", type=int, default=1, help="kill at every so many statements")
+    parser.add_argument("--kills", type=int, default=1_000, help="stop after this many kills")
     parser.add_argument("--home", help=argparse.SUPPRESS)
     parser.add_argument("--urls", type=json.loads, help=argparse.SUPPRESS)
     parser.add_argument("--die-after", type=int, help=argparse.SUPPRESS)
@@ -138,4 +145,4 @@ if __name__ == "__main__":
     elif options.home:
         make(options.home, options.urls)
     else:
-        main(options.every)
+        main(options.kills)

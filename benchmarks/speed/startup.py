@@ -27,7 +27,8 @@ def lines(size: Size) -> list[Line]:
         ask = [str(Path(sys.executable).with_name("kaiverse")), "ask", "--home", home]
         process(*ask, "remember that the ladder is in the shed")(0)
         works = {kind: process(*ask, MESSAGES[kind]) for kind in kinds}
-        cost = milliseconds(works | {"imports": process(sys.executable, "-c", IMPORTS)}, size.rounds, 1)
+        works["imports"] = process(sys.executable, "-c", IMPORTS)
+        cost = milliseconds(works, size.rounds, calls=1, warm_up=0)  # The first command has warmed up.
         peak = float(subprocess.check_output([sys.executable, "-c", PEAK, *ask, MESSAGES["a recall"]]))
     return [
         *(

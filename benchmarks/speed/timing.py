@@ -47,17 +47,19 @@ def faster(work: str, ours: float, beside: str, theirs: float, least: float | No
     return Line(work, *costs, told, *((f"at least {least:g}", ratio >= least) if least else ()))
 
 
-def milliseconds(works: Mapping[str, Work], rounds: int = 7, calls: int = 64) -> dict[str, float]:
+def milliseconds(
+    works: Mapping[str, Work], rounds: int = 7, calls: int = 64, warm_up: int = 1
+) -> dict[str, float]:
     """Wall time of one call: the median over rounds of each round's mean, so that batched work counts."""
     numbers = count(1)
     means: dict[str, list[float]] = {name: [] for name in works}
-    for _ in range(1 + rounds):
+    for _ in range(warm_up + rounds):
         for name, work in works.items():
             started = time.perf_counter()
             for _ in range(calls):
                 work(next(numbers))
             means[name].append((time.perf_counter() - started) / calls * 1000)
-    return {name: statistics.median(taken[1:]) for name, taken in means.items()}  # The first round warms up.
+    return {name: statistics.median(taken[warm_up:]) for name, taken in means.items()}
 
 
 class Count(TypedDict):

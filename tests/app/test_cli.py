@@ -1,4 +1,4 @@
-"""The command, each call a new process."""
+"""The command. It runs in this process, except where a test is of the process itself."""
 
 import json
 import subprocess
@@ -6,12 +6,23 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
+
+from kaiverse.cli import app
 
 KAIVERSE = Path(sys.executable).with_name("kaiverse")
 
 
 @pytest.fixture
-def kaiverse(home, tmp_path):
+def kaiverse(home):
+    def call(*arguments, **options):
+        return CliRunner().invoke(app, [*arguments, "--home", str(home)], catch_exceptions=False, **options)
+
+    return call
+
+
+@pytest.fixture
+def process(home, tmp_path):
     for name in ("tools.py", "nodes.py"):  # Users have modules of these names.
         (tmp_path / name).write_text("raise SystemExit('shadowed')")
 
@@ -22,16 +33,16 @@ def kaiverse(home, tmp_path):
     return call
 
 
-def test_the_main_job(kaiverse, home):
-    def ask(message):
-        return json.loads(kaiverse("ask", "--json", message).stdout)
+def test_the_main_job(kaiverse, process, home):
+    def ask(message, command=kaiverse):
+        return json.loads(command("ask", "--json", message).stdout)
 
-    assert kaiverse("init").returncode == 0
+    assert kaiverse("init").exit_code == 0
     (home / "docs" / "house.md").write_text("# Boiler\n\nThe boiler is serviced every October.\n")
     reply = ask("what are you doing?")
     assert (reply["route"], reply["tools_used"], reply["run"]) == ("SELF", [], None)
     assert ask("remember that the ladder is in the shed")["tools_used"] == ["remember"]
-    assert "shed" in ask("where is the ladder?")["text"]
+    assert "shed" in ask("where is the ladder?", process)["text"]
     assert "house.md" in ask("when is the boiler serviced?")["text"]
 
 
@@ -74,8 +85,8 @@ def test_live_fast_forwards_a_copy(kaiverse, home):
 @pytest.mark.parametrize(
     ("arguments", "cause"), [(["ask", "hi", "--resident", "Nobody"], "Leo, KAI"), (["run"], "Give one of")]
 )
-def test_user_errors_show_no_traceback(kaiverse, arguments, cause):
-    done = kaiverse(*arguments)
+def test_user_errors_show_no_traceback(process, arguments, cause):
+    done = process(*arguments)
     assert (done.returncode, done.stdout) == (1, "")
     assert cause in done.stderr
     assert "Traceback" not in done.stderr

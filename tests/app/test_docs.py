@@ -1,11 +1,15 @@
 """The examples of the README and the manual run, and their links lead somewhere."""
 
 import re
+import runpy
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+from kaiverse import Universe
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,12 +26,26 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path):
-    done = subprocess.run(
-        [sys.executable, "-c", examples(page)], cwd=tmp_path, capture_output=True, check=False
-    )
+def test_the_readmes_example_runs_in_a_new_process(tmp_path):
+    command = [sys.executable, "-c", examples(PAGES[0])]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES[1:] if examples(page)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    """They run in this process, as a new one would spend most of its time on imports."""
+    monkeypatch.chdir(tmp_path)
+    Path("example.py").write_text(examples(page), "utf-8")
+    open_universe = Universe.__init__
+    with ExitStack() as left_open:
+
+        def open_and_note(universe, *given, **named):
+            open_universe(universe, *given, **named)
+            left_open.callback(universe.close)
+
+        monkeypatch.setattr(Universe, "__init__", open_and_note)
+        runpy.run_path("example.py", run_name="__main__")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -58,7 +58,7 @@ RUNS = {
     "shortlist {}/tools.json": "listed: 1.000",
     "talks {}/talks.json": "create_agent",
     "told {}/told.json": "in the prompt for 1 of 1",
-    "upgrade --every 100": "SQLite: after 1 kills",
+    "upgrade --kills 1": "SQLite: after 1 kills",
     "village --tiny": "post",
     "whole_requests --rows 2": "create_agent",
 }

@@ -33,7 +33,8 @@ class Served:
         self.server = Server(create_app(universe, owner_token=OWNER))
         listening = listen("127.0.0.1", port)
         self.url, self.port = url_of(listening), listening.getsockname()[1]
-        self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False)
+        # The server has no TLS, and loading the certificates takes longer than many a test.
+        self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False, verify=False)
         self.owner = {"Authorization": f"Bearer {OWNER}"}
         self._thread = threading.Thread(target=self._run, args=(listening,), daemon=True)
         self._thread.start()

@@ -48,7 +48,7 @@ class Shop:
             self.served.stop()
         self.served = self._serve(**self._settings)
         self.leo = self.served.universe["Leo"]
-        http = openai.DefaultHttpxClient(trust_env=False)
+        http = openai.DefaultHttpxClient(trust_env=False, verify=False)
         self.client = openai.OpenAI(
             base_url=f"{self.served.url}/v1", api_key="any", max_retries=0, http_client=http
         )
