@@ -8,12 +8,12 @@ from kaiverse.conversation.summaries import Summariser
 from kaiverse.core import Core
 from kaiverse.memory.experience.traces import Experience
 from kaiverse.nodes.agent.context import AgentContext
+from kaiverse.offline.later.planner import commands_for_later
 from kaiverse.offline.planner.planner import OfflinePlanner
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.planning.jobs.tools import timekeeping
-from kaiverse.planning.later.planner import commands_for_later
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
 from kaiverse.speech.context import SpeechContext
 from kaiverse.storage.apprenticeship import ApprenticeStore
@@ -46,7 +46,7 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         sheet.timezone,
         settings.reach_out,
     )
-    scheduling = timekeeping(agenda, partial(commands_for_later, ranker, sheet.name))
+    scheduling = timekeeping(agenda, lambda goal, user: commands_for_later(deps, goal, user))
     deps = PlanningDeps(
         sheet,
         ranker,

@@ -1,9 +1,15 @@
 """The planner that stands in for a model, as the rest of the package sees it."""
 
+from kaiverse.offline.later.planner import (
+    task_plan,
+    timekeeping_intent,
+    timekeeping_plan,
+    with_what_it_lacked,
+)
+from kaiverse.offline.later.requests import later_request
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.later.planner import is_timekeeping, task_plan, timekeeping_plan, with_what_it_lacked
-from kaiverse.planning.later.requests import deferred
 from kaiverse.planning.local import answers, follow_ups, planner
+from kaiverse.planning.local.subtasks import unaddressed
 from kaiverse.planning.plan import Progress
 from kaiverse.tools.option import Candidate
 from kaiverse.tools.tool import ToolResult
@@ -13,10 +19,11 @@ class OfflinePlanner:
     """Implements `LocalPlanner`, which describes each method."""
 
     def plan(self, deps: PlanningDeps, progress: Progress) -> Progress:
-        if about_jobs := timekeeping_plan(deps, progress):
+        goal = unaddressed(progress.goal, deps.character.name)
+        if about_jobs := timekeeping_plan(deps, progress, goal):
             return about_jobs
         now = planner.local_plan(deps, progress)
-        return task_plan(deps, now) or now
+        return task_plan(deps, now, goal, lambda it: planner.local_plan(deps, it)) or now
 
     def with_answer(self, deps: PlanningDeps, progress: Progress, message: str) -> Progress | None:
         if progress.consent == "asked":
@@ -40,10 +47,10 @@ class OfflinePlanner:
         return planner.with_rival(deps, progress, line, failure)
 
     def has_grammar_for(self, deps: PlanningDeps, goal: str) -> bool:
-        return planner.is_claimed(deps, goal) or bool((asked := deferred(goal)) and asked.reminder)
+        return planner.is_claimed(deps, goal) or bool((asked := later_request(goal)) and asked.is_reminder)
 
     def is_about_jobs(self, deps: PlanningDeps, message: str, user: str | None, thread: str | None) -> bool:
-        return is_timekeeping(deps, message, user, thread)
+        return timekeeping_intent(deps, unaddressed(message, deps.character.name), user, thread) is not None
 
     def ordered_commands(self, deps: PlanningDeps, goal: str, user: str | None) -> list[str]:
         return planner.ordered_commands(deps, goal, user)

@@ -232,3 +232,15 @@ def test_it_reaches_out_by_day_once_a_day_until_told_to_stop(house, clock):
     leo.ask("my exam is tomorrow", "ann")
     skip(universe, clock, 2 * DAY)
     assert (len(leo.inbox("ann")), leo.inbox("bob")) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("said", "day"),
+    [("my interview is on Monday", 9), ("I have a first date tonight", 2), ("my exam was yesterday", None)],
+)
+def test_a_check_in_follows_the_day_that_was_meant(house, clock, said, day):
+    universe = house(reach_out=True)
+    universe["Leo"].ask(said, "ann")
+    for _ in range(9):
+        skip(universe, clock, DAY)
+    assert [it.at.day for it in universe["Leo"].inbox("ann")] == ([day] if day else [])

@@ -74,6 +74,18 @@ def test_a_plain_request_needs_no_question(house, said):
     assert leo.jobs("ann"), reply.text
 
 
+def test_an_order_with_a_place_and_a_time_is_scheduled_or_offered(house, calls):
+    def feed_hens(coop: str):
+        """Feed the hens in a coop."""
+        calls.append(coop)
+
+    leo = house(tools=[feed_hens])["Leo"]
+    reply = leo.ask("feed the hens in the top coop every day at 6am", "ann")
+    assert "every day at 06:00" in reply.text
+    leo.ask("yes", "ann")
+    assert ([it.repeats for it in leo.jobs("ann")], calls) == (["every day at 06:00"], [])
+
+
 def test_the_question_names_what_was_not_read_and_its_answer_completes_the_reminder(house):
     leo = house()["Leo"]
     assert "“at 3pm PT”" in leo.ask("remind me at 3pm PT to ring Bob", "ann").text

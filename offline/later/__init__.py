@@ -1,0 +1,1 @@
+"""Reads requests for reminders and scheduled tasks when there is no model."""
