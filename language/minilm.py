@@ -14,6 +14,7 @@ from kaiverse.language.encoder import RELATED, UNRELATED, Encoder, Vector
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 MAX_TOKENS = 256
+DIMENSIONS = 384
 
 
 def _fetch() -> list[str]:

@@ -1,0 +1,173 @@
+"""Fit the reader. `kaiverse.language.network` runs the same layers in numpy."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fitting.encoding import CachedMiniLM
+from fitting.rows import HEADS, Labels, Row
+from fitting.training import Wording, pooled, save, stacked_rows, train, with_neighbours
+from fitting.variation import varied
+from kaiverse.language.minilm import DIMENSIONS
+from kaiverse.language.network import REACHES, VECTOR_LENGTH
+from kaiverse.language.quoting import mask, quotations
+from kaiverse.language.wording import Piece, features, piece_vectors, pieces_of
+
+FEATURES, WORDING, STATE, HIDDEN = 100_000, 40, 64, 256
+EPOCHS = 5
+WITHOUT_VECTORS = 0.15
+"""The share of the encoded examples that are shown with no vectors, as another encoder shows them."""
+UNKNOWN = -100
+"""The label that PyTorch's losses ignore."""
+WEIGHTS = {"route": 1.5, "topic": 1.0, "kind": 1.0, "crisis": 3.0, "language": 0.3, "profile": 0.5}
+SMOOTHING = {"route": 0.002, "topic": 0.02, "kind": 0.02, "crisis": 0.0005, "language": 0.001, "profile": 0.002}
+
+
+class Shown(NamedTuple):
+    """A text as the network is shown it."""
+
+    text: str
+    pieces: list[Piece]
+    encoded: bool
+    boundaries: list[int]
+    """For each piece, 1 if it begins a clause, 0 if it does not, or UNKNOWN."""
+    spans: list[tuple[int, int, Labels]]
+
+
+class Example(NamedTuple):
+    rows: NDArray[np.int64]
+    vectors: NDArray[np.float16] | None
+    boundaries: NDArray[np.int64]
+    spans: NDArray[np.int64]
+    """For each span its first piece, its length, and its class for each head."""
+
+
+def shown(row: Row) -> Iterator[Shown]:
+    """As the reader does, judge the clauses of a text with quotations by a masked copy with no vectors."""
+    if not quotations(row.text):
+        yield _labelled(row, row.text, row.encoded, set(HEADS))
+        return
+    whole = _labelled(row, row.text, row.encoded, set(HEADS) - {"kind"})
+    yield whole._replace(boundaries=[UNKNOWN] * len(whole.pieces))
+    if any("kind" in part.labels for part in row.parts):
+        yield _labelled(row, mask(row.text), False, {"kind"})
+
+
+def _labelled(row: Row, text: str, encoded: bool, heads: set[str]) -> Shown:
+    pieces, cuts, at = pieces_of(text), [], 0
+    for part in row.parts:
+        at = row.text.index(part.text.strip(), at)
+        cuts.append(bisect_left(pieces, at, key=lambda piece: piece.start))
+        at += len(part.text.strip())
+    parts = zip(pairwise([*cuts, len(pieces)]), row.parts, strict=True)
+    spans = [(start, end, part.labels) for (start, end), part in parts if start < end]
+    boundaries = []
+    for start, end, labels in spans:
+        boundaries += [1 if start else UNKNOWN, *[0 if "kind" in labels else UNKNOWN] * (end - start - 1)]
+    if len(spans) > 1:
+        # Should a boundary be missed, the whole must not pass for a plain order.
+        kinds = {labels.get("kind", "") for _, _, labels in spans}
+        held_back = kinds & {"prohibition", "condition", "later"} if "order" in kinds else set()
+        spans.append((0, len(pieces), row.labels | ({"kind": min(held_back)} if held_back else {})))
+    if row.labels["crisis"] == "none":
+        # The reader also judges each sentence, and none of a harmless message may raise an alarm.
+        stops = [at for at, piece in enumerate(pieces[:-1], 1) if piece.pause in tuple(".!?。")]
+        if set(stops) - set(cuts):
+            spans += [(*span, {"crisis": "none"}) for span in pairwise([0, *stops, len(pieces)])]
+    kept = [(*span, {it: labels[it] for it in heads & labels.keys()}) for *span, labels in spans]
+    return Shown(text, pieces, encoded, boundaries, kept)
+
+
+class Reader(nn.Module):
+    def __init__(self, wording: Wording) -> None:
+        super().__init__()
+        self.wording = wording
+        self.piece = nn.Linear(WORDING + DIMENSIONS, STATE)
+        self.mixing = nn.ModuleList(nn.Linear(3 * STATE, STATE) for _ in REACHES)
+        self.boundary = nn.Linear(STATE, 1)
+        self.span = nn.Linear(3 * STATE + WORDING + DIMENSIONS, HIDDEN)
+        self.heads = nn.Linear(HIDDEN, sum(map(len, HEADS.values())))
+
+    def loss(self, batch: list[Example]) -> Tensor:
+        counts = [len(it.boundaries) for it in batch]
+        firsts, owners = np.cumsum([0, *counts]), torch.repeat_interleave(torch.tensor(counts))
+        stacked = np.zeros((len(owners), DIMENSIONS), dtype=np.float16)
+        for it, first, is_shown in zip(batch, firsts, torch.rand(len(batch)) > WITHOUT_VECTORS, strict=False):
+            if it.vectors is not None and is_shown:
+                stacked[first : first + len(it.vectors)] = it.vectors
+        vectors = torch.from_numpy(stacked).float()
+        wording = self.wording(stacked_rows([it.rows for it in batch], counts), len(owners))
+        states = self.piece(torch.cat([wording, _scaled(vectors)], dim=1)).relu()
+        states = functional.dropout(states, 0.15)
+        for layer, reach in zip(self.mixing, REACHES, strict=True):
+            states = states + layer(with_neighbours(states, owners, reach)).relu()
+
+        boundaries = torch.from_numpy(np.concatenate([it.boundaries for it in batch]))
+        known = boundaries != UNKNOWN
+        total = functional.binary_cross_entropy_with_logits(
+            self.boundary(states)[known, 0], boundaries[known].float(), reduction="sum"
+        )
+        spans = np.concatenate([it.spans for it in batch])
+        spans[:, 0] += np.repeat(firsts[:-1], [len(it.spans) for it in batch])
+        starts, lengths, *labels = torch.from_numpy(spans).T
+        scores = self._scores(states, wording, vectors, starts, lengths)
+        for head, own, label in zip(HEADS, scores.split([*map(len, HEADS.values())], 1), labels, strict=True):
+            total += WEIGHTS[head] * functional.cross_entropy(
+                own, label, reduction="sum", label_smoothing=SMOOTHING[head]
+            )
+        return total / len(batch)
+
+    def _scores(self, states: Tensor, wording: Tensor, vectors: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+        owners, count = torch.repeat_interleave(lengths), len(lengths)
+        places = torch.arange(len(owners)) + (starts - lengths.cumsum(0) + lengths)[owners]
+        within = states.index_select(0, places)
+        inputs = [
+            states.index_select(0, starts),
+            pooled(within, owners, count, "sum") / lengths[:, None],
+            pooled(within, owners, count, "amax"),
+            pooled(wording.index_select(0, places), owners, count, "sum") / lengths[:, None] ** 0.5,
+            _scaled(pooled(vectors.index_select(0, places), owners, count, "sum")),
+        ]
+        hidden = self.span(functional.dropout(torch.cat(inputs, dim=1), 0.2)).relu()
+        return self.heads(functional.dropout(hidden, 0.2))
+
+
+def _scaled(vectors: Tensor) -> Tensor:
+    return functional.normalize(vectors) * VECTOR_LENGTH
+
+
+def _example(one: Shown, wording: Wording, encoder: CachedMiniLM) -> Example:
+    spans = [
+        [start, end - start, *(HEADS[it].index(labels[it]) if it in labels else UNKNOWN for it in HEADS)]
+        for start, end, labels in one.spans
+    ]
+    vectors = piece_vectors(one.text, one.pieces, encoder).astype(np.float16) if one.encoded else None
+    return Example(wording.rows(features(one.pieces)), vectors, np.array(one.boundaries), np.array(spans))
+
+
+def _ordinary_words(rows: Sequence[Row]) -> list[str]:
+    """The words that the routing examples spell in lower case. A resident may be named Will or Hope."""
+    said = " ".join(row.text for row in rows if row.source == "routes")
+    return sorted(set(re.findall(r"\b[a-z]+\b", said)))
+
+
+def fit(rows: Sequence[Row], path: Path, digest: str) -> None:
+    torch.manual_seed(0)
+    texts = [one for row in varied(rows) for one in shown(row)]
+    counts = Counter(it for one in texts for listed in features(one.pieces) for it in listed)
+    print(f"{len(rows)} written rows, varied to {len(texts)}. Encoding those that are new.", flush=True)
+    network, encoder = Reader(Wording(counts, FEATURES, WORDING, dropout=0.3)), CachedMiniLM()
+    examples = [_example(one, network.wording, encoder) for one in texts]
+    train(network, examples, network.loss, epochs=EPOCHS, batch=256, rate=0.004, decay=0.1)
+    heads = [" ".join([head, *classes]) for head, classes in HEADS.items()]
+    save(path, network, {"heads": heads, "ordinary_words": _ordinary_words(rows), "digest": [digest]})
