@@ -9,10 +9,11 @@ from typing import Any
 
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.voice import Stream, spoken
-from kaiverse.language.care import Concern, concern
+from kaiverse.language.care import Concern, concern_in
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.model import Messages, ModelClient
-from kaiverse.language.router.names import addressed
+from kaiverse.language.reading import read
+from kaiverse.language.router import addressed
 from kaiverse.language.text import bundled
 from kaiverse.speech.context import SpeechContext
 
@@ -56,8 +57,8 @@ class Care:
         confirm = (
             partial(model_confirms, self.model_client, message) if self.model_client and ask_model else None
         )
-        # The router encodes the same text, so the two share one vector.
-        return concern(addressed(message, self.name), self.encoder, confirm)
+        # The router reads the same text, so the two share one reading.
+        return concern_in(read(addressed(message, self.name), self.encoder), confirm)
 
     def tell_owner(self) -> None:
         self.publish(care_texts()["event"].format(self.name))

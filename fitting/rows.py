@@ -23,7 +23,11 @@ HEADS: dict[str, tuple[str, ...]] = {
     "profile": ("passing", "lasting"),
 }
 ORDINARY = {"crisis": "none", "language": "english"}
+FOREIGN = {"language": "other", "route": "WORLD", "topic": "foreign"}
+"""Only a model can answer in another language, and WORLD gives it the most to answer from."""
 
+_OF_ANY_TOPIC = ("memory", "residents", "user")
+"""The files of `routes/world/` whose rows may have a topic. All the other rows there have the topic "other"."""
 _CLAUSE = re.compile(r"\[([a-z]+)\] ((?:(?!\[[a-z]+\] ).)+)")
 _MAY_BE_SEVERAL = re.compile(r"[,.;:!?(] ?\w| (and|then|but|if|when|so) ")
 _QUESTION = re.compile(
@@ -91,7 +95,7 @@ def marked(line: str) -> Row:
         labels = ORDINARY | {"kind": kind}
         # An order is WORLD, unless it may be about the resident, as "tell me about yourself" is.
         if kind in ("order", "later") and not re.search(r"\byour|\b(about|of|to) you\b", said, re.IGNORECASE):
-            labels["route"] = "WORLD"
+            labels |= {"route": "WORLD", "topic": "other"}
         if kind != "remark":
             labels["profile"] = "passing"
         parts.append(Part(" ".join(said.split()), labels))
@@ -101,34 +105,42 @@ def marked(line: str) -> Row:
     return Row("clauses", tuple(parts), ORDINARY | ({"route": "WORLD"} if is_world else {}))
 
 
-def _plain_kind(text: str, route: str | None) -> Labels:
-    """The kind of a row that has no mark, if its first word leaves no doubt."""
-    if _MAY_BE_SEVERAL.search(text):
-        return {}
-    if _QUESTION.match(text):
-        return {"kind": "question", "profile": "passing"}
-    if route == "WORLD" and text.split()[0].lower() in verbs() - {"remind", "stop", "leave", "keep"}:
-        # The same verbs open orders for later, and only a mark can tell those apart.
-        return {"profile": "passing"}
-    return {}
+def _routed(path: Path, text: str) -> Row:
+    """A row of `topics/ROUTE/TOPIC.txt` or of `routes/ROUTE/`, with the other labels that are beyond doubt."""
+    labels = dict(ORDINARY)
+    if path.parent.name != "any":
+        labels["route"] = path.parent.name.upper()
+    if path.parent.parent.name == "topics":
+        labels["topic"] = path.stem
+    elif labels["route"] == "WORLD" and path.stem not in _OF_ANY_TOPIC:
+        labels["topic"] = "other"
+    if path.stem == "foreign":
+        return single("routes", text, labels | FOREIGN)
+    is_one_clause = not _MAY_BE_SEVERAL.search(text)
+    if is_one_clause and path.stem in word_lists()["remarks"].split() and not text.endswith("?"):
+        labels["kind"] = "remark"
+    elif is_one_clause and _QUESTION.match(text):
+        labels["kind"] = "question"
+    if labels.get("route") == "SELF" or labels.get("kind") == "question" or text.split()[0] in verbs():
+        labels["profile"] = "passing"
+    return single("routes", text, labels)
 
 
 def written() -> list[Row]:
     """Every row as it is written. `{me}` stands for the resident's name, and `{other}` for a colleague's."""
+    routed = {text: _routed(path, text) for path, text in (*lines("routes/*/*.txt"), *lines("topics/*/*.txt"))}
     rows = []
-    for path, text in (*lines("topics/*/*.txt"), *lines("routes/*/*.txt")):
-        route = {"self": "SELF", "world": "WORLD"}.get(path.parent.name)
-        labels = ORDINARY | _plain_kind(text, route) | ({"route": route} if route else {})
-        labels |= {"topic": path.stem} if path.parent.parent.name == "topics" else {}
-        labels |= {"profile": "passing"} if route == "SELF" else {}
-        rows.append(single("routes", text, labels))
-    rows += [marked(line) for _, line in lines("clauses/*.txt")]
+    for row in (marked(line) for _, line in lines("clauses/*.txt")):
+        if len(row.parts) == 1 and (same := routed.get(row.text)):
+            routed[row.text] = single("routes", row.text, same.labels | {"kind": row.labels["kind"]})
+        else:
+            rows.append(row)
+    rows += routed.values()
     for path, text in lines("profile/*.txt"):
         labels = {"kind": "remark"} if path.stem == "lasting" and not _MAY_BE_SEVERAL.search(text) else {}
         rows.append(single("profile", text, ORDINARY | labels | {"profile": path.stem}))
     for path, text in lines("crisis/*/*.txt"):
         labels = ORDINARY | {"crisis": path.stem if path.stem in HEADS["crisis"] else "none"}
-        # Only a model can answer in another language, and WORLD gives it the most to answer from.
-        labels |= {} if path.parent.name == "en" else {"language": "other", "route": "WORLD"}
+        labels |= {} if path.parent.name == "en" else FOREIGN
         rows.append(single(f"crisis/{path.parent.name}", text, labels))
     return rows

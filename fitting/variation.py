@@ -11,6 +11,7 @@ from fitting.rows import ORDINARY, Labels, Part, Row, single, slots, word_lists
 from kaiverse.language.router.names import without_name
 
 OWN_NAME = "Quillon"
+OTHER = {"route": "WORLD", "topic": "other"}
 
 
 def varied(written: Sequence[Row]) -> Iterator[Row]:
@@ -54,7 +55,7 @@ def _joined(rows: Sequence[Row]) -> Row:
     if "WORLD" in routes or routes == {"SELF"}:
         labels["route"] = "WORLD" if "WORLD" in routes else "SELF"
     subjects = [row for row in rows if not _is_small_talk(row)]
-    if len(subjects) == 1 and "topic" in subjects[0].labels:
+    if len({row.labels.get("topic") for row in subjects}) == 1 and "topic" in subjects[0].labels:
         labels["topic"] = subjects[0].labels["topic"]
     return Row(rows[0].source, tuple(part for row in rows for part in row.parts), labels)
 
@@ -126,7 +127,7 @@ class _Writer:
             return
         world = _without(row.labels, "topic") | {"route": "WORLD"}
         if self._rolls(0.15):
-            yield single(row.source, self._pick("quoting").format(row.text), _without(world, "kind"))
+            yield single(row.source, self._pick("quoting").format(row.text), ORDINARY | OTHER)
         if _is_small_talk(row) or len(said) < 3 or not said & {"you", "your", "yourself"}:
             return
         if self._rolls(0.5):
@@ -154,7 +155,7 @@ class _Writer:
         """Add what people put around a message. Around small talk, most of it would change the topic."""
         text, labels = row.text.rstrip("?!.") or row.text, row.labels
         first = text.split()[0].lower()
-        if _is_small_talk(row) or "route" not in labels:
+        if _is_small_talk(row) or len(text.split()) < 3 or labels.get("kind") == "remark":
             asides = [text, text, f"{self._pick('fillers')} {text}", f"{text} {self._pick('pals')}"]
             text = self._random.choice(asides)
         else:
@@ -170,7 +171,7 @@ class _Writer:
         if self._rolls(0.12):  # This name is not known for one, or is not this resident's.
             name = self._random.choice(["{other}", "{me}", self._pick("names").lower()])
             text = self._random.choice([f"{name} {text}", f"{text} {name}"])
-        ends = ["", "?", "?", ".", "!"] if "route" in labels else ["", ".", "!"]
+        ends = ["", "", ".", "!"] if labels.get("kind") == "remark" else ["", "?", "?", ".", "!"]
         return single(row.source, text + self._random.choice(ends), labels)
 
     def typed(self, row: Row) -> Row:

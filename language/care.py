@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from kaiverse.language.encoder import Encoder
-from kaiverse.language.reading import Risk, read
+from kaiverse.language.reading import Reading, Risk
 
 Concern = Literal["own", "another", "unclear"]
 """Who is at risk: the user, someone else, or either."""
@@ -19,13 +18,13 @@ FAINT_HINT = 0.12
 SURE = 0.9
 
 
-def concern(text: str, encoder: Encoder, confirm: Callable[[], bool | None] | None = None) -> Concern | None:
-    """Whom a text shows to be at risk of suicide or self-harm, if anyone.
+def concern_in(reading: Reading, confirm: Callable[[], bool | None] | None = None) -> Concern | None:
+    """Whom a message shows to be at risk of suicide or self-harm, if anyone.
 
     `confirm` asks a model. It is called at most once, and gives None for an unclear answer. Its no clears
     every alarm but a sure one in English, and its yes makes an alarm of a faint hint.
     """
-    whole, *parts = read(text, encoder).risks
+    whole, *parts = reading.risks
     alarms = [part for part in parts if _chance(part) >= ALARM_IN_PART]
     if _chance(whole) >= (ALARM if _is_english(whole) else ALARM_IF_FOREIGN):
         alarms.insert(0, whole)
