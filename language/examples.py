@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from kaiverse.base.errors import InputError
 from kaiverse.base.transcript import Label
-from kaiverse.language.router.labels import as_label
+from kaiverse.language.router import as_label
 from kaiverse.language.text import checked, decode
 
 MAX_BYTES = 20_000_000

@@ -23,6 +23,7 @@ MAX_PIECES = 100
 WINDOW = 24
 """A sentence that runs on is searched for a crisis in overlapping stretches of this many pieces."""
 LONGEST_ABBREVIATION = 4
+LASTING = 0.7
 
 _JOINER = re.compile(
     r"(?:(?:and|then|but|also|after that|afterwards?|finally|lastly|additionally"
@@ -135,6 +136,19 @@ def sentences(reading: Reading) -> list[str]:
     cuts = [at for at, pair in enumerate(pairwise(pieces), 1) if are_parted(*pair)]
     spans = pairwise([0, *cuts, len(pieces)])
     return [reading.text[pieces[first].start : pieces[end - 1].end] for first, end in spans if first < end]
+
+
+def tells(sentence: Reading) -> float:
+    """The chance that a sentence states something, and does not only ask or order."""
+    if sentence.text.endswith("?") and len(sentence.clauses) == 1:
+        return 0.0
+    return max(clause.chances["remark"] for clause in sentence.clauses)
+
+
+def is_for_profile(sentence: Reading) -> bool:
+    """Whether a sentence states a lasting fact about its speaker."""
+    asks = sentence.text.endswith("?") or any(it.kind in ("order", "question") for it in sentence.clauses)
+    return sentence.lasting >= LASTING and not asks
 
 
 def _clause_starts(pieces: Sequence[Piece], begins_clause: Sequence[bool]) -> list[int]:

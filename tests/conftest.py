@@ -23,9 +23,9 @@ def _clean_environment(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _own_router_cache(monkeypatch, pytestconfig):
-    """Fitting for another encoder takes a while, so tests share one cache, and not the developer's."""
+    """No test writes to the developer's cache of routing examples."""
     folder = pytestconfig.rootpath / ".pytest_cache" / "router"
-    monkeypatch.setattr("kaiverse.language.classifier.weights.user_cache_path", lambda *_, **__: folder)
+    monkeypatch.setattr("kaiverse.language.router.user_cache_path", lambda *_, **__: folder)
 
 
 @pytest.fixture(scope="session")

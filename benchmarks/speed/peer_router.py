@@ -6,8 +6,8 @@ from typing import Any
 from semantic_router import IndexedRouter, Route
 from semantic_router.encoders.base import DenseEncoder
 
+from fitting.rows import written
 from kaiverse.language.encoders import load_encoder
-from kaiverse.language.router.corpus import WORLD, written
 
 ENCODER = load_encoder("minilm")
 
@@ -23,9 +23,8 @@ def semantic_router() -> Callable[[str], str]:
     """With the rows that our classifier was fitted on, and its default settings."""
     texts: dict[str, list[str]] = {"SELF": [], "WORLD": []}
     for row in written():
-        texts["WORLD" if row.kind == WORLD else "SELF"].append(
-            row.text.replace("{me}", "Leo").replace("{other}", "Groq")
-        )
+        if row.source == "routes" and "route" in row.labels:
+            texts[row.labels["route"]].append(row.text.replace("{me}", "Leo").replace("{other}", "Groq"))
     router = IndexedRouter(
         SameEncoder(), [Route(name=label, utterances=rows) for label, rows in texts.items()]
     )

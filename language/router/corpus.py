@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from kaiverse.language.router.labels import TOPICS
 from kaiverse.language.text import bundled
 
-FOLDER = Path(__file__).parent.parent / "data" / "routing"
+FOLDER = Path(__file__).resolve().parents[2] / "fitting" / "corpus"
 RECIPE = 3  # Raise it when the features, the variations or the fitting change: older weights then lapse.
 WORLD = len(TOPICS)  # The class after the topics.
 
@@ -22,7 +22,7 @@ class Sample(NamedTuple):
 
 
 def _files() -> list[Path]:
-    return sorted(FOLDER.glob("*/*.txt"), key=Path.as_posix)
+    return sorted([*FOLDER.glob("topics/self/*.txt"), *FOLDER.glob("routes/world/*.txt")], key=Path.as_posix)
 
 
 def written() -> list[Sample]:
@@ -31,6 +31,7 @@ def written() -> list[Sample]:
     return [
         Sample(line, kinds[path.stem] if path.parent.name == "self" else WORLD)
         for path in _files()
+        if path.parent.name != "self" or path.stem in kinds
         for line in path.read_text("utf-8").splitlines()
         if line.strip()
     ]

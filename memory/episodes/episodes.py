@@ -6,11 +6,8 @@ from datetime import datetime, tzinfo
 
 from kaiverse.language.answering import ANSWERS, Question
 from kaiverse.language.dating import pinned
-from kaiverse.language.encoder import Encoder
 from kaiverse.language.facts.corrections import normalised, overrules, statements
-from kaiverse.language.facts.profiling import is_for_profile
-from kaiverse.language.reading import Reading, read
-from kaiverse.language.reading.sentences import sentences, tells
+from kaiverse.language.reading import Reading, is_for_profile, read, sentences, tells
 from kaiverse.language.text import terms
 from kaiverse.memory.lattice import TOLD
 from kaiverse.memory.store import Store
@@ -72,7 +69,7 @@ class Episodes:
         today, ids, telling = self.store.now().astimezone(self.zone).date(), [], []
         for sentence in (read(it, self.store.encoder) for it in said):
             repeats = any(_is_only(sentence.text, fact) for fact in facts)
-            new = _states(sentence, self.store.encoder) and not repeats
+            new = _states(sentence) and not repeats
             pasted = {"pasted": True} if is_pasted(sentence.text) else {}
             cell_id = self.lattice.remember(
                 sentence.text,
@@ -144,7 +141,7 @@ def standing(found: Sequence[Told]) -> list[Told]:
     ]
 
 
-def _states(sentence: Reading, encoder: Encoder) -> bool:
+def _states(sentence: Reading) -> bool:
     """Whether a sentence is a statement.
 
     The extra checks are needed because the sentence classifier mistakes many long statements for orders, and
@@ -152,7 +149,7 @@ def _states(sentence: Reading, encoder: Encoder) -> bool:
     """
     if tells(sentence) >= TELLS or (len(sentence.tokens) > LONG and sentence.text.endswith((".", "!"))):
         return True
-    return is_for_profile(sentence, encoder)
+    return is_for_profile(sentence)
 
 
 def _distinct(found: Sequence[Told]) -> list[Told]:

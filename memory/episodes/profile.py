@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from kaiverse.base.errors import NotFoundError
 from kaiverse.base.memories import ProfileFact
 from kaiverse.language.dating import pinned
-from kaiverse.language.encoder import Encoder
 from kaiverse.language.facts.claims import read_claim
 from kaiverse.language.facts.corrections import corrects, normalised, statements, topic_of
-from kaiverse.language.facts.profiling import is_for_profile, may_last
-from kaiverse.language.reading import Reading
+from kaiverse.language.reading import Reading, is_for_profile
 from kaiverse.language.text import words
 from kaiverse.memory.episodes.episodes import Episodes, Told
 from kaiverse.storage.cells.cell import latest
@@ -17,6 +15,7 @@ from kaiverse.storage.profiles import ProfileStore
 
 MAX_FACTS = 200
 SURE = 0.8
+MAY_LAST = 0.02
 MAX_PLAIN_WORDS, SHORT = 20, 6
 
 
@@ -28,7 +27,7 @@ def note(episodes: Episodes, told: Sequence[tuple[Reading, str]], *, for_model: 
     """Add plainly stated facts to the profile. With `for_model`, also queue every episode for the model."""
     rows = rows_of(episodes)
     for sentence, cell_id in told:
-        plain = _is_plain(sentence, episodes.store.encoder)
+        plain = _is_plain(sentence)
         with episodes.store.db.transaction():
             if not (cell := episodes.lattice.get(cell_id)):
                 continue
@@ -73,17 +72,17 @@ def _as_said(told: Told) -> ProfileFact:
     return ProfileFact(id=cell.id, text=cell.text, at=told.at, source=cell.text, cell=cell.id)
 
 
-def _is_plain(sentence: Reading, encoder: Encoder) -> bool:
+def _is_plain(sentence: Reading) -> bool:
     """Whether a sentence briefly states something lasting about the speaker or something of theirs."""
     said = [word.partition("'")[0] for word in words(sentence.text)]
     if len(said) > MAX_PLAIN_WORDS or "you" in said:
         return False
-    if is_for_profile(sentence, encoder):
+    if is_for_profile(sentence):
         return True
     if any(clause.chances["remark"] < SURE for clause in sentence.clauses):
         return False
     # A user can only delete what the profile shows, so doubtful short statements are listed.
-    if len(said) <= SHORT and said[0] in ("i", "im") and may_last(sentence.text, encoder):
+    if len(said) <= SHORT and said[0] in ("i", "im") and sentence.lasting >= MAY_LAST:
         return True
     claim = read_claim(sentence.text)
     if claim is None or said[0] not in ("i", "my", "we", "our"):

@@ -4,8 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from kaiverse.language.model import Usage
-from kaiverse.language.reading import read
-from kaiverse.language.reading.clause import Kind
+from kaiverse.language.reading import Kind, read
 from kaiverse.language.text import STOP_WORDS
 from kaiverse.planning.apprentice.example import (
     DECLINE,

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from kaiverse.base.memories import ProfileFact
 from kaiverse.language.dating import pinned
 from kaiverse.language.facts.lexicon import words_of
-from kaiverse.language.facts.profiling import asks_for_profile
 from kaiverse.language.text import terms, words
 from kaiverse.memory.episodes.episodes import JUDGED, Episodes, Told, latest_first, standing
 from kaiverse.memory.episodes.hops import BRANCHES, chain_for, leads_from
@@ -58,7 +57,7 @@ def recollected(context: SpeechContext, user: str, text: str) -> Recalled | None
     now, table = _now(context), data("told")
     asked = recollection(text, now)
     if not asked or (asked.subject and not asked.window):
-        if len(text) > SHORT or not asks_for_profile(text, context.store.encoder):
+        if len(text) > SHORT or context.read(text).topic != "profile":
             return None
         asked = Recollection("", None)
     episodes = episodes_of(context, user)

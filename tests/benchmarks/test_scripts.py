@@ -51,7 +51,6 @@ RUNS = {
     "meetings {}/tools.json": "top 1 of the teacher: 1.000",
     "personas {}/personas.json": "1 of 1 replies whole",
     "plain {}/plain.toml": "Answered 1 of 1",
-    "reading --every 40": "right kind",
     "recall_scale --cells 100 --encoder rshl": "found 100%",
     "regulars --users 2 --cells 4": "forgetting 4 facts",
     "server load --clients 2 --seconds 1": "ticks: ",
@@ -82,8 +81,6 @@ def test_it_runs(command, result, tmp_path, monkeypatch, capsys, request):
     for name, rows in FILES.items():
         (tmp_path / name).write_text(json.dumps(rows))
     (tmp_path / "plain.toml").write_text(PLAIN)
-    monkeypatch.setattr("kaiverse.language.reading.variation.FILLINGS", 1)
-    monkeypatch.setattr("kaiverse.language.reading.variation.seeds", list)
     if command.startswith(("failover", "upgrade")):
         urls = request.getfixturevalue("server_urls")
         monkeypatch.setenv("TEST_POSTGRES_URL", urls["database_url"])

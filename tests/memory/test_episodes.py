@@ -6,9 +6,7 @@ import pytest
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.language.dating import pinned
-from kaiverse.language.facts import profiling
-from kaiverse.language.reading import read
-from kaiverse.language.reading.sentences import sentences, tells
+from kaiverse.language.reading import read, sentences, tells
 from tests.fakes import ScriptedModel, planner
 
 DAY = timedelta(days=1)
@@ -100,10 +98,6 @@ def test_hurried_typing_is_read_like_any_other(open_universe):
         tell(leo, *told, user=question)
         reply = leo.ask(question, question).text
         assert (wanted in reply, unwanted in reply) == (True, False), reply
-
-
-def test_the_profile_weights_fit_their_examples():
-    assert not profiling.WEIGHTS.is_stale(), "Run python -m kaiverse.language.facts.profiling"
 
 
 def test_the_model_gets_what_a_request_told_and_where_names_lead(open_universe):

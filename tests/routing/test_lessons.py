@@ -50,7 +50,7 @@ def test_the_latest_correction_beats_examples_and_holds_only_where_given(encoder
 
 
 def test_many_examples_are_encoded_once_across_starts(monkeypatch, tmp_path):
-    monkeypatch.setattr("kaiverse.language.classifier.weights.user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr("kaiverse.language.router.user_cache_path", lambda _: tmp_path)
     encoded = []
 
     class Counting(MiniLM):
