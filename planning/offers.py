@@ -123,6 +123,5 @@ def _is_tested(deps: PlanningDeps, progress: Progress) -> bool:
 def _carries_a_time(call: PlannedCall) -> bool:
     named = {word for name in call.arguments for word in name_words(name)}
     return not named.isdisjoint(prompts()["time_arguments"].split()) or any(
-        _DATE_OR_CLOCK.search(text) or time_at(text[:100])
-        for text in texts_in(list(call.arguments.values()))
+        _DATE_OR_CLOCK.search(text) or time_at(text[:100]) for text in texts_in(list(call.arguments.values()))
     )
