@@ -33,7 +33,7 @@ bench: $(BIN)/uv
 	PATH="$(CURDIR)/.venv-bench/bin:$$PATH" $(if $(LIVE),bash scripts/local_model.sh) .venv-bench/bin/python -m benchmarks $(ARGS)
 
 install: $(BIN)/uv
-	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt --editable . $(GROUPS)
+	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt --editable '.[cards,documents]' $(GROUPS)
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Kaiverse needs Python 3.11 or later. Try: make PYTHON=python3.12")'

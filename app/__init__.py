@@ -4,89 +4,59 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kaiverse.base.apprentice import Procedure, Stats
-    from kaiverse.base.clock import SimulatedClock
-    from kaiverse.base.errors import KaiverseError
-    from kaiverse.base.later import Job, Message
-    from kaiverse.base.life import Activity, Announcement, MindEvent, SelfState
-    from kaiverse.base.memories import Erasure, Hit, Profile, ProfileFact
-    from kaiverse.base.runs import AgentStep, Run
-    from kaiverse.base.transcript import Call, Reply, Turn
-    from kaiverse.language.router import Route
-    from kaiverse.resident import Resident
-    from kaiverse.tools.injection import CurrentUser
-    from kaiverse.tools.option import Candidate
-    from kaiverse.tools.tool import tool
-    from kaiverse.universe import Universe
-    from kaiverse.world.characters.character import Character
-    from kaiverse.world.characters.pastimes import Pastime
-    from kaiverse.world.places import World
+    from kaiverse.base.apprentice import Procedure as Procedure, Stats as Stats
+    from kaiverse.base.clock import SimulatedClock as SimulatedClock
+    from kaiverse.base.errors import KaiverseError as KaiverseError
+    from kaiverse.base.later import Job as Job, Message as Message
+    from kaiverse.base.life import (
+        Activity as Activity,
+        Announcement as Announcement,
+        MindEvent as MindEvent,
+        SelfState as SelfState,
+    )
+    from kaiverse.base.memories import (
+        Erasure as Erasure,
+        Hit as Hit,
+        Profile as Profile,
+        ProfileFact as ProfileFact,
+    )
+    from kaiverse.base.runs import AgentStep as AgentStep, Run as Run
+    from kaiverse.base.transcript import Call as Call, Reply as Reply, Turn as Turn
+    from kaiverse.language.router import Route as Route
+    from kaiverse.resident import Resident as Resident
+    from kaiverse.tools.injection import CurrentUser as CurrentUser
+    from kaiverse.tools.option import Candidate as Candidate
+    from kaiverse.tools.tool import tool as tool
+    from kaiverse.universe import Universe as Universe
+    from kaiverse.world.characters.character import Character as Character
+    from kaiverse.world.characters.pastimes import Pastime as Pastime
+    from kaiverse.world.places import World as World
 
-__all__ = [
-    "Activity",
-    "AgentStep",
-    "Announcement",
-    "Call",
-    "Candidate",
-    "Character",
-    "CurrentUser",
-    "Erasure",
-    "Hit",
-    "Job",
-    "KaiverseError",
-    "Message",
-    "MindEvent",
-    "Pastime",
-    "Procedure",
-    "Profile",
-    "ProfileFact",
-    "Reply",
-    "Resident",
-    "Route",
-    "Run",
-    "SelfState",
-    "SimulatedClock",
-    "Stats",
-    "Turn",
-    "Universe",
-    "World",
-    "tool",
-]
-
-# Imported on first use, so that `kaiverse --help` loads none of the heavy libraries.
-_MODULES = {
-    "Activity": "base.life",
-    "AgentStep": "base.runs",
-    "Announcement": "base.life",
-    "Call": "base.transcript",
-    "Candidate": "tools.option",
-    "Character": "world.characters.character",
-    "CurrentUser": "tools.injection",
-    "Erasure": "base.memories",
-    "Hit": "base.memories",
-    "Job": "base.later",
-    "Message": "base.later",
-    "KaiverseError": "base.errors",
-    "MindEvent": "base.life",
-    "Pastime": "world.characters.pastimes",
-    "Reply": "base.transcript",
-    "Procedure": "base.apprentice",
-    "Profile": "base.memories",
-    "ProfileFact": "base.memories",
-    "Resident": "resident",
-    "Route": "language.router",
-    "Run": "base.runs",
-    "SelfState": "base.life",
-    "SimulatedClock": "base.clock",
-    "Stats": "base.apprentice",
-    "Turn": "base.transcript",
-    "Universe": "universe",
-    "World": "world.places",
-    "tool": "tools.tool",
+# Each name is imported on first use, so that `kaiverse --help` loads none of the heavy libraries.
+_EXPORTS = {
+    "base.apprentice": ["Procedure", "Stats"],
+    "base.clock": ["SimulatedClock"],
+    "base.errors": ["KaiverseError"],
+    "base.later": ["Job", "Message"],
+    "base.life": ["Activity", "Announcement", "MindEvent", "SelfState"],
+    "base.memories": ["Erasure", "Hit", "Profile", "ProfileFact"],
+    "base.runs": ["AgentStep", "Run"],
+    "base.transcript": ["Call", "Reply", "Turn"],
+    "language.router": ["Route"],
+    "resident": ["Resident"],
+    "tools.injection": ["CurrentUser"],
+    "tools.option": ["Candidate"],
+    "tools.tool": ["tool"],
+    "universe": ["Universe"],
+    "world.characters.character": ["Character"],
+    "world.characters.pastimes": ["Pastime"],
+    "world.places": ["World"],
 }
+__all__ = sorted(name for names in _EXPORTS.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'kaiverse' has no attribute {name!r}")
-    return getattr(import_module(f"kaiverse.{_MODULES[name]}"), name)
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(import_module(f"kaiverse.{module}"), name)
+    raise AttributeError(f"module 'kaiverse' has no attribute {name!r}")

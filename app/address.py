@@ -4,14 +4,15 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-NOTE = Path("store", "server.json")
-LOCK = Path("store", "server.lock")
-"""The server holds this lock while it runs. A note without the lock is stale and must not be trusted."""
+ADDRESS_FILE = Path("store", "server.json")
+LOCK_FILE = Path("store", "server.lock")
+"""The server holds this lock while it runs. An address without the lock is stale and must not be trusted."""
 
 
 class Address(NamedTuple):
@@ -23,33 +24,31 @@ class Address(NamedTuple):
 @contextmanager
 def announced(home: Path, address: Address) -> Iterator[None]:
     """Publish the address while the block runs. If several servers share a home, only the first does."""
-    note, lock = home / NOTE, FileLock(home / LOCK, thread_local=False)
-    note.parent.mkdir(parents=True, exist_ok=True)
+    path, lock = home / ADDRESS_FILE, FileLock(home / LOCK_FILE, thread_local=False)
+    path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(Timeout):
         lock.acquire(timeout=0.5)
     if not lock.is_locked:
         yield
         return
     try:
-        note.unlink(missing_ok=True)
-        with open(
-            note, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)
-        ) as file:
+        path.unlink(missing_ok=True)
+        with open(path, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
             json.dump(address._asdict(), file)
         yield
     finally:
-        note.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
         lock.release()
 
 
 def find(home: Path) -> Address | None:
     """Return the address of the server that is running on this home, or None."""
-    note = home / NOTE
-    if not note.is_file():
+    path = home / ADDRESS_FILE
+    if not path.is_file():
         return None
-    with suppress(Timeout), FileLock(home / LOCK, timeout=0):
-        note.unlink(missing_ok=True)
+    with suppress(Timeout), FileLock(home / LOCK_FILE, timeout=0):
+        path.unlink(missing_ok=True)
         return None
     with suppress(FileNotFoundError, ValueError):  # The server is just starting or stopping.
-        return Address(**json.loads(note.read_text("utf-8")))
+        return Address(**json.loads(path.read_text("utf-8")))
     return None

@@ -36,8 +36,167 @@ from kaiverse.world.characters.character import Character, cast_of
 from kaiverse.world.simulation.life import Life
 
 MAX_HOPS = 3
+MAX_FILED_GOALS = 16
+OBJECTS = ("model", "encoder")
+"""The settings that Python may also give as LangChain objects."""
 
 _hops: ContextVar[int] = ContextVar("hops", default=0)
+
+
+class Core:
+    """The shared parts of an open home: settings, store, tools, router and life simulation."""
+
+    def __init__(
+        self,
+        home: Path,
+        arguments: Mapping[str, Any],
+        *,
+        tools: Sequence[Any],
+        clock: Clock,
+        on_wish: Callable[[str], None] | None,
+        before_call: Policy | None,
+        extensions: Extensions,
+        planner: Planner | None,
+        reindex: bool,
+    ) -> None:
+        if before_call is not None and not callable(before_call):
+            raise InputError("before_call takes a function of the resident, user, tool and arguments.")
+        if planner is not None and not callable(planner):
+            raise InputError("planner takes a function of the resident, user and request.")
+        if not isinstance(tools, list | tuple):
+            raise InputError("tools takes a list of functions or LangChain tools.")
+        self.before_call, self.planner, self.extensions = before_call, planner, extensions
+        self.sandbox = Sandbox()
+        self._objects = {key: it for key in OBJECTS if not isinstance(it := arguments.get(key), str | None)}
+        self.home, self.clock, self.closed = home, clock, False
+        self.settings = settings = load_settings(home, {**arguments, **dict.fromkeys(self._objects)})
+        self.process = token_hex(8)
+        self.filed: deque[tuple[str, str]] = deque(maxlen=MAX_FILED_GOALS)
+        """The (resident, goal) pairs that residents have set themselves. They run after the tick."""
+        personal: dict[int, Tool] = {}
+        cast = _load_residents(home, settings, arguments.get("residents") is not None, personal)
+        # Report a wrong model now, instead of at the first message.
+        self.model_client(Character(name="anyone"))
+        examples = read_examples(settings.routing_examples) if settings.routing_examples else []
+        with ExitStack() as opened:
+            encoder = self._objects.get("encoder")
+            self.store = opened.enter_context(open_store(home, settings, clock, encoder, reindex=reindex))
+            self.equipment = equip(home, settings, self.store, cast, tools, personal, opened)
+            opened.callback(self.sandbox.close)
+            self.router = Router(self.store.encoder, [(row.text, row.label) for row in examples])
+            self.filler = Filler(self.store.encoder, clock.now)
+            self.events = EventStore(self.store.db)
+            opened.callback(self.events.close)
+            self.leadership = self._open_leadership(opened)
+            self._inbox = NoteStore(self.store.db, self.process)
+            self.life = self._begin_life(cast, on_wish)
+            opened.callback(self.life.close)
+            self.cast = {sheet.name.lower(): sheet for sheet in self.life.engine.cast}
+            if settings.discord_webhook:
+                from kaiverse.discord_feed import feeding
+
+                webhook = settings.discord_webhook.get_secret_value()
+                opened.enter_context(feeding(webhook, self.life, self.events))
+            self.life_graph = build_life_graph(self.life)
+            self.sweeper = Sweeper(self.store.db, self._inbox, self.process, self.leadership)
+            self.sweeper.sweep_on_opening()
+            self._opened = opened.pop_all()
+
+    def _open_leadership(self, opened: ExitStack) -> Leadership | None:
+        if not self.settings.database_url:
+            return None
+        leadership = Leadership(self.settings.database_url.get_secret_value(), self.process)
+        opened.callback(leadership.close)
+        return leadership
+
+    def _begin_life(self, cast: Sequence[Character], on_wish: Callable[[str], None] | None) -> Life:
+        settings = self.settings
+        proactive = settings.agent_proactive and settings.agent_core
+        life = Life(
+            cast,
+            self.store,
+            self.clock,
+            self.events,
+            seed=settings.seed,
+            library=self.store.library(settings.docs),
+            worlds=settings.worlds,
+            activities=settings.activities,
+            builtin_worlds=settings.builtin_worlds,
+            on_meeting=partial(_share_experience, self.store.db),
+            file_goal=(lambda name, goal: self.filed.append((name, goal))) if proactive else None,
+            on_wish=on_wish,
+            keep_days=settings.keep_days,
+            leading=self.leadership is None or self.leadership.leads(),
+            inbox=self._inbox,
+        )
+        if self.leadership:  # This process may never tick, so it gives up leadership until it does.
+            life.lead(False)
+            self.leadership.resign()
+        return life
+
+    def model_client(self, sheet: Character) -> ModelClient | None:
+        return model_client_for(self.settings, sheet, self._objects.get("model"))
+
+    @contextmanager
+    def working(self, name: str) -> Iterator[None]:
+        """Show the resident as Working while the block runs."""
+        self.life.begin_work(name)
+        try:
+            yield
+        finally:
+            self.life.end_work(name)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Hold one query slot for a whole request, waiting if none is free, so it is not refused halfway."""
+        self.check_open()
+        if self.sweeper.abandoned:
+            self.sweeper.sweep()
+        with _counting_hop(), self.store.admit(wait=True), noting_abandoned(self.sweeper.abandoned):
+            yield
+
+    def on_close(self, callback: Callable[[], None]) -> None:
+        """Register a callback to run on closing, while the store is still open."""
+        self._opened.callback(callback)
+
+    def check_open(self) -> None:
+        self.life.opener.check()
+        if self.closed:
+            raise KaiverseError("This Universe is closed. Open the home again to go on.")
+
+    def close(self) -> None:
+        self.closed = True
+        self._opened.close()
+
+
+def open_store(
+    home: Path, settings: Settings, clock: Clock, encoder: Any = None, *, reindex: bool = False
+) -> Store:
+    store = Store(
+        home,
+        load_encoder(encoder or settings.encoder, settings.encoder_api_base),
+        clock.now,
+        max_queries=settings.max_concurrent_queries,
+        database_url=settings.database_url.get_secret_value() if settings.database_url else None,
+        chroma_url=settings.chroma_url,
+        reindex=reindex,
+        workspace=settings.workspace,
+    )
+    store.on_erase.append(partial(skills.withdraw, store.db))
+    return store
+
+
+def _share_experience(db: Database, teacher: str, pupil: str) -> None:
+    skills.pass_on(db, teacher, pupil)
+    apprenticeship.pass_on(db, teacher, pupil)
+
+
+def _load_residents(
+    home: Path, settings: Settings, from_arguments: bool, personal: dict[int, Tool]
+) -> list[Character]:
+    given = settings.residents and [take_out_tools(sheet, personal) for sheet in settings.residents]
+    sheets = cast_of(given, Path.cwd() if from_arguments else home, settings.builtin_worlds)
+    return [with_flags(sheet, from_arguments=from_arguments) for sheet in sheets]
 
 
 class HopsError(KaiverseError, PermissionError):
@@ -45,7 +204,8 @@ class HopsError(KaiverseError, PermissionError):
 
 
 @contextmanager
-def counting_hop() -> Iterator[None]:
+def _counting_hop() -> Iterator[None]:
+    """Count a request that is made from inside another, as by a tool that asks a resident."""
     hops = _hops.get()
     if hops > MAX_HOPS:
         raise HopsError(f"Residents have asked each other {MAX_HOPS} times in a row, which is the limit.")
@@ -57,6 +217,8 @@ def counting_hop() -> Iterator[None]:
 
 
 class Sweeper:
+    """Cleans up the runs and "working" states that were left unfinished, as after a crash."""
+
     def __init__(self, db: Database, inbox: NoteStore, process: str, leadership: Leadership | None) -> None:
         self._db, self._inbox, self._process, self._leadership = db, inbox, process, leadership
         self.abandoned: set[str] = set()
@@ -88,162 +250,3 @@ class Sweeper:
         """Mark this process's runs as interrupted, when it is about to stop without waiting for them."""
         for run_id in in_flight(self._db):
             mark_interrupted(self._db, run_id, self._process)
-
-
-MAX_FILED_GOALS = 16
-OBJECTS = ("model", "encoder")
-"""The settings that Python may also give as LangChain objects."""
-
-
-def open_store(
-    home: Path, settings: Settings, clock: Clock, encoder: Any = None, *, reindex: bool = False
-) -> Store:
-    store = Store(
-        home,
-        load_encoder(encoder or settings.encoder, settings.encoder_api_base),
-        clock.now,
-        max_queries=settings.max_concurrent_queries,
-        database_url=settings.database_url.get_secret_value() if settings.database_url else None,
-        chroma_url=settings.chroma_url,
-        reindex=reindex,
-        workspace=settings.workspace,
-    )
-    store.on_erase.append(partial(skills.withdraw, store.db))
-    return store
-
-
-def _pass_on(db: Database, teacher: str, pupil: str) -> None:
-    skills.pass_on(db, teacher, pupil)
-    apprenticeship.pass_on(db, teacher, pupil)
-
-
-def _cast(home: Path, settings: Settings, from_arguments: bool, personal: dict[int, Tool]) -> list[Character]:
-    given = settings.residents and [take_out_tools(sheet, personal) for sheet in settings.residents]
-    sheets = cast_of(given, Path.cwd() if from_arguments else home, settings.builtin_worlds)
-    return [with_flags(sheet, from_arguments=from_arguments) for sheet in sheets]
-
-
-class Core:
-    """The shared parts of an open home: settings, store, tools, router and life simulation."""
-
-    def __init__(
-        self,
-        home: Path,
-        arguments: Mapping[str, Any],
-        tools: Sequence[Any],
-        clock: Clock,
-        on_wish: Callable[[str], None] | None,
-        before_call: Policy | None,
-        extensions: Extensions,
-        planner: Planner | None,
-        *,
-        reindex: bool,
-    ) -> None:
-        self.extensions = extensions
-        if before_call is not None and not callable(before_call):
-            raise InputError("before_call takes a function of the resident, user, tool and arguments.")
-        if planner is not None and not callable(planner):
-            raise InputError("planner takes a function of the resident, user and request.")
-        self.before_call, self.planner, self.sandbox = before_call, planner, Sandbox()
-        if not isinstance(tools, list | tuple):
-            raise InputError("tools takes a list of functions or LangChain tools.")
-        self._objects = {key: it for key in OBJECTS if not isinstance(it := arguments.get(key), str | None)}
-        self.home, self.clock, self.closed = home, clock, False
-        self.settings = settings = load_settings(home, {**arguments, **dict.fromkeys(self._objects)})
-        self.process = token_hex(8)
-        self.filed: deque[tuple[str, str]] = deque(maxlen=MAX_FILED_GOALS)
-        """The (resident, goal) pairs that residents have set themselves. They run after the tick."""
-        personal: dict[int, Tool] = {}
-        cast = _cast(home, settings, arguments.get("residents") is not None, personal)
-        # Report a wrong model now, instead of at the first message.
-        self.model_client(Character(name="anyone"))
-        examples = read_examples(settings.routing_examples) if settings.routing_examples else []
-        with ExitStack() as opened:
-            encoder = self._objects.get("encoder")
-            self.store = opened.enter_context(open_store(home, settings, clock, encoder, reindex=reindex))
-            self.equipment = equip(home, settings, self.store, cast, tools, personal, opened)
-            opened.callback(self.sandbox.close)
-            self.router = Router(self.store.encoder, [(row.text, row.label) for row in examples])
-            self.filler = Filler(self.store.encoder, clock.now)
-            self.events = EventStore(self.store.db)
-            opened.callback(self.events.close)
-            self.leadership = self._join(opened)
-            self._inbox = NoteStore(self.store.db, self.process)
-            self.life = self._begin_life(cast, on_wish)
-            opened.callback(self.life.close)
-            self.cast = {sheet.name.lower(): sheet for sheet in self.life.engine.cast}
-            if settings.discord_webhook:
-                from kaiverse.discord_feed import feeding
-
-                opened.enter_context(
-                    feeding(settings.discord_webhook.get_secret_value(), self.life, self.events)
-                )
-            self.life_graph = build_life_graph(self.life)
-            self.sweeper = Sweeper(self.store.db, self._inbox, self.process, self.leadership)
-            self.sweeper.sweep_on_opening()
-            self._opened = opened.pop_all()
-
-    def _join(self, opened: ExitStack) -> Leadership | None:
-        if not self.settings.database_url:
-            return None
-        leadership = Leadership(self.settings.database_url.get_secret_value(), self.process)
-        opened.callback(leadership.close)
-        return leadership
-
-    def _begin_life(self, cast: Sequence[Character], on_wish: Callable[[str], None] | None) -> Life:
-        settings = self.settings
-        proactive = settings.agent_proactive and settings.agent_core
-        life = Life(
-            cast,
-            self.store,
-            self.clock,
-            self.events,
-            seed=settings.seed,
-            library=self.store.library(settings.docs),
-            worlds=settings.worlds,
-            activities=settings.activities,
-            builtin_worlds=settings.builtin_worlds,
-            on_meeting=partial(_pass_on, self.store.db),
-            file_goal=(lambda name, goal: self.filed.append((name, goal))) if proactive else None,
-            on_wish=on_wish,
-            keep_days=settings.keep_days,
-            leading=self.leadership is None or self.leadership.leads(),
-            inbox=self._inbox,
-        )
-        if self.leadership:  # This process may never tick, so it gives up leadership until it does.
-            life.lead(False)
-            self.leadership.resign()
-        return life
-
-    def model_client(self, sheet: Character) -> ModelClient | None:
-        return model_client_for(self.settings, sheet, self._objects.get("model"))
-
-    @contextmanager
-    def working(self, name: str) -> Iterator[None]:
-        self.life.begin_work(name)
-        try:
-            yield
-        finally:
-            self.life.end_work(name)
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Hold one query slot for a whole request, waiting if none is free, so it is not refused halfway."""
-        self.check_open()
-        if self.sweeper.abandoned:
-            self.sweeper.sweep()
-        with counting_hop(), self.store.admit(wait=True), noting_abandoned(self.sweeper.abandoned):
-            yield
-
-    def on_close(self, callback: Callable[[], None]) -> None:
-        """Register a callback to run on closing, while the store is still open."""
-        self._opened.callback(callback)
-
-    def check_open(self) -> None:
-        self.life.opener.check()
-        if self.closed:
-            raise KaiverseError("This Universe is closed. Open the home again to go on.")
-
-    def close(self) -> None:
-        self.closed = True
-        self._opened.close()

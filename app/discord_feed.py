@@ -69,7 +69,7 @@ class DiscordFeed:
         self._thread = threading.Thread(target=self._run, name="kaiverse-discord", daemon=True)
         self._thread.start()
 
-    def hear(self, event: MindEvent) -> None:
+    def on_event(self, event: MindEvent) -> None:
         if event.kind != "presence":
             return
         now = (event.data["location"], event.data["status"] in ASLEEP)
@@ -139,7 +139,7 @@ def feeding(webhook: str, life: Life, events: EventStore) -> Iterator[None]:
     """Post the residents' changes for as long as this is open."""
     states = {sheet.name: life.state(sheet.name) for sheet in life.engine.cast}
     with closing(DiscordFeed(webhook, states, lambda: life.leading)) as feed:
-        unsubscribe = events.subscribe(feed.hear)
+        unsubscribe = events.subscribe(feed.on_event)
         try:
             yield
         finally:

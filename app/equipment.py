@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kaiverse.base.errors import InputError, KaiverseError
+from kaiverse.base.errors import InputError, require_extra
 from kaiverse.memory.store import Store
 from kaiverse.settings import FILE, Settings
 from kaiverse.storage.opening import FOLDER
@@ -95,10 +95,9 @@ def _with_options(tool: Tool, settings: Settings, passed: bool) -> Tool:
 def _mcp_supply(home: Path, settings: Settings, opened: ExitStack) -> "McpTools | None":
     if not settings.mcp_servers:
         return None
-    try:
-        from kaiverse.tools.mcp.tools import McpTools
-    except ImportError as error:
-        raise KaiverseError("MCP servers need the extra: install Kaiverse as kaiverse[mcp].") from error
+    require_extra("mcp", "langchain_mcp_adapters", "The mcp_servers setting")
+    from kaiverse.tools.mcp.tools import McpTools
+
     supply = McpTools(settings.mcp_servers, home)
     opened.callback(supply.close)
     return supply

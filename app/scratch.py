@@ -13,7 +13,7 @@ from kaiverse.storage.opening import copy_record
 from kaiverse.universe import Universe
 from kaiverse.world.characters.character import character
 
-INWARD: dict[str, Any] = {
+ISOLATION: dict[str, Any] = {
     "database_url": "",
     "chroma_url": "",
     "mcp_servers": {},
@@ -31,13 +31,11 @@ def scratch_universe(home: Path, **overrides: Any) -> Iterator[Universe]:
     if settings.residents is not None:
         values["residents"] = [character(sheet, home) for sheet in settings.residents]
     if settings.mcp_servers:  # The copy has no MCP tools, so no setting may name them.
-        values["tool_options"] = {}
-        values["residents"] = [
-            it.model_copy(update={"tools": None}) for it in values.get("residents", [])
-        ] or None
+        residents = [it.model_copy(update={"tools": None}) for it in values.get("residents", [])]
+        values |= {"tool_options": {}, "residents": residents or None}
     with TemporaryDirectory(prefix="kaiverse-") as folder:
         scratch = Path(folder)
         copy_record(home, scratch)
-        values |= INWARD | {"workspace": scratch / "workspace"} | overrides
+        values |= ISOLATION | {"workspace": scratch / "workspace"} | overrides
         with Universe(scratch, clock=SimulatedClock(datetime.now(UTC)), **values) as universe:
             yield universe

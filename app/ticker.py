@@ -16,8 +16,18 @@ from kaiverse.memory.episodes.episodes import Episodes
 from kaiverse.storage.jobs import JobRow, due_by, note_attendance
 from kaiverse.storage.schema import get_meta
 
+POLL_SECONDS = 1.0
+"""How often a process checks for a due tick, free leadership, or a run whose process has died."""
+DISTIL_SECONDS = 10.0
+TASK_THREADS = 8
+"""How many users can have a scheduled task running at once."""
 
-class Timekeeper:
+log = logging.getLogger("kaiverse")
+
+
+class JobRunner:
+    """Hands each job that has fallen due to its resident. Users take turns, a task at a time."""
+
     def __init__(self, core: Core, carry_out: Callable[[JobRow], None]) -> None:
         self._core, self._carry_out = core, carry_out
         self._broken: set[str] = set()
@@ -81,50 +91,39 @@ class Timekeeper:
             log.exception("%s could not carry out the job %s.", row.resident, row.id)
 
 
-LOOK_SECONDS = 1.0
-"""How often a process checks for a due tick, free leadership, or a run whose process has died."""
-DISTIL_SECONDS = 10.0
-TASK_THREADS = 8
-"""How many users can have a scheduled task running at once."""
-
-log = logging.getLogger("kaiverse")
-
-
 class Ticker:
-    def __init__(self, core: Core, pursue: Callable[[str, str], None], timekeeper: Timekeeper) -> None:
-        self._core, self._pursue, self._timekeeper = core, pursue, timekeeper
+    def __init__(self, core: Core, pursue: Callable[[str, str], None], jobs: JobRunner) -> None:
+        self._core, self._pursue, self._jobs = core, pursue, jobs
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
-        self._distiller = Distiller(core.store, self._reader)
+        self._distiller = Distiller(core.store, self._episodes_and_model)
 
     def leads(self) -> bool:
+        """Whether this process is the one that ticks. It takes the lead if no other has it."""
         core = self._core
         if core.leadership:
             core.life.lead(core.leadership.leads())
         return core.life.leading
 
-    def pursue_filed(self) -> None:
+    def run_own_goals(self) -> None:
         while self._core.filed:
             self._pursue(*self._core.filed.popleft())
 
     def run_due(self) -> None:
-        self._timekeeper.send_messages(self._stopping.is_set)
-        self._timekeeper.queue_tasks()
-        self._timekeeper.do_tasks(self._stopping.is_set)
+        self._jobs.send_messages(self._stopping.is_set)
+        self._jobs.queue_tasks()
+        self._jobs.do_tasks(self._stopping.is_set)
 
     def distil(self) -> None:
         """Update user profiles from the conversations that have ended."""
         if self._core.life.leading:
             self._distiller.distil_due(self._stopping.is_set)
 
-    def _reader(self, resident: str, user: str) -> tuple[Episodes, ModelClient] | None:
+    def _episodes_and_model(self, resident: str, user: str) -> tuple[Episodes, ModelClient] | None:
         sheet = self._core.cast.get(resident.lower())
-        model_client = self._core.model_client(sheet) if sheet else None
-        return (
-            (Episodes(self._core.store, resident, user, sheet.zone), model_client)
-            if sheet and model_client
-            else None
-        )
+        if sheet and (model_client := self._core.model_client(sheet)):
+            return Episodes(self._core.store, resident, user, sheet.zone), model_client
+        return None
 
     def start(self) -> None:
         if self._threads:
@@ -134,13 +133,13 @@ class Ticker:
         tick = self._paced(period) if isinstance(self._core.clock, SimulatedClock) else self._tick_if_due
         # Each job has a thread of its own, so that a self-filed goal's slow tool never delays a tick.
         for job, pause in (
-            (tick, min(period / 4, LOOK_SECONDS)),
-            (self.pursue_filed, LOOK_SECONDS),
-            (partial(self._timekeeper.send_messages, self._stopping.is_set), LOOK_SECONDS),
-            (self._timekeeper.queue_tasks, LOOK_SECONDS),
-            *[(partial(self._timekeeper.do_tasks, self._stopping.is_set), LOOK_SECONDS / 4)] * TASK_THREADS,
+            (tick, min(period / 4, POLL_SECONDS)),
+            (self.run_own_goals, POLL_SECONDS),
+            (partial(self._jobs.send_messages, self._stopping.is_set), POLL_SECONDS),
+            (self._jobs.queue_tasks, POLL_SECONDS),
+            *[(partial(self._jobs.do_tasks, self._stopping.is_set), POLL_SECONDS / 4)] * TASK_THREADS,
             (self.distil, DISTIL_SECONDS),
-            (self._core.sweeper.sweep, LOOK_SECONDS),
+            (self._core.sweeper.sweep, POLL_SECONDS),
         ):
             thread = threading.Thread(
                 target=self._repeat, args=(job, pause), name="kaiverse-life", daemon=True

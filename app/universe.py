@@ -23,7 +23,7 @@ from kaiverse.planning.permission import Policy
 from kaiverse.resident import Resident
 from kaiverse.settings import DEFAULT_RESIDENT
 from kaiverse.storage.transfer.exporting import export_lines
-from kaiverse.ticker import Ticker, Timekeeper
+from kaiverse.ticker import JobRunner, Ticker
 from kaiverse.world import staging
 from kaiverse.world.characters.character import Character
 
@@ -77,21 +77,19 @@ class Universe:
         reindex: bool = False,
         **settings: Any,
     ) -> None:
-        extensions = Extensions(router, {} if nodes is None else nodes)
-        arguments = {"residents": residents, "model": model, **settings}
         self._core = Core(
             Path(home).expanduser().resolve(),
-            arguments,
-            tools,
-            clock or WallClock(),
-            on_wish,
-            before_call,
-            extensions,
-            planner,
+            {"residents": residents, "model": model, **settings},
+            tools=tools,
+            clock=clock or WallClock(),
+            on_wish=on_wish,
+            before_call=before_call,
+            extensions=Extensions(router, {} if nodes is None else nodes),
+            planner=planner,
             reindex=reindex,
         )
-        timekeeper = Timekeeper(self._core, lambda job: self[job.resident]._carry_out(job))
-        self._ticker = Ticker(self._core, lambda name, goal: self[name]._pursue(goal), timekeeper)
+        jobs = JobRunner(self._core, lambda job: self[job.resident]._carry_out(job))
+        self._ticker = Ticker(self._core, lambda name, goal: self[name]._pursue(goal), jobs)
         self._residents: dict[str, Resident] = {}
         self._lock = threading.Lock()
 
@@ -150,7 +148,7 @@ class Universe:
         while (minute := (clock.now() + TICK).replace(second=0, microsecond=0)) <= end:
             clock.advance(minute - clock.now())
             self.life_graph.invoke({})
-            self._ticker.pursue_filed()
+            self._ticker.run_own_goals()
             self._ticker.run_due()
             if minute.minute % 10 == 0:
                 self._ticker.distil()

@@ -1,5 +1,7 @@
 """The errors that every layer may raise. Their messages are written for the user."""
 
+from importlib.util import find_spec
+
 from pydantic import ValidationError
 
 
@@ -24,6 +26,12 @@ class UnavailableError(KaiverseError):
 
 class BusyError(KaiverseError):
     """Too many queries are in flight."""
+
+
+def require_extra(extra: str, module: str, purpose: str) -> None:
+    """Raise an error that names the install command, unless the extra's module is there."""
+    if not find_spec(module):
+        raise InputError(f"{purpose} needs the `{extra}` extra: pip install 'kaiverse[{extra}]'")
 
 
 def invalid(where: str, error: ValidationError) -> InputError:

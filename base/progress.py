@@ -1,4 +1,4 @@
-"""A progress bar for slow work on the store."""
+"""A progress bar for slow work."""
 
 import sys
 from collections.abc import Callable, Iterator

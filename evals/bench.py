@@ -1,7 +1,6 @@
 """Temporary homes for evaluations. They use the user's encoder and model, but no other outside service."""
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -9,15 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from rich.console import Console
-from rich.progress import track
-
 from kaiverse import SimulatedClock, Universe
 from kaiverse.base.errors import InputError
+from kaiverse.base.progress import progress as progress_bar
 from kaiverse.evals.results import Curve, Figure, Result, Table
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.model.settings import ModelSettings
+from kaiverse.scratch import ISOLATION
 from kaiverse.settings import load_settings
 
 T = TypeVar("T")
@@ -37,15 +35,11 @@ BORROWED = {
 }
 # These are passed as arguments to override the KAI_ variables, which a temporary home would also read.
 ISOLATION_SETTINGS: dict[str, Any] = {
-    "database_url": "",
-    "chroma_url": "",
-    "discord_webhook": "",
-    "mcp_servers": {},
+    **ISOLATION,
     "tool_options": {},
     "worlds": [],
     "activities": [],
     "agent_core": True,
-    "agent_shell": False,
     "agent_proactive": False,
     "builtin_tools": True,
     "seed": 1,
@@ -112,6 +106,8 @@ def scratch() -> Iterator[Path]:
 
 
 def progress(items: Sequence[T], label: str) -> Iterator[T]:
-    """Show a bar on stderr, if that is a terminal."""
-    hidden = not (sys.stderr and sys.stderr.isatty())
-    yield from track(items, label, console=Console(stderr=True), transient=True, disable=hidden)
+    """Yield the items while a bar shows on stderr, if that is a terminal."""
+    with progress_bar(label, len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)

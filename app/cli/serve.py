@@ -4,13 +4,12 @@ import gc
 import os
 import sys
 from contextlib import ExitStack
-from importlib.util import find_spec
 from typing import Annotated, TextIO
 
 import typer
 
 from kaiverse.address import find
-from kaiverse.base.errors import InputError, KaiverseError
+from kaiverse.base.errors import InputError, require_extra
 from kaiverse.cli.common import DEFAULT_HOME, Home, Model, ResidentName, errors
 
 
@@ -57,8 +56,7 @@ def mcp(
     ] = False,
 ) -> None:
     """Serve the residents over MCP, on stdin and stdout, so that another agent can use them."""
-    if not find_spec("mcp"):
-        raise KaiverseError("This needs the MCP SDK: pip install 'kaiverse[mcp]'.")
+    require_extra("mcp", "mcp", "This command")
     requests, responses = _take_streams()
     import anyio
 

@@ -16,7 +16,7 @@ from kaiverse.base.memories import Hit
 from kaiverse.base.progress import progress
 from kaiverse.language.answering import ANSWERS, Question
 from kaiverse.language.text import as_typed
-from kaiverse.memory.documents.parsers import MAX_FILE_BYTES, READERS, read_passages
+from kaiverse.memory.documents.parsers import MAX_FILE_BYTES, has_reader, read_passages
 from kaiverse.memory.documents.passages import DocumentPassage
 from kaiverse.storage.cells import documents, shelves
 from kaiverse.storage.cells.cell import EVERYONE, Cell
@@ -104,7 +104,7 @@ class Library:
             for path in (Path(root, name) for name in [*names, *links] if not name.startswith(".")):
                 # The database takes only Unicode names. Any other file is later skipped with a warning.
                 name = path.relative_to(self.folder).as_posix().encode(errors="replace").decode()
-                yield name, self._stamp(path) if path.suffix.lower() in READERS else _UNREADABLE
+                yield name, self._stamp(path) if has_reader(path) else _UNREADABLE
 
     def _stamp(self, path: Path) -> str:
         """Hash the file's content, so that a copied folder is not indexed again."""

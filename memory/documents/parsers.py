@@ -6,13 +6,14 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, is_zipfile
 
-from kaiverse.base.errors import InputError
+from kaiverse.base.errors import InputError, require_extra
 from kaiverse.language.tables import grid_of
 from kaiverse.language.text import decode
 from kaiverse.memory.documents.passages import DocumentBlock, DocumentPassage, passages_of, row_blocks
@@ -72,6 +73,7 @@ def _is_title(text: str, underline: str, plain: bool) -> bool:
 
 
 def _pdf(data: bytes) -> Iterator[DocumentBlock]:
+    require_extra("documents", "pypdf", "reading a PDF")
     from pypdf import PdfReader
 
     logging.getLogger("pypdf").setLevel(logging.ERROR)  # Its warnings do not name the file; ours does.
@@ -87,6 +89,7 @@ def _pdf(data: bytes) -> Iterator[DocumentBlock]:
 
 
 def _docx(data: bytes) -> Iterator[DocumentBlock]:
+    require_extra("documents", "mammoth", "reading a DOCX file")
     import mammoth
 
     if not is_zipfile(file := BytesIO(data)):
@@ -170,6 +173,12 @@ READERS: dict[str, Reader] = {
     ".pdf": _pdf,
     ".docx": _docx,
 }
+
+
+def has_reader(path: Path) -> bool:
+    """Whether this kind of file can be read now. One that lacks an extra is read once that is installed."""
+    module = {".pdf": "pypdf", ".docx": "mammoth"}.get(ending := path.suffix.lower())
+    return ending in READERS and not (module and find_spec(module) is None)
 
 
 def read_passages(path: Path) -> list[DocumentPassage]:

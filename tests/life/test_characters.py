@@ -94,6 +94,13 @@ def test_a_json_card_reads_however_it_was_saved(tmp_path, encoding):
     assert character("zoe.JSON", tmp_path).model_dump() == ZOE.model_dump()
 
 
+def test_a_png_card_names_the_extra_that_it_needs(tmp_path, monkeypatch):
+    Image.new("RGB", (4, 4)).save(tmp_path / "zoe.png")
+    monkeypatch.setitem(sys.modules, "PIL", None)
+    with pytest.raises(InputError, match=r"pip install 'kaiverse\[cards\]'"):
+        character("zoe.png", tmp_path)
+
+
 def test_a_png_card_reads_and_can_be_amended(tmp_path):
     info = PngInfo()
     info.add_text("chara", base64.b64encode(json.dumps(CARD).encode()).decode())

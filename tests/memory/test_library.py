@@ -1,4 +1,5 @@
 import os
+import sys
 from io import BytesIO
 from random import Random
 from zipfile import ZipFile
@@ -166,3 +167,12 @@ def test_each_file_that_is_not_read_gets_a_warning_with_the_cause(store, docs, t
     assert store.library(docs).answer("when is the kiln fired?") is None
     for warning in [*(f"{name}: {cause}" for name, (_, cause) in unread.items()), "linked: ", "caf?.md: "]:
         assert warning in caplog.text
+
+
+def test_a_pdf_waits_for_its_extra(open_universe, docs, caplog):
+    (docs / "kiln.pdf").write_bytes(pdf("The kiln is fired on Sundays."))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "pypdf", None)
+        assert not open_universe(docs=docs)["Leo"].run("when is the kiln fired?").done
+    assert "pip install 'kaiverse[documents]'" in caplog.text
+    assert "Sundays" in open_universe(docs=docs)["Leo"].run("when is the kiln fired?").outcome

@@ -12,7 +12,7 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
-from kaiverse.address import NOTE, find
+from kaiverse.address import ADDRESS_FILE, find
 from kaiverse.cli import app
 
 KAIVERSE = [sys.executable, "-c", "from kaiverse.cli import main; main()"]
@@ -70,7 +70,7 @@ def test_live_watches_the_server(serve, launch):
 @posix
 def test_sigterm_finishes_what_it_can_and_marks_the_rest(launch, home, open_universe, until):
     process = launch("serve", "--port", "0", KAI_AGENT_SHELL="1", KAI_TOKEN="t", KAI_SHUTDOWN_SECONDS="3")
-    assert (home / NOTE).stat().st_mode & 0o777 == 0o600
+    assert (home / ADDRESS_FILE).stat().st_mode & 0o777 == 0o600
     http = httpx.Client(
         base_url=process.url, headers={"Authorization": "Bearer t"}, timeout=30, trust_env=False
     )
@@ -92,13 +92,13 @@ def test_sigterm_finishes_what_it_can_and_marks_the_rest(launch, home, open_univ
     assert quick.result().json()["done"]
     assert hung.result().status_code == 503
     assert "Traceback" not in process.stdout.read()
-    assert not (home / NOTE).exists()
+    assert not (home / ADDRESS_FILE).exists()
     assert open_universe()["Leo"].runs("hung")[0].status == "interrupted"
 
 
 def test_a_note_that_a_crash_left_is_not_followed(home):
-    (home / NOTE).parent.mkdir(parents=True)
-    (home / NOTE).write_text('{"url": "http://127.0.0.1:1", "token": "t"}')
+    (home / ADDRESS_FILE).parent.mkdir(parents=True)
+    (home / ADDRESS_FILE).write_text('{"url": "http://127.0.0.1:1", "token": "t"}')
     assert find(home) is None
 
 

@@ -16,7 +16,7 @@ from typing import Annotated, Any, BinaryIO, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 
-from kaiverse.base.errors import InputError, invalid
+from kaiverse.base.errors import InputError, invalid, require_extra
 from kaiverse.language.text import decode
 
 MAX_CARD_BYTES = 20_000_000
@@ -80,6 +80,7 @@ def _unzipped(file: BinaryIO, where: str) -> bytes:
 
 
 def _embedded(png: bytes, where: str) -> bytes:
+    require_extra("cards", "PIL", f"Reading {where}, a PNG card,")
     from PIL import Image
 
     try:
