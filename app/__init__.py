@@ -1,5 +1,7 @@
 """Agents that live between messages and get better by acting."""
 
+# ruff: noqa: I001  (The sorter would give each re-export a line of its own.)
+
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

@@ -14,7 +14,8 @@ from kaiverse.speech.parts import Answer
 from kaiverse.speech.phrases import heard, holds, listed, sentence
 from kaiverse.speech.sheet.evidence import SheetIndex, asked_roots
 from kaiverse.speech.sheet.judge import ENOUGH, best_line
-from kaiverse.speech.sheet.lines import Entry, Line, lines_of, roots as roots
+from kaiverse.speech.sheet.lines import Entry, Line, lines_of
+from kaiverse.speech.sheet.lines import roots as roots
 from kaiverse.speech.sheet.matters import chance_of
 from kaiverse.world.characters.character import Character
 

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import StructuredTool, tool as langchain_tool
+from langchain_core.tools import StructuredTool
+from langchain_core.tools import tool as langchain_tool
 from pydantic import BaseModel
 
 from kaiverse import CurrentUser, tool

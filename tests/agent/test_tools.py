@@ -5,7 +5,8 @@ import threading
 from typing import TypedDict
 
 import pytest
-from langchain_core.tools import StructuredTool, ToolException, tool as langchain_tool
+from langchain_core.tools import StructuredTool, ToolException
+from langchain_core.tools import tool as langchain_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command

@@ -3,7 +3,8 @@ from typing import Literal
 
 import pytest
 from argument_schemas import schema
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from kaiverse.language.rshl import Rshl

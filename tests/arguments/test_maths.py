@@ -1,7 +1,8 @@
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kaiverse.base.errors import InputError
 from kaiverse.tools.maths import calculate, is_sum

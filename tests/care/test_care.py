@@ -1,6 +1,7 @@
 import pytest
 from fakes import ScriptedModel
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kaiverse.base.errors import InputError
 from kaiverse.conversation.care import care_texts

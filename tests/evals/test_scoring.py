@@ -3,7 +3,8 @@
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kaiverse.evals.arguments_eval import Filled, Taught, slot_scores
 from kaiverse.evals.matching import ends_with_number, is_accepted, says

@@ -4,7 +4,8 @@ import threading
 from datetime import timedelta
 
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from living import NOON, Living
 
 from kaiverse.base.life import ASLEEP

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kaiverse.language.answering import ANSWERS, Question
 from kaiverse.language.answering.examples import parsed

@@ -2,7 +2,8 @@
 
 import pytest
 from hotel import BOTH, CANCEL_ALL
-from hypothesis import HealthCheck, given, settings, strategies as st
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 
 def test_a_key_that_one_user_met_is_not_shown_to_another(desk, hotel):

@@ -5,7 +5,8 @@ from itertools import pairwise, repeat
 
 import pytest
 from fakes import Call, CallingModel, ScriptedModel, call, say
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 from langchain_core.language_models import FakeListChatModel, GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from pydantic import ValidationError

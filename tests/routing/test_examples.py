@@ -2,7 +2,8 @@ import csv
 import json
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kaiverse.base.errors import InputError
 from kaiverse.language.examples import read_examples

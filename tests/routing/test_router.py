@@ -2,7 +2,8 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kaiverse.language.minilm import MiniLM
 from kaiverse.language.router import Router

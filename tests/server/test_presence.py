@@ -6,7 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from kaiverse import KaiverseError, discord_feed as presence
+from kaiverse import KaiverseError
+from kaiverse import discord_feed as presence
 from kaiverse.scratch import scratch_universe
 
 
