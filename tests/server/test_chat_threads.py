@@ -3,18 +3,34 @@
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import count
 
 import openai
 import pytest
 from fakes import CallingModel, call
+from fastapi.testclient import TestClient
 
 from kaiverse import tool
+from kaiverse.server import create_app
 from kaiverse.storage.chats import UNFINISHED
 
 NOT_AGAIN = "have not done it again"
 both_ways = pytest.mark.parametrize("chat_id", ["c1", None])
 both_minds = pytest.mark.parametrize("with_model", [True, False])
+
+
+@pytest.fixture
+def serve(open_universe):
+    """Serves in this process. Starting and stopping a real server would take most of each test's time."""
+    with ExitStack() as clients:
+
+        def start(**settings):
+            clients.close()
+            universe = open_universe(**settings)
+            return universe, clients.enter_context(TestClient(create_app(universe)))
+
+        yield start
 
 
 class Shop:
@@ -40,17 +56,13 @@ class Shop:
 
         self.model = CallingModel(answer) if with_model else None
         self._settings = {"tools": [refund_order], "model": self.model, "trust_tools": True}
-        self.served = None
         self.restart()
 
     def restart(self):
-        if self.served:
-            self.served.stop()
-        self.served = self._serve(**self._settings)
-        self.leo = self.served.universe["Leo"]
-        http = openai.DefaultHttpxClient(trust_env=False, verify=False)
+        universe, http = self._serve(**self._settings)
+        self.leo = universe["Leo"]
         self.client = openai.OpenAI(
-            base_url=f"{self.served.url}/v1", api_key="any", max_retries=0, http_client=http
+            base_url="http://localhost/v1", api_key="any", max_retries=0, http_client=http
         )
 
     def ask(self, lines, user="ann", chat_id=None, stream=False):
