@@ -15,7 +15,7 @@ from kaiverse.planning.later.agenda import Agenda
 from kaiverse.planning.later.planner import commands_for_later
 from kaiverse.planning.later.tools import timekeeping
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
-from kaiverse.speech.context import SpeechContext
+from kaiverse.conversation.context import ResidentContext
 from kaiverse.storage.apprenticeship import ApprenticeStore
 from kaiverse.storage.later.jobs import JobStore
 from kaiverse.storage.procedures import ProcedureStore
@@ -86,11 +86,11 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
     )
 
 
-def _speech_context(core: Core, deps: PlanningDeps, care: Care) -> SpeechContext:
+def _speech_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentContext:
     settings = core.settings
     own = [tool for tool in deps.tools.values() if tool.name in deps.ranker.own]
     reads = deps.model_client is not None or (settings.agent_core and "research_docs" in deps.names)
-    return SpeechContext(
+    return ResidentContext(
         character=deps.character,
         life=core.life,
         lattice=deps.lattice,

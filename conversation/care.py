@@ -14,7 +14,7 @@ from kaiverse.language.encoder import Encoder
 from kaiverse.language.model import Messages, ModelClient
 from kaiverse.language.router.names import addressed
 from kaiverse.language.text import bundled
-from kaiverse.speech.context import SpeechContext
+from kaiverse.conversation.context import ResidentContext
 
 FOLLOW_UPS = 3
 FOLLOWS_WITHIN = timedelta(hours=1)
@@ -67,7 +67,7 @@ class Care:
         return f"{care_texts()['replies'][whose]} {self.help}"
 
 
-def follow_up_number(context: SpeechContext, asked: Asked) -> int:
+def follow_up_number(context: ResidentContext, asked: Asked) -> int:
     """Which remark this is since the check last noticed something, or 0 if the talk has moved on."""
     for turn in context.lattice.transcript(asked.user, asked.thread).recent(1):
         number: int = turn.data.get("care_follow_up", 0) + 1
@@ -82,7 +82,7 @@ def follow_up_number(context: SpeechContext, asked: Asked) -> int:
     return 0
 
 
-def caring_reply(context: SpeechContext, care: Care, whose: Concern, talk: Messages, stream: Stream) -> str:
+def caring_reply(context: ResidentContext, care: Care, whose: Concern, talk: Messages, stream: Stream) -> str:
     """A reply that always holds the help text."""
     if not (said := _by_model(context, care, "noticed", talk, stream)):
         return care.reply(whose)
@@ -92,12 +92,12 @@ def caring_reply(context: SpeechContext, care: Care, whose: Concern, talk: Messa
     return f"{said}\n\n{care.help}"
 
 
-def follow_up_reply(context: SpeechContext, care: Care, number: int, talk: Messages, stream: Stream) -> str:
+def follow_up_reply(context: ResidentContext, care: Care, number: int, talk: Messages, stream: Stream) -> str:
     said = _by_model(context, care, "follow_up", talk, stream)
     return said or str(care_texts()["replies"]["follow_ups"][number - 1])
 
 
-def recent_talk(context: SpeechContext, asked: Asked) -> Messages:
+def recent_talk(context: ResidentContext, asked: Asked) -> Messages:
     """The last turns, a client's own if it keeps them, and then the message."""
     if (history := asked.history) is None:
         turns = context.lattice.transcript(asked.user, asked.thread).recent(TURNS)
@@ -107,7 +107,7 @@ def recent_talk(context: SpeechContext, asked: Asked) -> Messages:
     return [*earlier, {"role": "user", "content": asked.message}]
 
 
-def _by_model(context: SpeechContext, care: Care, task: str, talk: Messages, stream: Stream) -> str:
+def _by_model(context: ResidentContext, care: Care, task: str, talk: Messages, stream: Stream) -> str:
     if context.model_client is None:
         return ""
     who, texts = context.character, care_texts()["prompts"]

@@ -9,8 +9,8 @@ from kaiverse.conversation.lore import lore_for
 from kaiverse.conversation.sections import Section, texts
 from kaiverse.language.dates import written_day
 from kaiverse.memory.episodes.profile import facts_of
-from kaiverse.speech.answers import told
-from kaiverse.speech.context import SpeechContext
+from kaiverse.conversation.episodes import told_for_prompt
+from kaiverse.conversation.context import ResidentContext
 from kaiverse.storage.cells.cell import Cell, by_ids
 from kaiverse.world.society.acquaintance import how_well
 
@@ -23,7 +23,7 @@ CARE_TURNS = 3
 
 
 def retrieved(
-    context: SpeechContext, message: str, user: str | None, talk: Sequence[Turn]
+    context: ResidentContext, message: str, user: str | None, talk: Sequence[Turn]
 ) -> tuple[list[Section], list[str]]:
     """The notes, and the ids of the cells in them. `talk` is the part of the transcript that is in view."""
     who, said = context.character, [text for turn in talk for text in (turn.message, turn.reply) if text]
@@ -41,8 +41,8 @@ def retrieved(
     return sections + own, [*cells, *(it.id for it in memories)]
 
 
-def situation(context: SpeechContext, user: str | None, talk: Sequence[Turn], *, familiar: bool) -> Section:
-    now, notes = context.clock.now().astimezone(context.character.zone), texts()["notes"]
+def situation(context: ResidentContext, user: str | None, talk: Sequence[Turn], *, familiar: bool) -> Section:
+    now, notes = context.now(), texts()["notes"]
     lines = [notes["time"].format(now=f"{now:%A %Y-%m-%d %H:%M}", zone=context.character.timezone)]
     if user and user != ANONYMOUS:
         lines.append(notes["user"].format(json.dumps(user, ensure_ascii=False)[1:-1]))
@@ -64,13 +64,13 @@ def _by_trust(items: Sequence[tuple[str, bool]], heading: str, share: float) -> 
 
 
 def _of_the_user(
-    context: SpeechContext, message: str, user: str, talk: Sequence[Turn]
+    context: ResidentContext, message: str, user: str, talk: Sequence[Turn]
 ) -> tuple[list[Section], list[str]]:
     """What the user said today in this very talk is in view already."""
-    today = context.clock.now().astimezone(context.character.zone).date()
+    today = context.now().date()
     in_view = "\n".join(turn.message for turn in talk)
-    facts = facts_of(told.episodes_of(context, user), PROFILE_FACTS)
-    found = told.bearing_on(context, user, message)
+    facts = facts_of(context.episodes(user), PROFILE_FACTS)
+    found = told_for_prompt(context, user, message)
     cells = [*(it.cell for it in facts), *(it.cell.id for it in found)]
     facts = [it for it in facts if it.at.date() != today or it.source not in in_view]
     untrusted = {cell.id for cell in by_ids(context.store.db, [it.cell for it in facts]) if not cell.trusted}
@@ -86,13 +86,13 @@ def _of_the_user(
     ], cells
 
 
-def _memories(context: SpeechContext, message: str, user: str | None) -> list[Cell]:
+def _memories(context: ResidentContext, message: str, user: str | None) -> list[Cell]:
     """The open facts that bear on the message. The user's own come with their dates, among what they told."""
     found = context.lattice.search(message, user, "facts").spread(MEMORIES, context.clock.now().timestamp())
     return [cell for cell, _ in found if cell.user is None and "news" not in cell.data]
 
 
-def _passages(context: SpeechContext, message: str) -> list[str]:
-    library = context.library
-    hits = library.nearest(message, PASSAGES) if library and library.has_files() else []
+def _passages(context: ResidentContext, message: str) -> list[str]:
+    library = context.documents()
+    hits = library.nearest(message, PASSAGES) if library else []
     return [f"{cell.source}: {cell.text[:MAX_ITEM_CHARS]}" for cell, likeness in hits if likeness >= BEARS]

@@ -19,7 +19,7 @@ from kaiverse.language.model import Messages
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.model.functions import shown_tools, stubs
 from kaiverse.planning.procedures import OFFERED, procedures_for
-from kaiverse.speech.context import SpeechContext
+from kaiverse.conversation.context import ResidentContext
 
 SHEET_SHARE, NOTES_SHARE = 0.35, 0.25
 """The most of the budget that each may take. The transcript has what the sheet leaves of the rest."""
@@ -87,7 +87,7 @@ class Prompt(BaseModel):
 
 
 def build_prompt(
-    context: SpeechContext,
+    context: ResidentContext,
     deps: PlanningDeps,
     asked: Asked,
     purpose: Literal["self", "act", "speak"],
@@ -129,7 +129,7 @@ def build_prompt(
 
 
 def _transcript_in_view(
-    context: SpeechContext, asked: Asked, sheet_chars: int
+    context: ResidentContext, asked: Asked, sheet_chars: int
 ) -> tuple[Summary | None, list[Turn], list[Turn]]:
     """The summary, the turns after it that gave way, and those that the prompt holds."""
     transcript, budget = context.lattice.transcript(asked.user, asked.thread), context.prompt_chars

@@ -33,7 +33,7 @@ def build_conversation_graph(context: ConversationContext, agent: AgentGraph | N
     for name in context.extensions.nodes:
         graph.add_node(name, added)
 
-    graph.add_edge(START, "ROUTE")  # ROUTE itself names what comes next: SELF, WORLD, both or neither.
+    graph.add_edge(START, "ROUTE")  # ROUTE itself names what comes next: one branch, CARE, or SPEAK at once.
     for branch in branches:
         graph.add_edge(branch, "SPEAK")
     graph.add_edge("SPEAK", END)

@@ -13,7 +13,7 @@ from kaiverse.conversation.prompt import Prompt
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.permission import Policy
-from kaiverse.speech.context import SpeechContext
+from kaiverse.conversation.context import ResidentContext
 
 RETURNING: RunnableConfig = {"configurable": {"kaiverse_returns": True}}
 """For a call from Python, which gives a waiting run back even from inside another graph's node."""
@@ -33,7 +33,7 @@ class AgentContext:
     finished: Callable[[Run, bool], None]
     """Hears of a run that has ended, and whether a call in it went wrong."""
     care: Care
-    speech: SpeechContext
+    speech: ResidentContext
     summarise: Callable[[str | None, str | None, Prompt], None]
     """Gets the user, the thread and a prompt, and has the turns summed up that gave way in it."""
     apprentice_is_plain: bool

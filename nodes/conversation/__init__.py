@@ -1,1 +1,4 @@
-"""ROUTE, SELF, WORLD and SPEAK."""
+"""One turn of a conversation, a file a node. Read them in order: route, care, self, speak.
+
+WORLD has no file here, because it is the agent graph of `nodes/agent/`.
+"""

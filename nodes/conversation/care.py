@@ -1,30 +1,21 @@
 """CARE: answer talk of suicide or self-harm, and the remarks that follow it. No tool is within reach."""
 
-from contextlib import nullcontext
 from typing import Any
 
 from langgraph.runtime import Runtime
 
-from kaiverse.base.transcript import Reply, Turn, Usage
-from kaiverse.conversation.care import caring_reply, follow_up_number, follow_up_reply, recent_talk
+from kaiverse.base.transcript import Reply, Turn
+from kaiverse.conversation.care import caring_reply, follow_up_reply, recent_talk
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.state import ConversationState, asked_in, response, stream_of
 from kaiverse.planning.waiting import drop_question
 
 
-def care_check(context: ConversationContext, state: ConversationState) -> ConversationState:
-    """Whether the message is for CARE, and what it cost to find out."""
-    with context.model_client.tally() if context.model_client else nullcontext(Usage()) as usage:
-        whose = context.care.concern(state["message"])
-    number = 0 if whose else follow_up_number(context, asked_in(state))
-    return {"concern": whose, "care_follow_up": number, "care_usage": usage}
-
-
 def care(state: ConversationState, runtime: Runtime[ConversationContext]) -> dict[str, Any]:
-    context, asked, stream = runtime.context, asked_in(state), stream_of(state | {"streamed": ""})
+    context, asked, stream = runtime.context, asked_in(state), stream_of(state)
     talk = recent_talk(context, asked)
     drop_question(context.deps, asked.user, asked.thread)
-    with context.model_client.tally() if context.model_client else nullcontext(Usage()) as usage:
+    with context.tally() as usage:
         if whose := state["concern"]:
             context.care.tell_owner()
             text = caring_reply(context, context.care, whose, talk, stream)

@@ -7,7 +7,10 @@ from kaiverse.base.errors import InputError, KaiverseError
 from kaiverse.conversation.care import Care
 from kaiverse.conversation.prompt import Prompt
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.speech.context import SpeechContext
+from kaiverse.conversation.context import ResidentContext
+from kaiverse.conversation.local_replier import LocalReplier
+from kaiverse.base.transcript import Usage
+from contextlib import AbstractContextManager, nullcontext
 
 OwnRouter = Callable[[str, str | None, str], str | None]
 """Gets the resident's name, the user and the message. Gives SELF, WORLD, an added node's name, or None."""
@@ -44,18 +47,21 @@ class Extensions:
         return choice
 
 
-@dataclass
-class ConversationContext(SpeechContext):
+@dataclass(kw_only=True)
+class ConversationContext(ResidentContext):
     deps: PlanningDeps
     acts: bool
     """False when the agent graph is off."""
     summarise: Callable[[str | None, str | None, Prompt], None]
     extensions: Extensions
     care: Care
-    apprentice_is_plain: bool
-    """Whether the outcome of a run that the apprentice planned is the reply, with no model call."""
+    replier: LocalReplier
 
     @property
     def model_reads(self) -> bool:
         """Whether the model gets each message whole, with nothing reading ahead of it."""
         return self.deps.model_plans
+
+    def tally(self) -> AbstractContextManager[Usage]:
+        """Count what the model's calls within a block consume."""
+        return self.model_client.tally() if self.model_client else nullcontext(Usage())

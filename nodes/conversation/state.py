@@ -1,10 +1,10 @@
-"""What passes through the conversation graph."""
+"""What passes through the conversation graph, and how a turn enters and leaves it."""
 
 from collections.abc import Sequence
 from secrets import token_hex
 from typing import Annotated, Any, NotRequired
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, convert_to_messages
 from langgraph.channels import EphemeralValue
 from langgraph.config import get_stream_writer
 from typing_extensions import TypedDict
@@ -15,7 +15,14 @@ from kaiverse.base.transcript import Reply, Turn, Usage
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.voice import Stream
 from kaiverse.language.care import Concern
-from kaiverse.speech.parts import Answer, Part
+from kaiverse.conversation.local_replier import Answer, Part
+from kaiverse.base.errors import InputError
+from kaiverse.language.text import checked
+from kaiverse.nodes.conversation.context import ConversationContext
+from kaiverse.planning.opening import checked_thread, checked_user
+
+ROLES = {"human": "user", "ai": "assistant"}
+TURNS_BACK = 50
 
 
 class Request(TypedDict):
@@ -47,8 +54,9 @@ class ConversationState(Request, total=False):
     parts: list[Part]
     now: SelfState
     """The state as the message found it, before any run made it Working."""
-    last_run: Run | None
-    own_answers: list[tuple[Part, Answer]]
+    node: str
+    """The owner's node that answers, if their router named one."""
+    answer: Answer | None
     goal: str
     whole_message: str
     run: Run | None
@@ -59,6 +67,31 @@ class ConversationState(Request, total=False):
     spoken: Annotated[Any, EphemeralValue]
     """The reply as a message, for LangGraph's stream of messages."""
     reply: Reply
+
+
+def new_turn(context: ConversationContext, state: ConversationState) -> ConversationState:
+    """Check the request, and clear what a checkpointer has kept of the last turn."""
+    checked_user(state.get("user"))
+    checked_thread(state.get("thread"))
+    fresh: ConversationState = {"answer": None, "run": None, "turn": None, "usage": Usage(), "streamed": ""}
+    if not state.get("messages") or (state.get("message") and not _is_left_over(context, state)):
+        if state.get("from_messages"):
+            fresh["history"] = None
+        return fresh | {"message": checked(state.get("message", ""), "message"), "from_messages": False}
+    *earlier, last = convert_to_messages(state["messages"])
+    if last.type != "human":
+        raise InputError("The last of the messages must be the user's.")
+    fresh["history"] = [(ROLES[it.type], str(it.text)) for it in earlier if it.type in ROLES] or None
+    return fresh | {"message": checked(str(last.text), "message"), "from_messages": True}
+
+
+def _is_left_over(context: ConversationContext, state: ConversationState) -> bool:
+    """A checkpointer keeps `message` from an earlier turn. It has been answered, and `messages` has not."""
+    last = state["messages"][-1]
+    if isinstance(last, str) or convert_to_messages([last])[0].type != "human":
+        return False
+    turns = context.lattice.transcript(state.get("user"), state.get("thread")).recent(TURNS_BACK)
+    return state.get("from_messages", False) or any(it.message == state["message"].strip() for it in turns)
 
 
 def asked_in(state: ConversationState) -> Asked:

@@ -1,1 +1,0 @@
-"""What a message asks, and where each part of it goes."""

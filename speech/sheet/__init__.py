@@ -1,1 +1,0 @@
-"""A character sheet as sentences, and which of them answers a question."""
