@@ -17,9 +17,10 @@ from kaiverse.tools.mcp import McpServer
 from kaiverse.tools.tool import ToolOptions
 from kaiverse.world.characters.character import Character, Flags
 from kaiverse.world.characters.pastimes import Pastime
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 
 FILE = "kaiverse.toml"
+DEFAULT_RESIDENT = "Leo"
 PATHS = ("workspace", "docs", "routing_examples")
 
 
