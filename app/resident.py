@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import fields
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -16,6 +15,7 @@ from kaiverse.base.life import Activity, SelfState
 from kaiverse.base.memories import Profile, Thought
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply, Turn
+from kaiverse.conversation.routing import correct, settle_as_goal
 from kaiverse.core import Core
 from kaiverse.graphs.agent import AgentGraph, build_agent_graph
 from kaiverse.graphs.conversation import ConversationGraph, build_conversation_graph
@@ -35,12 +35,11 @@ from kaiverse.planning.apprentice.stats import stats_of
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.falling_due import carry_out
 from kaiverse.planning.opening import checked_thread, checked_user
-from kaiverse.speech.listening.routing import correct, settle_as_goal
 from kaiverse.storage.jobs import JobRow
 from kaiverse.storage.transcripts import TranscriptStore
 from kaiverse.tools.calling import callers_loop
 from kaiverse.tools.option import Candidate
-from kaiverse.wiring import agent_context
+from kaiverse.wiring import agent_context, conversation_context
 from kaiverse.world import staging
 from kaiverse.world.characters.character import Character
 
@@ -89,16 +88,8 @@ class Resident:
 
     @cached_property
     def _conversation(self) -> ConversationContext:
-        agent = self._agent_context
-        return ConversationContext(
-            **{field.name: getattr(agent.speech, field.name) for field in fields(agent.speech)},
-            deps=self._deps,
-            acts=self._core.settings.agent_core,
-            summarise=agent.summarise,
-            extensions=self._core.extensions,
-            care=agent.care,
-            apprentice_is_plain=agent.apprentice_is_plain,
-        )
+        self._core.life.opener.check()
+        return conversation_context(self._core, self._agent_context)
 
     @cached_property
     def agent_graph(self) -> AgentGraph:

@@ -1,21 +1,24 @@
-"""Build the dependencies of one resident's agent graph."""
+"""Build the dependencies of one resident's two graphs."""
 
+from dataclasses import fields
 from functools import partial
 
 from kaiverse.base.runs import Run
 from kaiverse.conversation.care import Care
+from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.summaries import Summariser
 from kaiverse.core import Core
 from kaiverse.memory.experience.traces import Experience
 from kaiverse.nodes.agent.context import AgentContext
+from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.offline.planner.planner import OfflinePlanner
+from kaiverse.offline.replies.replier import OfflineReplier
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.planning.jobs.tools import timekeeping
 from kaiverse.planning.later.planner import commands_for_later
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
-from kaiverse.conversation.context import ResidentContext
 from kaiverse.storage.apprenticeship import ApprenticeStore
 from kaiverse.storage.jobs import JobStore
 from kaiverse.storage.procedures import ProcedureStore
@@ -80,13 +83,32 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         working=core.working,
         finished=finished,
         care=care,
-        speech=_speech_context(core, deps, care),
+        resident=_resident_context(core, deps, care),
         summarise=summariser,
         apprentice_is_plain=settings.apprentice_replies == "tool",
     )
 
 
-def _speech_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentContext:
+def conversation_context(core: Core, agent: AgentContext) -> ConversationContext:
+    resident, settings = agent.resident, core.settings
+    return ConversationContext(
+        **{field.name: getattr(resident, field.name) for field in fields(resident)},
+        deps=agent.deps,
+        acts=settings.agent_core,
+        summarise=agent.summarise,
+        extensions=core.extensions,
+        care=agent.care,
+        replier=OfflineReplier(
+            resident,
+            agent.deps,
+            acts=settings.agent_core,
+            apprentice_is_plain=agent.apprentice_is_plain,
+            seed=settings.seed,
+        ),
+    )
+
+
+def _resident_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentContext:
     settings = core.settings
     own = [tool for tool in deps.tools.values() if tool.name in deps.ranker.own]
     reads = deps.model_client is not None or (settings.agent_core and "research_docs" in deps.names)
@@ -99,7 +121,6 @@ def _speech_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentConte
         model_client=deps.model_client,
         clock=core.clock,
         colleagues=core.cast,
-        seed=settings.seed,
         runs=deps.runs,
         toolbox=deps.ranker.toolbox,
         own_tools=[tool for tool in own if settings.agent_core and tool.switched_on],

@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import cache, partial
 from typing import Any
 
+from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.voice import Stream, spoken
 from kaiverse.language.care import Concern, concern_in
@@ -15,7 +16,6 @@ from kaiverse.language.model import Messages, ModelClient
 from kaiverse.language.reading import read
 from kaiverse.language.router import addressed
 from kaiverse.language.text import bundled
-from kaiverse.conversation.context import ResidentContext
 
 FOLLOW_UPS = 3
 FOLLOWS_WITHIN = timedelta(hours=1)

@@ -7,20 +7,21 @@ from datetime import datetime
 from kaiverse.base.clock import Clock
 from kaiverse.base.runs import AgentStep, Run
 from kaiverse.language.model import ModelClient
-from kaiverse.language.reading import Kind, Reading, read
+from kaiverse.language.reading import Kind, Reading
 from kaiverse.language.router import Router
-from kaiverse.language.router.names import LONGEST_NAME, addressed
 from kaiverse.language.text import words
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.episodes.episodes import Episodes
 from kaiverse.memory.lattice import Lattice
 from kaiverse.memory.store import Store
-from kaiverse.storage.life.news import NewsItem
 from kaiverse.storage.runs import RunStore
+from kaiverse.storage.society import NewsItem
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import Toolbox
 from kaiverse.world.characters.character import Character
 from kaiverse.world.simulation.life import Life
+
+LONGEST_NAME = 3  # words
 
 
 @dataclass(kw_only=True)
@@ -55,7 +56,7 @@ class ResidentContext:
 
     def read(self, text: str) -> Reading:
         """Read a message without the resident's name. Readings are cached, so any step may ask."""
-        return read(addressed(text, self.name), self.store.encoder)
+        return self.router.read(text, self.name)
 
     def kind(self, text: str) -> Kind:
         """Return the kind of a text's first question or order, or else of its last clause."""

@@ -9,8 +9,8 @@ from kaiverse.language.text import terms
 from kaiverse.memory.episodes import profile
 from kaiverse.memory.episodes.episodes import Told
 from kaiverse.memory.episodes.hops import BRANCHES, chain_for, leads_from
-from kaiverse.planning.later import check_ins
-from kaiverse.planning.later.agenda import Agenda
+from kaiverse.planning.jobs import check_ins
+from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.tools.pasting import is_pasted
 
 FOR_A_PERIOD, FOR_A_QUESTION, FOR_A_REMARK = 48, 32, 5

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from kaiverse.base.transcript import ANONYMOUS, Turn
+from kaiverse.conversation.context import ResidentContext
+from kaiverse.conversation.episodes import told_for_prompt
 from kaiverse.conversation.lore import lore_for
 from kaiverse.conversation.sections import Section, texts
 from kaiverse.language.dates import written_day
 from kaiverse.memory.episodes.profile import facts_of
-from kaiverse.conversation.episodes import told_for_prompt
-from kaiverse.conversation.context import ResidentContext
 from kaiverse.storage.cells.cell import Cell, by_ids
 from kaiverse.world.society import how_well
 

@@ -6,12 +6,12 @@ from itertools import groupby
 
 from kaiverse.base.life import ASLEEP, Activity, SelfState
 from kaiverse.base.transcript import Turn
+from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.sections import Section, texts
 from kaiverse.conversation.wording import news_in_words
 from kaiverse.language.dates import moment_name, period_in, without_times
 from kaiverse.language.text import terms
-from kaiverse.conversation.context import ResidentContext
-from kaiverse.world.society.acquaintance import how_well
+from kaiverse.world.society import how_well
 
 SEARCHED = timedelta(days=7)
 LATELY = timedelta(hours=12)
@@ -57,7 +57,8 @@ def on_world(context: ResidentContext, message: str, now: SelfState) -> list[Sec
         return []
     reading, notes = context.read(message), texts()["notes"]
     # A question about its life may stand beside a request, so each clause's topic counts.
-    topics = [it.topic for it in (reading, *reading.clauses) if it.world < 0.99]
+    topics = [reading.topic] if reading.world < 0.99 else []
+    topics += [clause.topic for clause in reading.clauses if clause.world < 0.99]
     of_the_log = next((it for it in topics if it in OF_THE_PAST or it in OF_A_KIND), None)
     lines = [notes["state"].format(**_in_brief(context, context.name, now))]
     if colleague := context.colleague_in(message):

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from kaiverse.base.life import SelfState
 from kaiverse.base.transcript import Call, Summary, Turn
 from kaiverse.conversation import history, notes, own_life
+from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.history import Form
 from kaiverse.conversation.sections import Section, fitted, joined, texts
 from kaiverse.conversation.sheet import sheet_sections
@@ -19,7 +20,6 @@ from kaiverse.language.model import Messages
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.model.functions import shown_tools, stubs
 from kaiverse.planning.procedures import OFFERED, procedures_for
-from kaiverse.conversation.context import ResidentContext
 
 SHEET_SHARE, NOTES_SHARE = 0.35, 0.25
 """The most of the budget that each may take. The transcript has what the sheet leaves of the rest."""

@@ -6,7 +6,6 @@ from kaiverse.base.errors import InputError
 from kaiverse.base.transcript import Turn
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.language.router import Route
-from kaiverse.language.router.names import addressed
 from kaiverse.language.text import checked, words
 from kaiverse.storage.routes import correct_route, corrected_routes
 
@@ -34,16 +33,16 @@ def route_of(context: ResidentContext, text: str, user: str | None) -> Route:
         return Route(label="WORLD", confidence=1.0)
     asked = (text, context.name, context.colleagues, corrected_routes(context.store.db, context.name, user))
     route = context.router.route(*asked)
-    if route.label == "SELF" and _needs_world(context, text):
+    if route.label == "SELF" and _is_for_its_work(context, text):
         return context.router.route(*asked, least_odds=ODDS_FOR_A_TOOL)
     return route
 
 
-def _needs_world(context: ResidentContext, text: str) -> bool:
-    """Check whether a message that sounds personal is foreign, or meant for its tools or documents."""
+def _is_for_its_work(context: ResidentContext, text: str) -> bool:
+    """Check whether a message that sounds personal is meant for its tools or documents."""
     topic = context.read(text).topic
     tools = [tool for tool in context.own_tools if not tool.built_in]
-    if topic == "foreign" or (topic == "address" and (tools or context.documents())):
+    if topic == "address" and (tools or context.documents()):
         return True
     said = words(text)
     if "you" not in said and any(said[: len(title)] == title for title in (words(it.title) for it in tools)):
@@ -52,7 +51,7 @@ def _needs_world(context: ResidentContext, text: str) -> bool:
         return False
     encoder = context.store.encoder
     descriptions = context.toolbox.described[[context.toolbox.rows[tool.name] for tool in tools]]
-    cosines = descriptions @ encoder.encode(addressed(text, context.name))
+    cosines = descriptions @ encoder.encode(context.read(text).text)
     return encoder.likeness(float(cosines.max())) >= LIKE_A_TOOL
 
 

@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.sections import Section, texts
 from kaiverse.conversation.wording import listed, shift_in_words
-from kaiverse.conversation.context import ResidentContext
 
 
 def sheet_sections(context: ResidentContext, client_text: str | None) -> list[Section]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from kaiverse.language.dates import moment_name
-from kaiverse.storage.life.news import NewsItem
+from kaiverse.storage.society import NewsItem
 from kaiverse.world.characters.schedule import DAYS, Shift
 
 

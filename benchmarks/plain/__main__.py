@@ -11,9 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kaiverse import SimulatedClock, Universe
-from kaiverse.speech.phrases import data
 
-ADMISSIONS = [*data("replies")["sheet"]["unknown"], *data("replies")["unanswered"]["question"]]
+ADMISSIONS = ["don't know"]
 
 
 def main() -> None:

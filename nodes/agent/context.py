@@ -9,11 +9,11 @@ from langgraph.config import get_config, get_stream_writer
 
 from kaiverse.base.runs import Run
 from kaiverse.conversation.care import Care
+from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.prompt import Prompt
 from kaiverse.planning.apprentice.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.permission import Policy
-from kaiverse.conversation.context import ResidentContext
 
 RETURNING: RunnableConfig = {"configurable": {"kaiverse_returns": True}}
 """The config of `ask` and `run`, which return a waiting run even from inside another graph's node."""
@@ -33,7 +33,7 @@ class AgentContext:
     finished: Callable[[Run, bool], None]
     """Called with a run that has ended, and whether a call in it went wrong."""
     care: Care
-    speech: ResidentContext
+    resident: ResidentContext
     summarise: Callable[[str | None, str | None, Prompt], None]
     """Called with the user, the thread and a prompt. It summarises the turns that no longer fit in it."""
     apprentice_is_plain: bool

@@ -140,7 +140,7 @@ class _ModelLoop:
         """Get one answer. Words are the reply, and calls are queued."""
         prompt = self._built_prompt(progress)
         exposed = prompt.exposed or not all(call.trusted for call in progress.calls)
-        streams = self._state.get("stream") and not self._context.speech.strict
+        streams = self._state.get("stream") and not self._context.resident.strict
         stream = Stream(reply_writer() if streams else None, progress.streamed)
         try:
             answer, calls = next_answer(self._deps, prompt, progress, stream)
@@ -180,7 +180,7 @@ class _ModelLoop:
             messages = self._built_prompt(progress).messages(deps, "words", progress.calls, trusted_only=True)
             trusted = appears_in_trusted_text(deps, call, "\n".join(it["content"] for it in messages))
             progress = progress.but(call=call.model_copy(update={"trusted_arguments": trusted}))
-        return model_calls.with_result(deps, progress, stop, self._context.speech.prompt_chars // 3)
+        return model_calls.with_result(deps, progress, stop, self._context.resident.prompt_chars // 3)
 
     def _built_prompt(self, progress: Progress) -> Prompt:
         if self.prompt is None:
@@ -193,7 +193,7 @@ class _ModelLoop:
                 instructions=self._state.get("instructions"),
                 history=self._state.get("history"),
             )
-            self.prompt = build_prompt(self._context.speech, self._deps, asked, "act")
+            self.prompt = build_prompt(self._context.resident, self._deps, asked, "act")
         return self.prompt
 
     def _is_stuck(self, progress: Progress, calls: list[Call], *, fenced: bool) -> bool:
@@ -219,7 +219,7 @@ class _ModelLoop:
 
     def _checked_words(self, progress: Progress, words: str) -> str:
         """With `voice="strict"`, use the plain outcomes if the model has added a name or a number."""
-        if not (self._context.speech.strict and progress.outcomes):
+        if not (self._context.resident.strict and progress.outcomes):
             return words
         results = "\n".join(call.result for call in progress.calls)
         return words if keeps_to(words, results, progress.request, []) else _outcomes_in_words(progress)

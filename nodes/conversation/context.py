@@ -1,16 +1,16 @@
 """What the conversation graph's nodes get as their LangGraph context."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 from kaiverse.base.errors import InputError, KaiverseError
+from kaiverse.base.transcript import Usage
 from kaiverse.conversation.care import Care
-from kaiverse.conversation.prompt import Prompt
-from kaiverse.planning.deps import PlanningDeps
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.local_replier import LocalReplier
-from kaiverse.base.transcript import Usage
-from contextlib import AbstractContextManager, nullcontext
+from kaiverse.conversation.prompt import Prompt
+from kaiverse.planning.deps import PlanningDeps
 
 OwnRouter = Callable[[str, str | None, str], str | None]
 """Gets the resident's name, the user and the message. Gives SELF, WORLD, an added node's name, or None."""

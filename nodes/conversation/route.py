@@ -38,7 +38,7 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
         return Command(update=update | {"goal": goal, "whole_message": asked.message}, goto="WORLD")
 
     drop_offer(context.deps, waiting)  # An offer lapses with any answer but yes.
-    if choice in context.extensions.nodes:
+    if choice and choice in context.extensions.nodes:
         return Command(update=update | {"node": choice}, goto=choice)
     return Command(update=update, goto="SELF" if all(part.label == "SELF" for part in parts) else "SPEAK")
 

@@ -9,14 +9,14 @@ from langgraph.channels import EphemeralValue
 from langgraph.config import get_stream_writer
 from typing_extensions import TypedDict
 
+from kaiverse.base.errors import InputError
 from kaiverse.base.life import SelfState
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply, Turn, Usage
+from kaiverse.conversation.local_replier import Answer, Part
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.voice import Stream
 from kaiverse.language.care import Concern
-from kaiverse.conversation.local_replier import Answer, Part
-from kaiverse.base.errors import InputError
 from kaiverse.language.text import checked
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.planning.opening import checked_thread, checked_user

@@ -6,7 +6,6 @@ from kaiverse.conversation.routing import MAX_CLAUSES, SURE_ROUTE
 from kaiverse.language.reading import Clause, Reading, read
 from kaiverse.language.router import Route
 from kaiverse.language.text import words
-from kaiverse.language.topics import Topic
 
 SMALL_TALK = ("greeting", "thanks", "farewell", "acknowledge", "compliment", "insult", "apology", "doubt")
 REMARKS = ("glad", "sorry", "upcoming", "introduction", "gesture", "comment")
@@ -19,9 +18,12 @@ MAX_FOLLOW_UP_WORDS = 10
 def divide(context: ResidentContext, message: str, route: Route) -> list[Part]:
     """Return the message's parts in order. `route` is that of the whole, with the user's corrections."""
     reading = context.read(message)
-    is_overruled = route.label != ("WORLD" if reading.world > 0.5 else "SELF")
-    if is_overruled or not context.character.flags.live_self_in_prompt:
-        return [Part(message, route.label, reading.topic if route.label == "SELF" else None)]
+    if not context.character.flags.live_self_in_prompt:
+        return [Part(message, "WORLD")]
+    if route.label == "SELF" and reading.world > 0.5:
+        return [Part(message, "SELF", reading.topic, reading.topic_chance)]
+    if route.label == "WORLD" and reading.world <= 0.5:
+        return [_for_world(context, message, reading)]
     if 1 < len(reading.clauses) <= MAX_CLAUSES and reading.topic != "foreign":
         # This reading keeps the resident's name, so that its clauses can be cut from the message itself.
         clauses = read(message, context.store.encoder).clauses
@@ -37,8 +39,13 @@ def _as_one_part(context: ResidentContext, text: str, reading: Reading | Clause)
         return Part(text, "SELF", topic)
     if reading.world <= 0.5:
         return Part(text, "SELF", topic, reading.topic_chance)
-    if topic == "colleague" and is_likely and context.colleague_in(text):
-        return Part(text, "WORLD", topic)
+    return _for_world(context, text, reading)
+
+
+def _for_world(context: ResidentContext, text: str, reading: Reading | Clause) -> Part:
+    """Return a goal, unless the text only asks how a colleague is. That needs no run."""
+    if reading.topic == "colleague" and reading.topic_chance >= LIKELY_TOPIC and context.colleague_in(text):
+        return Part(text, "WORLD", "colleague")
     return Part(text, "WORLD")
 
 
@@ -53,8 +60,7 @@ def _questions(clauses: tuple[Clause, ...]) -> list[Part]:
 
 def _asks_of_the_resident(clause: Clause) -> bool:
     is_a_question = clause.kind in ("question", "order") and clause.topic_chance >= LIKELY_TOPIC
-    not_questions: tuple[Topic, ...] = (*SMALL_TALK, *REMARKS, "other")
-    return is_a_question and clause.topic not in not_questions and clause.world < 0.5
+    return is_a_question and clause.topic not in (*SMALL_TALK, *REMARKS, "other") and clause.world < 0.5
 
 
 def _with_a_goal(context: ResidentContext, message: str, clauses: tuple[Clause, ...]) -> list[Part]:
@@ -76,9 +82,7 @@ def _with_a_goal(context: ResidentContext, message: str, clauses: tuple[Clause, 
     while first < last and stands_apart(clauses[last]) and not _is_content(message, *clauses[last - 1 :][:2]):
         last -= 1
     goal = message[clauses[first].start if first else 0 : clauses[last].end]
-    middle = _as_one_part(context, goal, clauses[first]) if first == last else Part(goal, "WORLD")
-    if middle.label == "SELF":  # The whole is WORLD, so some part of it must be.
-        middle = Part(goal, "WORLD")
+    middle = _for_world(context, goal, clauses[first]) if first == last else Part(goal, "WORLD")
     return [*_questions(clauses[:first]), middle, *_questions(clauses[last + 1 :])]
 
 

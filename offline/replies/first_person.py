@@ -91,7 +91,9 @@ def _pronoun(head: str, form: str, ending: str, before: str, after: str) -> str:
         return "my" if after and (after not in STOP_WORDS or after in ("own", "only")) else "me"
     if head in (_SELF, "you"):
         is_followed_by_a_verb = after in _AGREEING or (head == _SELF and verb_of(after) not in (None, after))
-        opens = before in ("", "and", "but", "when", "if", "because", "until", "that") and (after or not before)
+        opens = before in ("", "and", "but", "when", "if", "because", "until", "that") and (
+            after or not before
+        )
         return "I" if opens or (is_followed_by_a_verb and before not in STOP_WORDS) else "me"
     return form
 

@@ -18,7 +18,7 @@ from kaiverse.conversation.wording import as_sentence, with_place
 from kaiverse.language.dates import Period, period_in, without_times
 from kaiverse.language.text import MAX_MESSAGE_CHARS, bundled, terms, words
 from kaiverse.language.topics import Topic
-from kaiverse.world.places.worlds import World
+from kaiverse.world.places import World
 
 THIRD_PERSON = re.compile(r"\b(?:he|she|it|they|him|them|(his|her|its|their)(?= \w)|her)\b", re.IGNORECASE)
 _NAME = re.compile(r"(?<=\s)(?!I\b)[A-Z][a-z]+(?: [A-Z][a-z]+)*|(?<=^My )\w+|^The \w+")
@@ -93,7 +93,9 @@ class Question:
             return self.earlier.topic if self.earlier else None
         if topic := self.last.data.get("topic"):
             return cast(Topic, topic)
-        return "last_run" if self.last.run_id else self.context.read(self.last.message[:MAX_MESSAGE_CHARS]).topic
+        return (
+            "last_run" if self.last.run_id else self.context.read(self.last.message[:MAX_MESSAGE_CHARS]).topic
+        )
 
     def earlier_turns(self, count: int) -> list[Turn]:
         """Return the latest turns first. A client's own history replaces the stored one."""

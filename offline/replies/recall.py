@@ -40,7 +40,11 @@ def profile(question: Question) -> Answer:
     if not facts:
         return question.say("told.no_profile", "open")
     said = [
-        Answer(as_sentence(_in_the_second_person(it.text) or f"“{it.text[:MAX_QUOTED]}”"), "open", cells=(it.cell,))
+        Answer(
+            as_sentence(_in_the_second_person(it.text) or f"“{it.text[:MAX_QUOTED]}”"),
+            "open",
+            cells=(it.cell,),
+        )
         for it in facts
     ]
     return _at_most(question, [question.say("told.profile", "open"), *said])

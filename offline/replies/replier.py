@@ -73,7 +73,7 @@ ANSWERS: dict[Topic, Source] = {
 """The answer for each topic. A topic with none, or whose answer is None, is left to the sheet."""
 OF_THE_SHEET = ("origin", "personal", "job", "home", "interests", "other")
 NEVER_OF_THE_SHEET = ("activity", "mood", "energy", "awake", "nature", "secret", "colleague", "character")
-"""For any other topic, a sentence of the sheet that surely answers goes first: "how long have you fished?"."""
+"""Any other topic may be about its life story, so a sentence of the sheet that surely answers goes first."""
 WHY: dict[str, Source] = {
     "activity": present.reason,
     "since": present.reason,
@@ -87,16 +87,35 @@ WHY: dict[str, Source] = {
 
 
 class OfflineReplier:
-    """Implements `LocalReplier` for one resident. `acts` is false when its agent graph is off."""
+    """Implements `LocalReplier` for one resident.
 
-    def __init__(self, context: ResidentContext, deps: PlanningDeps, *, acts: bool, seed: int | None) -> None:
+    Args:
+        acts: False when its agent graph is off.
+        apprentice_is_plain: Whether no model may reword the outcome of a run that the apprentice planned.
+        seed: Fixes the choice among the phrases.
+    """
+
+    def __init__(
+        self,
+        context: ResidentContext,
+        deps: PlanningDeps,
+        *,
+        acts: bool,
+        apprentice_is_plain: bool,
+        seed: int | None,
+    ) -> None:
         self._context, self._deps, self._acts = context, deps, acts
+        self._apprentice_is_plain = apprentice_is_plain
         self._picker = PhrasePicker(Random(None if seed is None else f"{seed} {context.name}"))
 
     def route(self, message: str, user: str | None) -> Route:
         whole = route_of(self._context, message, user)
         is_self = all(part.label == "SELF" for part in divide(self._context, message, whole))
-        return whole if is_self == (whole.label == "SELF") else Route(label="SELF" if is_self else "WORLD", confidence=0.5)
+        return (
+            whole
+            if is_self == (whole.label == "SELF")
+            else Route(label="SELF" if is_self else "WORLD", confidence=0.5)
+        )
 
     def divide(self, asked: Asked, waiting: Waiting | None) -> list[Part]:
         context, deps, message = self._context, self._deps, asked.message
@@ -104,7 +123,9 @@ class OfflineReplier:
         if not self._acts:
             return parts
         if takes_back(message) and self._has_only_been_told(asked):
-            return [Part(f"forget {THAT}", "WORLD")]  # It reads like "never mind", which would leave the fact.
+            return [
+                Part(f"forget {THAT}", "WORLD")
+            ]  # It reads like "never mind", which would leave the fact.
         # A waiting run may take any text as its missing value, but never "where are you?".
         changes_subject = all(_is_a_sure_question(part) for part in parts)
         if waiting and not changes_subject and answered(deps, waiting, message):
@@ -115,7 +136,9 @@ class OfflineReplier:
     def _has_only_been_told(self, asked: Asked) -> bool:
         """After a turn that also did or offered something, "forget it" may mean that, and not a fact."""
         lattice = self._context.lattice
-        calls = [call for turn in lattice.transcript(asked.user, asked.thread).recent(1) for call in turn.calls]
+        calls = [
+            call for turn in lattice.transcript(asked.user, asked.thread).recent(1) for call in turn.calls
+        ]
         only_talked = all(call.tool in ("remember", *runs.RECALLING) for call in calls)
         return only_talked and bool(lattice.just_told(asked.user, asked.thread))
 
@@ -133,19 +156,36 @@ class OfflineReplier:
                 earlier=answers[-1] if answers else None,
                 is_last=part is parts[-1],
             )
-            answer = _answer(question, part.chance) if part.topic else _outcome(question, run, self._deps)
+            answer = _answer(question, part.chance) if part.topic else self._outcome(question, run)
             answers.append(replace(answer, topic=answer.topic or part.topic or "last_run"))
         says_it_slept = any(part.topic in ("sleep", "awake", "farewell", "again") for part in parts)
-        if question.asleep and not says_it_slept and any(part.label == "SELF" for part in parts):
-            if is_woken(self._context, state, question.earlier_turns(runs.TURNS_BACK)):
-                answers.insert(0, question.say("sleep.woken"))
+        may_wake = question.asleep and not says_it_slept and any(part.label == "SELF" for part in parts)
+        if may_wake and is_woken(self._context, state, question.earlier_turns(runs.TURNS_BACK)):
+            answers.insert(0, question.say("sleep.woken"))
         return joined(answers)
+
+    def _outcome(self, question: Question, run: Run | None) -> Answer:
+        """Answer a goal with its run's outcome. If that came to nothing, look for an answer elsewhere."""
+        context = question.context
+        if run is None or runs.came_to_nothing(context, run):
+            return _unanswered(question, looked_up=bool(context.called(run)))
+        if runs.only_used(context, run, "remember") and context.kind(question.text) == "remark":
+            return _remark(question, context.read(question.text).topic_chance)
+        if runs.only_used(context, run, *runs.RECALLING) and (told := _recalled(question, run)):
+            return replace(told, wording="facts")
+        # A model's wording might lose when a job falls due, or in which time zone.
+        schedules = any(step.tool in self._deps.timekeeping for step in run.steps)
+        is_plain = schedules or (run.planned_by == "apprentice" and self._apprentice_is_plain)
+        return Answer(run.outcome, "facts" if run.done and not is_plain else "fixed")
 
 
 def _is_a_sure_question(part: Part) -> bool:
     is_a_question = part.topic in ANSWERS or part.topic in ("again", "personal", "origin")
-    return is_a_question and part.topic not in ("before", "after") and part.chance >= LIKELY_TOPIC and (
-        part.topic in ("again", "colleague") or "?" in part.text or len(part.text.split()) > 2
+    return (
+        is_a_question
+        and part.topic not in ("before", "after")
+        and part.chance >= LIKELY_TOPIC
+        and (part.topic in ("again", "colleague") or "?" in part.text or len(part.text.split()) > 2)
     )
 
 
@@ -225,20 +265,6 @@ def _remark(question: Question, chance: float) -> Answer:
     return joined(question.say(f"remark.{key}", "open") for key in keys)
 
 
-def _outcome(question: Question, run: Run | None, deps: PlanningDeps) -> Answer:
-    """Answer a goal with the outcome of its run. If that came to nothing, look for an answer elsewhere."""
-    context = question.context
-    if run is None or runs.came_to_nothing(context, run):
-        return _unanswered(question, looked_up=bool(context.called(run)))
-    if runs.only_used(context, run, "remember") and context.kind(question.text) == "remark":
-        return _remark(question, context.read(question.text).topic_chance)
-    if runs.only_used(context, run, *runs.RECALLING) and (told := _recalled(question, run)):
-        return replace(told, wording="facts")
-    # A model's wording might lose when a job falls due, or in which time zone.
-    schedules = any(step.tool in deps.timekeeping for step in run.steps)
-    return Answer(run.outcome, "facts" if run.done and not schedules and run.planned_by != "apprentice" else "fixed")
-
-
 def _recalled(question: Question, run: Run) -> Answer | None:
     """Tell a recalled memory with its origin: as news, or as one of the things that this user said."""
     if question.topic in ("profile", "told"):
@@ -265,7 +291,9 @@ def _unanswered(question: Question, *, looked_up: bool) -> Answer:
     # "Tell me about owls" is an order that asks to know.
     if kind not in ("question", "remark") and not looked_up and " about " not in question.text:
         return question.say("unknown.order", "open")
-    found = _first(question, recall.answer, sheet.find, recall.just_told, society.named_news, _named, _near_passage)
+    found = _first(
+        question, recall.answer, sheet.find, recall.just_told, society.named_news, _named, _near_passage
+    )
     return replace(found, wording="open") if found else question.say("unknown.question", "open")
 
 

@@ -40,7 +40,9 @@ def last_run(question: Question) -> Answer:
     """Tell what it last did for this user. It never says "yes", as the question may mean something else."""
     context = question.context
     is_work = (
-        it for it in earlier_runs(question) if not came_to_nothing(context, it) or context.kind(it.goal) != "remark"
+        it
+        for it in earlier_runs(question)
+        if not came_to_nothing(context, it) or context.kind(it.goal) != "remark"
     )
     if (run := next(is_work, None)) is None:
         return question.say("run.none", "fixed")

@@ -11,18 +11,17 @@ from kaiverse.conversation.local_replier import Answer
 from kaiverse.conversation.wording import as_sentence, listed
 from kaiverse.language.answering import Question as JudgedQuestion
 from kaiverse.language.encoder import Encoder, Vector
-from kaiverse.language.reading import Reading, read
-from kaiverse.language.router.names import addressed
+from kaiverse.language.router import addressed
 from kaiverse.language.text import STOP_WORDS, words
 from kaiverse.offline.replies.first_person import PRONOUNS, first_person, pronoun_of, verb_of, with_subject
 from kaiverse.offline.replies.question import THIRD_PERSON, Question, joined, phrases
 from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.character import Character
 
-ANSWERS, ANSWERS_SURELY = 0.63, 0.8
+ANSWERS, ANSWERS_SURELY = 0.42, 0.7
 """The scores from which a sentence is the answer, and from which it even goes before the state or the log."""
-MATTER_WEIGHT, JUDGE_WEIGHT = 0.4, 0.5
-"""What agreement on the matter and the pair judge add to a sentence's likeness."""
+JUDGE_WEIGHT = 0.5
+"""How much the pair judge adds to a sentence's likeness."""
 JUDGED = 3
 MAX_LISTED = 6
 MAX_SENTENCE_CHARS = 400
@@ -53,21 +52,20 @@ class Sentence:
 class Index:
     sentences: list[Sentence]
     vectors: Vector
-    matters: Vector
-    """For each sentence, the chance that it tells of each matter, such as pets or age."""
 
 
 def find(question: Question, least: float = ANSWERS) -> Answer | None:
     """Return the sentence of the sheet that answers, if one scores at least so much."""
     context, encoder = question.context, question.context.store.encoder
     who = context.character
-    index = _index(who.name, _texts(who, context.life.acquaintance.confided(who, question.asked.user)), encoder)
+    index = _index(
+        who.name, _texts(who, context.life.acquaintance.confided(who, question.asked.user)), encoder
+    )
     if not index.sentences:
         return None
     follows_the_sheet = THIRD_PERSON.search(question.text) and question.subject == "personal"
     text = addressed(question.with_referent() if follows_the_sheet else question.text, who.name)
     scores = encoder.likeness(index.vectors @ encoder.encode(text))
-    scores += MATTER_WEIGHT * np.sqrt(index.matters) @ _matters(read(text, encoder))
     # The judge costs encodings, so it reads only the sentences that it could lift high enough.
     likely = [at for at in np.argsort(-scores)[:JUDGED] if scores[at] + JUDGE_WEIGHT / 2 >= least]
     if not likely:
@@ -75,16 +73,14 @@ def find(question: Question, least: float = ANSWERS) -> Answer | None:
     judge = JudgedQuestion(text, encoder, addressee=who.name)
     for at in likely:
         sentence = index.sentences[at]
-        scores[at] += JUDGE_WEIGHT * judge.probability(sentence.text, index.vectors[at], context=sentence.context)
+        scores[at] += JUDGE_WEIGHT * judge.probability(
+            sentence.text, index.vectors[at], context=sentence.context
+        )
     best = index.sentences[int(scores.argmax())]
     # The sheet's "my dog" is no answer to the user's "what is my dog called?".
     if scores.max() < least or (_ABOUT_THE_USER.match(text) and _SPEAKER.search(best.text)):
         return None
     return Answer(f"{best.lead} {best.text}".strip(), topic="personal")
-
-
-def _matters(reading: Reading) -> Vector:
-    return np.array([chance for matter, chance in reading.matters.items() if matter != "other"], np.float32)
 
 
 def _texts(who: Character, secrets: list[str]) -> tuple[Text, ...]:
@@ -102,14 +98,9 @@ def _texts(who: Character, secrets: list[str]) -> tuple[Text, ...]:
 @lru_cache(maxsize=64)
 def _index(name: str, texts: tuple[Text, ...], encoder: Encoder) -> Index:
     sentences = list(_sentences(name, texts))
-    vectors, matters = [], []
-    for sentence in sentences:
-        whole = f"{sentence.context} {sentence.text}".strip()
-        vectors.append(encoder.encode(whole))
-        # A long sentence tells of several matters, one in each of its parts.
-        parts = {whole, *re.split(r", | and ", sentence.text)[:MAX_LISTED]}
-        matters.append(np.max([_matters(read(part, encoder)) for part in parts], axis=0))
-    return Index(sentences, np.array(vectors), np.array(matters))
+    return Index(
+        sentences, encoder.encode_many([f"{it.context} {it.text}".strip() for it in sentences] or [name])
+    )
 
 
 def _sentences(name: str, texts: tuple[Text, ...]) -> Iterator[Sentence]:
@@ -120,9 +111,13 @@ def _sentences(name: str, texts: tuple[Text, ...]) -> Iterator[Sentence]:
             # In lore, "he" is the character only after its name. After "I", it is somebody else.
             opening = words(written)[0].partition("'")[0]
             if opening in (*words(name), "i", "my") or keys is not None:
-                is_about_it = opening in words(name) or (is_about_it and opening in PRONOUNS.get(pronoun or "", ()))
+                is_about_it = opening in words(name) or (
+                    is_about_it and opening in PRONOUNS.get(pronoun or "", ())
+                )
             # "Their daughter" may be a couple's, so "they" counts only where it opens the sentence.
-            means_it = pronoun == "you" or (is_about_it and (pronoun != "they" or opening in PRONOUNS["they"]))
+            means_it = pronoun == "you" or (
+                is_about_it and (pronoun != "they" or opening in PRONOUNS["they"])
+            )
             whole = with_subject(written, name) if keys is None and opening not in words(name) else written
             told = as_sentence(first_person(whole, name, pronoun if means_it else None))
             lead = earlier if THIRD_PERSON.match(told) else ""
@@ -164,7 +159,9 @@ def character(question: Question) -> Answer:
     first = next(_sentences(who.name, ((who.description, None),)), None)
     if first is None:
         return identity(question)
-    told = Answer(first.text) if _SPEAKER.search(first.text) else question.say("sheet.quoted", text=first.text)
+    told = (
+        Answer(first.text) if _SPEAKER.search(first.text) else question.say("sheet.quoted", text=first.text)
+    )
     return joined([identity(question), told])
 
 
@@ -187,7 +184,9 @@ def abilities(question: Question) -> Answer:
     """List the owner's tools first. A built-in tool with no phrase is one that only a model can call."""
     tools, built_in = question.context.own_tools, phrases()["abilities"]
     names = {tool.name for tool in tools if tool.built_in}
-    able = [_ability(it) for it in tools if not it.built_in] + [built_in[it] for it in built_in if it in names]
+    able = [_ability(it) for it in tools if not it.built_in] + [
+        built_in[it] for it in built_in if it in names
+    ]
     if len(able) > MAX_LISTED + 1:
         able[MAX_LISTED:] = ["more"]
     return question.say("sheet.abilities" if able else "sheet.no_tools", "fixed", able=able and listed(able))

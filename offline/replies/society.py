@@ -14,9 +14,9 @@ from kaiverse.offline.replies.log import MAX_TOLD
 from kaiverse.offline.replies.present import MAX_NAMED, some_of
 from kaiverse.offline.replies.question import THIRD_PERSON, Question, joined
 from kaiverse.offline.replies.sheet import role_of, tie_in_words
-from kaiverse.storage.life.news import NewsItem
+from kaiverse.storage.society import NewsItem
 from kaiverse.world.characters.character import Character
-from kaiverse.world.society.acquaintance import how_well
+from kaiverse.world.society import how_well
 
 RECENT_TURNS = 6
 LIKE_THE_NEWS = 0.3
@@ -56,8 +56,15 @@ def person(question: Question) -> Answer | None:
     if not (other := context.colleague_in(question.text)):
         return None
     familiarity = context.life.acquaintance.with_colleagues(who.name).get(other.name, 0)
-    role = question.say("colleague.role" if other.role else "colleague.no_role", other=other.name, role=role_of(other))
-    return joined([role, question.say("colleague.known" if familiarity else "colleague.unmet", well=how_well(familiarity))])
+    role = question.say(
+        "colleague.role" if other.role else "colleague.no_role", other=other.name, role=role_of(other)
+    )
+    return joined(
+        [
+            role,
+            question.say("colleague.known" if familiarity else "colleague.unmet", well=how_well(familiarity)),
+        ]
+    )
 
 
 def acquaintances(question: Question) -> Answer | None:
@@ -95,7 +102,9 @@ def news(question: Question) -> Answer:
         return question.say("news.none_then", when=period.label) if period else question.say("news.none")
     said = " ".join(turn.reply for turn in question.earlier_turns(RECENT_TURNS))
     untold = [it for it in items if it not in news_in(question, said)]
-    return joined([question.say("news.latest" if untold else "news.no_more"), told(question, untold or items)])
+    return joined(
+        [question.say("news.latest" if untold else "news.no_more"), told(question, untold or items)]
+    )
 
 
 def named_news(question: Question, least: float = LIKE_THE_NEWS) -> Answer | None:
@@ -110,7 +119,9 @@ def named_news(question: Question, least: float = LIKE_THE_NEWS) -> Answer | Non
 
 
 def _sharing_a_word(question: Question) -> list[NewsItem]:
-    return [it for it in question.context.news() if question.terms & set(terms(f"{it.text} {it.where or ''}"))]
+    return [
+        it for it in question.context.news() if question.terms & set(terms(f"{it.text} {it.where or ''}"))
+    ]
 
 
 def news_in(question: Question, text: str) -> list[NewsItem]:

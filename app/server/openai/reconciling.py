@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kaiverse.base.transcript import ANONYMOUS, Turn
+from kaiverse.conversation.episodes import keep_episodes
 from kaiverse.conversation.history import MADE
 from kaiverse.language.text import MAX_MESSAGE_CHARS
-from kaiverse.nodes.conversation.episodes import keep_episodes
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.plan import Progress
 from kaiverse.planning.waiting import Waiting, lapse
@@ -142,7 +142,8 @@ class Reconciler:
     def _remember(self, message: str, turn_id: int) -> None:
         context, message = self._resident._conversation, message[:MAX_MESSAGE_CHARS]
         if message and self._user and self._user != ANONYMOUS and not context.care.concern(message):
-            keep_episodes(context, self._user, self._thread, message, None, turn_id)
+            agenda = context.deps.agenda if context.acts else None
+            keep_episodes(context, message, user=self._user, thread=self._thread, turn=turn_id, agenda=agenda)
 
 
 def _exchanges(aligned: Alignment, shown: range, stored: range) -> Iterator[Exchange]:
