@@ -17,7 +17,7 @@ def listed(items: Iterable[str]) -> str:
 def as_sentence(text: str) -> str:
     """Give the text a capital and a full stop."""
     text = text.strip()
-    stop = "" if text.rstrip("\"'”)*").endswith((".", "!", "?", "…")) else "."
+    stop = "" if text.rstrip("\"'”)").endswith((".", "!", "?", "…", "*")) else "."
     return text[:1].upper() + text[1:] + stop
 
 

@@ -12,6 +12,8 @@ REMARKS = ("glad", "sorry", "upcoming", "introduction", "gesture", "comment")
 FOLLOW_UPS = ("again", "why", "when", "before", "after")
 LIKELY_TOPIC = 0.6
 """A topic with this chance is answered as such. A less likely one must suit any reading of the message."""
+POSSIBLE_TOPIC = 0.35
+"""Below this chance, the resident does not answer by the topic at all."""
 MAX_FOLLOW_UP_WORDS = 10
 
 
@@ -37,7 +39,7 @@ def _as_one_part(context: ResidentContext, text: str, reading: Reading | Clause)
     topic, is_likely = reading.topic, reading.topic_chance >= LIKELY_TOPIC
     if topic in FOLLOW_UPS and is_likely and len(words(text)) <= MAX_FOLLOW_UP_WORDS:
         return Part(text, "SELF", topic)
-    if reading.world <= 0.5:
+    if reading.world <= 0.5 and topic != "colleague":
         return Part(text, "SELF", topic, reading.topic_chance)
     return _for_world(context, text, reading)
 
@@ -59,8 +61,11 @@ def _questions(clauses: tuple[Clause, ...]) -> list[Part]:
 
 
 def _asks_of_the_resident(clause: Clause) -> bool:
-    is_a_question = clause.kind in ("question", "order") and clause.topic_chance >= LIKELY_TOPIC
-    return is_a_question and clause.topic not in (*SMALL_TALK, *REMARKS, "other") and clause.world < 0.5
+    is_a_question = clause.kind in ("question", "order") or clause.text.endswith("?")
+    has_a_topic = (
+        clause.topic not in (*SMALL_TALK, *REMARKS, "other") and clause.topic_chance >= POSSIBLE_TOPIC
+    )
+    return is_a_question and has_a_topic and clause.world < 0.5
 
 
 def _with_a_goal(context: ResidentContext, message: str, clauses: tuple[Clause, ...]) -> list[Part]:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Literal
 
 from kaiverse.base.life import ASLEEP, Activity
@@ -46,16 +47,20 @@ def _within(question: Question, period: Period) -> list[Activity]:
 
 def _summary(question: Question, period: Period, lived: list[Activity]) -> Answer:
     """Tell the activities that took longest, in their order."""
-    spent, first = Counter[str](), dict[str, datetime]()
+    spent, first = Counter[tuple[str, str]](), dict[tuple[str, str], datetime]()
     for entry in lived:
         # A night's dreams would crowd out the day.
-        doing = with_place("asleep" if entry.status in ASLEEP else entry.activity, entry.location)
+        doing = ("asleep" if entry.status in ASLEEP else entry.activity, entry.location)
         start, end = max(entry.started, period.start), min(entry.ended or question.now, period.end)
         spent[doing] += int((end - start).total_seconds())
         first.setdefault(doing, start)
     longest = sorted((doing for doing, _ in spent.most_common(MAX_TOLD)), key=first.__getitem__)
+    stays = (
+        with_place(listed(activity for activity, _ in stay), place)
+        for place, stay in groupby(longest, itemgetter(1))
+    )
     key = "past.mostly" if len(spent) > MAX_TOLD else "past.entry"
-    return question.say(key, when=period.label, doing=", then ".join(longest), at=first[longest[0]])
+    return question.say(key, when=period.label, doing=", then ".join(stays), at=first[longest[0]])
 
 
 def _entry(question: Question, entry: Activity, when: str = "", at: datetime | None = None) -> Answer:
@@ -77,10 +82,11 @@ def event(question: Question) -> Answer:
 
 
 def latest(question: Question, kind: Literal["reading", "dream"]) -> Answer:
-    if period := question.period:
-        entry = next((it for it in reversed(_within(question, period)) if it.kind == kind), None)
-    else:
-        entry = question.context.life.last(question.context.name, kind)
+    period = question.period
+    searched = period or Period(question.now - timedelta(days=1), question.now, "")
+    found = [it for it in reversed(_within(question, searched)) if it.kind == kind]
+    found.sort(key=lambda it: it.status not in ASLEEP)  # A dream of the night goes before a daydream.
+    entry = found[0] if found else None if period else question.context.life.last(question.context.name, kind)
     if entry is None:
         return question.say(f"past.no_{kind}", when=period.label if period else "so far")
     return _entry(question, entry) if entry.ended or question.asleep else question.say("activity.now")

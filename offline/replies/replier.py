@@ -16,15 +16,20 @@ from kaiverse.conversation.routing import route_of
 from kaiverse.language.router import Route
 from kaiverse.language.topics import Topic
 from kaiverse.offline.replies import log, present, recall, runs, sheet, society
-from kaiverse.offline.replies.dividing import FOLLOW_UPS, LIKELY_TOPIC, REMARKS, SMALL_TALK, divide
+from kaiverse.offline.replies.dividing import (
+    FOLLOW_UPS,
+    LIKELY_TOPIC,
+    POSSIBLE_TOPIC,
+    REMARKS,
+    SMALL_TALK,
+    divide,
+)
 from kaiverse.offline.replies.question import PhrasePicker, Question, joined
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.recording import FORGETTING
 from kaiverse.planning.waiting import Waiting, answered
 from kaiverse.tools.builtin.knowledge import THAT, takes_back
 
-POSSIBLE_TOPIC = 0.35
-"""Below this chance, the resident does not answer by the topic."""
 LIKE_A_PASSAGE = 0.55
 
 Source = Callable[[Question], Answer | None]
@@ -170,7 +175,7 @@ class OfflineReplier:
         if run is None or runs.came_to_nothing(context, run):
             return _unanswered(question, looked_up=bool(context.called(run)))
         if runs.only_used(context, run, "remember") and context.kind(question.text) == "remark":
-            return _remark(question, context.read(question.text).topic_chance)
+            return _remark(question, context.read(question.text).topic_chance, kept=True)
         if runs.only_used(context, run, *runs.RECALLING) and (told := _recalled(question, run)):
             return replace(told, wording="facts")
         # A model's wording might lose when a job falls due, or in which time zone.
@@ -232,10 +237,14 @@ def _follow_up(question: Question) -> Answer:
     """Answer "say that again", "why?" or "when?" from the last turn."""
     last, subject = question.last, question.subject
     at = last.data.get("at") if last and not question.earlier else None
-    if question.topic == "again" or (question.topic == "when" and subject == "news"):
+    if question.topic == "again":
         if not last or last.reply in ("", FORGOTTEN, FORGETTING["reply"]):
             return question.say("unknown.nothing_said", "fixed")
         answer = Answer(last.reply, "fixed", at=at)
+    elif last and subject == "news" and (items := society.news_in(question, last.reply)):
+        answer = (
+            society.told(question, items) if question.topic == "when" else question.say("unknown.no_more")
+        )
     elif at is not None:
         answer = log.last_entry_told(question)
     elif question.topic == "why" and subject in WHY:
@@ -255,13 +264,17 @@ def _small_talk(question: Question) -> Answer:
     return approval or question.say(f"small_talk.{question.topic}")
 
 
-def _remark(question: Question, chance: float) -> Answer:
+def _remark(question: Question, chance: float, *, kept: bool = False) -> Answer:
     """React to a remark, and ask something back. A neutral reaction suits good and bad news alike."""
     is_likely = chance >= LIKELY_TOPIC
     if question.topic in SMALL_TALK and is_likely:
         return question.say(f"small_talk.{question.topic}", "open")
     tone = question.topic if question.topic in REMARKS and is_likely else "neutral"
-    keys = [tone, f"{tone}_question"] if question.is_last else [tone]
+    keys = [tone]
+    if kept and tone != "sorry":  # Bad news is no moment to say that it was stored.
+        keys.append("kept")
+    if question.is_last:
+        keys.append(f"{tone}_question")
     return joined(question.say(f"remark.{key}", "open") for key in keys)
 
 

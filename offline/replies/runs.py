@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kaiverse.base.runs import Run
+from kaiverse.base.runs import DID_NOTHING, Run
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.local_replier import Answer
 from kaiverse.conversation.wording import as_sentence, listed
@@ -17,8 +17,8 @@ RECALLING = ("lattice_query", "memory_query")
 def came_to_nothing(context: ResidentContext, run: Run) -> bool:
     """Check that nothing was done, and nothing went wrong but that no tool fits or nothing known answers."""
     calls = context.called(run)
-    if run.status == "refused" and not calls:  # "I'm not sleeping well" may pass for an order to do nothing.
-        return not run.plan.count("\n") and context.kind(run.goal) == "remark"
+    if run.outcome == DID_NOTHING:  # "I'm not sleeping well" may pass for an order to do nothing.
+        return all(clause.kind != "prohibition" for clause in context.read(run.goal).clauses)
     only_looked = all(tool.built_in and tool.options.retrieval and not step.ok for step, tool in calls)
     return only_looked and (run.status == "no_tool" or (run.status == "failed" and bool(calls)))
 
