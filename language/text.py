@@ -1,10 +1,10 @@
 """Words, stems, and the text of files."""
 
-import codecs
 import re
 import threading
 import tomllib
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -19,13 +19,8 @@ _WORD = re.compile(r"[^\W_]+(?:['’][^\W\d_]+)?")
 _UNSEEN = re.compile(r"[\0\xad\u200b\u2060\ufeff\ud800-\udfff]|\x1b\[[\d;]*m")
 _TYPESET = re.compile(r"[\xa0\u2009\u202f\ufb00-\ufb06]")
 """Special spaces and ligatures. Folding all such characters would make 10² into 102."""
-_EMPTY = {
-    b"": "utf-8",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16le",
-    codecs.BOM_UTF16_BE: "utf-16be",
-}
-"""Empty files as editors save them, which the decoder takes for damaged ones."""
+_BYTE_ORDER_MARKS = ("utf-8", "utf-32le", "utf-32be", "utf-16le", "utf-16be")
+"""UTF-32 comes before UTF-16, as one of its marks begins like one of theirs."""
 _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()  # A Snowball stemmer keeps state between calls.
 
@@ -87,14 +82,21 @@ def as_typed(text: str) -> str:
 
 def as_saved(data: bytes, name: str) -> tuple[str, str]:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252, and which of them it is."""
-    from bs4.dammit import UnicodeDammit
+    marked = [it for it in _BYTE_ORDER_MARKS if data.startswith("\ufeff".encode(it))][:1]
+    # A detector is asked only last, as it takes short UTF-8 such as "£5" for Windows-1252.
+    for encoding in [*marked, "utf-8", "windows-1252"]:
+        with suppress(UnicodeError):
+            text = data.decode(encoding).removeprefix("\ufeff")
+            break
+    else:
+        from charset_normalizer import from_bytes
 
-    if data in _EMPTY:
-        return "", _EMPTY[data]
-    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    if found.unicode_markup is None or "\0" in found.unicode_markup:
+        guess = from_bytes(data).best()
+        encoding = guess.encoding if guess else "utf-8"
+        text = data.decode(encoding, "replace")
+    if "\0" in text:
         raise InputError(f"{name} is not a text file.")
-    return found.unicode_markup, found.original_encoding or "utf-8"
+    return text, encoding
 
 
 def decode(data: bytes, name: str) -> str:

@@ -13,7 +13,7 @@ from kaiverse.base.transcript import ANONYMOUS, FORGOTTEN, Turn
 from kaiverse.language.text import terms
 from kaiverse.storage.cells import erasing, provenance
 from kaiverse.storage.cells.cell import Cell
-from kaiverse.storage.cells.erasing import Reach
+from kaiverse.storage.cells.erasing import Scope
 from kaiverse.storage.database import Database
 from kaiverse.storage.transcripts import TranscriptStore
 
@@ -35,7 +35,7 @@ def strings(value: Any) -> Iterator[str]:
 
 
 @dataclass
-class Spread:
+class BlankedText:
     """What was blanked in the transcripts. It is used to find copies in other tables."""
 
     runs: set[str] = field(default_factory=set)
@@ -44,35 +44,41 @@ class Spread:
     """Call arguments that a model worded itself, rather than taking them from the user's remaining words."""
 
 
-def blank_turns(db: Database, reach: Reach, cells: Sequence[Cell], quotes: Callable[[str], bool]) -> Spread:
-    spread, by_id = Spread(), {cell.id: cell for cell in cells}
+def blank_turns(
+    db: Database, scope: Scope, cells: Sequence[Cell], quotes: Callable[[str], bool]
+) -> BlankedText:
+    blanked, by_id = BlankedText(), {cell.id: cell for cell in cells}
     links: dict[provenance.ThreadKey, list[provenance.Link]] = {}
     for link in provenance.links(db, by_id):
         links.setdefault(link.thread, []).append(link)
     words = {root for cell in cells for root in roots(cell.text)}
-    for key in erasing.threads(db, reach):
+    for key in erasing.threads(db, scope):
         transcript = TranscriptStore(db, *key)
         # An open fact is not private, so it does not justify blanking all of a named user's replies.
-        follows = bool(reach.user) or key[1] in ("", ANONYMOUS)
-        trail = provenance.ProvenanceStore(db, transcript)
+        follows = bool(scope.user) or key[1] in ("", ANONYMOUS)
+        provenance_store = provenance.ProvenanceStore(db, transcript)
         made = [it for it in links.get(key, ()) if it.link == "made"]
         since = [it.turn for it in links.get(key, ()) if follows]
         said: set[str] = set()
-        for turn, reached in _reached(transcript.turns(), since, follows and trail.first_prompt(), quotes):
-            message = _left_of(turn.message, [by_id[it.cell] for it in made if it.turn == turn.id], quotes)
+        for turn, reached in _reached(
+            transcript.turns(), since, follows and provenance_store.first_prompt(), quotes
+        ):
+            message = _without_the_fact(
+                turn.message, [by_id[it.cell] for it in made if it.turn == turn.id], quotes
+            )
             said |= roots(message) if since or reached else set()
             if reached:
-                spread.runs.update(filter(None, [turn.run_id]))
-                spread.replies.update(filter(None, [turn.reply.strip()]))
+                blanked.runs.update(filter(None, [turn.run_id]))
+                blanked.replies.update(filter(None, [turn.reply.strip()]))
                 given = (text for call in turn.calls for text in strings(call.arguments))
-                spread.arguments.update(it for it in given if _may_hold(it, said, words))
+                blanked.arguments.update(it for it in given if _may_repeat(it, said, words))
                 # Without provenance, there is no way to know which of a turn's words are safe.
-                traced = trail.first_prompt() or trail.cells("made", turn.id)
+                traced = provenance_store.first_prompt() or provenance_store.cells("made", turn.id)
                 if (message and traced) or any(call.tool != "remember" for call in turn.calls):
                     transcript.put(_blanked(turn, message))
                 else:
                     transcript.remove([turn.id])
-    return spread
+    return blanked
 
 
 def _reached(
@@ -95,7 +101,7 @@ def _reached(
         yield turn, reached
 
 
-def _left_of(message: str, made: Sequence[Cell], quotes: Callable[[str], bool]) -> str:
+def _without_the_fact(message: str, made: Sequence[Cell], quotes: Callable[[str], bool]) -> str:
     """Remove the sentences that stated the fact. Return "" if they cannot be separated from the rest."""
     sentences = [cell.text for cell in made if cell.region == "conversation"]
     if made and not (sentences and all(it in message for it in sentences)):
@@ -105,7 +111,7 @@ def _left_of(message: str, made: Sequence[Cell], quotes: Callable[[str], bool]) 
     return "" if quotes(message) or (made and not terms(message)) else message
 
 
-def _may_hold(argument: str, said: set[str], fact: set[str]) -> bool:
+def _may_repeat(argument: str, said: set[str], fact: set[str]) -> bool:
     held = roots(argument)
     own = held - said
     return " " in argument.strip() and (not own.isdisjoint(fact) or 2 * len(own) > len(held) > 1)

@@ -4,16 +4,16 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from kaiverse.language.dates.timetable import zone_named
 from kaiverse.language.facts.quotation import Quotations
-from kaiverse.memory.blanking import Spread, blank_run, blank_turns, roots, strings
+from kaiverse.memory.blanking import BlankedText, blank_run, blank_turns, roots, strings
 from kaiverse.storage import apprenticeship
 from kaiverse.storage.cells import erasing, provenance, shelves, supersessions
 from kaiverse.storage.cells.cell import Cell, by_ids, copies, with_history
-from kaiverse.storage.cells.erasing import Reach
+from kaiverse.storage.cells.erasing import Scope
 from kaiverse.storage.database import Database, Row
 from kaiverse.storage.jobs import JobStore
 from kaiverse.storage.transcripts import TranscriptStore
@@ -50,21 +50,23 @@ def erase(db: Database, cells: Iterable[Cell], listeners: Listeners) -> tuple[li
     owned: dict[str | None, list[Cell]] = {}
     for cell in cells:
         owned.setdefault(cell.user, []).append(cell)
-    doomed: dict[str, Cell] = {}
+    to_delete: dict[str, Cell] = {}
     notices: list[Notice] = []
     for user, theirs in owned.items():
         forms = with_forms(db, theirs)
         past = with_forms(db, [old for cell in forms for old in supersessions.history(db, cell)])
         family = with_copies(db, [*forms, *past])
-        quotes, reach = _Quotes(family), Reach(user, sorted({one.resident for one in family}))
-        said = [*family, *_quoting_cells(db, quotes, reach, ["conversation"])]
-        quotes.spread = blank_turns(db, reach, said, quotes.in_text)
-        doomed.update((one.id, one) for one in [*said, *_quoting_cells(db, quotes, reach, _QUOTING_REGIONS)])
-        quotes.ids.update(doomed)
-        notices += [*_cancel_jobs(db, reach, quotes), *_blank_runs(db, reach, quotes, said)]
-        erasing.delete_rows(db, reach, quotes.within)
-    delete(db, doomed.values(), listeners)
-    return list(doomed.values()), notices
+        quotes, scope = _Quotes(family), Scope(user, sorted({one.resident for one in family}))
+        said = [*family, *_quoting_cells(db, quotes, scope, ["conversation"])]
+        quotes.blanked = blank_turns(db, scope, said, quotes.in_text)
+        to_delete.update(
+            (one.id, one) for one in [*said, *_quoting_cells(db, quotes, scope, _QUOTING_REGIONS)]
+        )
+        quotes.ids.update(to_delete)
+        notices += [*_cancel_jobs(db, scope, quotes), *_blank_runs(db, scope, quotes, said)]
+        erasing.delete_rows(db, scope, quotes.within)
+    delete(db, to_delete.values(), listeners)
+    return list(to_delete.values()), notices
 
 
 def erase_user(db: Database, user: str, listeners: Listeners) -> dict[str, int]:
@@ -108,59 +110,59 @@ class _Quotes:
     """Detects rows that quote the given cells, refer to their ids, or copy text that was blanked."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
-        self.ids, self.spread = {cell.id for cell in cells}, Spread()
+        self.ids, self.blanked = {cell.id for cell in cells}, BlankedText()
         self.in_text = Quotations({cell.text for cell in cells}).within
 
     def within(self, table: str, columns: Row) -> bool:
         texts = [text for column in columns for text in _decoded(column)]
-        whole, spread = "\n".join(texts), self.spread
+        whole, blanked = "\n".join(texts), self.blanked
         if table in ("request_outcomes", "messages") and any(
-            it in spread.runs or it.strip() in spread.replies for it in texts
+            it in blanked.runs or it.strip() in blanked.replies for it in texts
         ):
             return True
-        copied = table != "runs" and any(it in whole for it in spread.arguments)
+        copied = table != "runs" and any(it in whole for it in blanked.arguments)
         return copied or not self.ids.isdisjoint(texts) or self.in_text(whole)
 
 
-def _quoting_cells(db: Database, quotes: _Quotes, reach: Reach, regions: Sequence[str]) -> list[Cell]:
-    ids = [row[0] for row in erasing.cell_texts(db, reach, regions) if quotes.within("cells", row[1:])]
+def _quoting_cells(db: Database, quotes: _Quotes, scope: Scope, regions: Sequence[str]) -> list[Cell]:
+    ids = [row[0] for row in erasing.cell_texts(db, scope, regions) if quotes.within("cells", row[1:])]
     return with_copies(db, by_ids(db, ids))
 
 
-def _cancel_jobs(db: Database, reach: Reach, quotes: _Quotes) -> Iterator[Notice]:
-    for job in erasing.jobs(db, reach):
+def _cancel_jobs(db: Database, scope: Scope, quotes: _Quotes) -> Iterator[Notice]:
+    for job in erasing.jobs(db, scope):
         if quotes.within("jobs", (job.body,)):
             JobStore(db, job.resident).remove(job.user, job.id)
             order = json.loads(job.body)
-            due = datetime.fromtimestamp(job.due, ZoneInfo(order["timetable"]["zone"]))
+            due = datetime.fromtimestamp(job.due, zone_named(order["timetable"]["zone"]))
             if job.kind != "check_in":  # The user never asked for one, and knows of none.
                 text = JOB_CANCELLED.format(kind=job.kind, due=f"{due:%A} {due.day} {due:%B at %H:%M %Z}")
                 yield Notice(job.resident, job.user, order.get("thread"), text)
 
 
-def _blank_runs(db: Database, reach: Reach, quotes: _Quotes, said: Sequence[Cell]) -> Iterator[Notice]:
+def _blank_runs(db: Database, scope: Scope, quotes: _Quotes, said: Sequence[Cell]) -> Iterator[Notice]:
     """Blank the runs of affected turns. A run that quotes the fact is left for `delete_rows` to delete."""
 
     def goal_stays(goal: str) -> bool:
         return not any(cell.text in goal or goal in cell.text for cell in said)
 
-    for run_id, resident, owner, thread, status, body, progress in erasing.runs(db, reach):
+    for run_id, resident, owner, thread, status, body, progress in erasing.runs(db, scope):
         waits = status == "needs_approval"
-        quoting = (waits or run_id in quotes.spread.runs) and quotes.within("runs", (body, progress))
-        if run_id in quotes.spread.runs and not quoting:
+        quoting = (waits or run_id in quotes.blanked.runs) and quotes.within("runs", (body, progress))
+        if run_id in quotes.blanked.runs and not quoting:
             erasing.replace_run(db, blank_run(body, goal_stays))
-        if waits and (quoting or run_id in quotes.spread.runs):
+        if waits and (quoting or run_id in quotes.blanked.runs):
             yield Notice(resident, owner or None, thread or None, CALL_CANCELLED)
 
 
 def with_forms(db: Database, cells: Sequence[Cell]) -> list[Cell]:
     """Return the cells and their other forms. All the cells must have the same owner."""
-    said = [*cells, *_said_again(db, cells)]
+    said = [*cells, *_repeats(db, cells)]
     found = [*said, *(other for cell in said for other in _of_the_same_sentence(db, cell))]
     return list({cell.id: cell for cell in found}.values())
 
 
-def _said_again(db: Database, cells: Sequence[Cell]) -> Iterator[Cell]:
+def _repeats(db: Database, cells: Sequence[Cell]) -> Iterator[Cell]:
     for resident, user in {(cell.resident, cell.user) for cell in cells if cell.user}:
         own = with_history(db, [shelves.shelf_id(resident, it, user) for it in ("facts", "conversation")])
         vectors = np.array([it.vector for it in own])
@@ -198,13 +200,15 @@ def retract(
 
     Returns the cells that were deleted or became history. Call it inside a transaction.
     """
-    trail, gone = provenance.ProvenanceStore(db, transcript), list[Cell]()
-    shelved = [it for turn_id in turn_ids for it in by_ids(db, trail.cells("made", turn_id)) if it.seq]
+    provenance_store, gone = provenance.ProvenanceStore(db, transcript), list[Cell]()
+    shelved = [
+        it for turn_id in turn_ids for it in by_ids(db, provenance_store.cells("made", turn_id)) if it.seq
+    ]
     for turn_id in sorted(turn_ids, reverse=True):
-        made = by_ids(db, trail.cells("made", turn_id))
-        trail.unmake(turn_id)
+        made = by_ids(db, provenance_store.cells("made", turn_id))
+        provenance_store.unmake(turn_id)
         for cell in made:
-            gone += _unsay(db, cell, listeners)
+            gone += _retract_cell(db, cell, listeners)
     transcript.remove(turn_ids)
     if gone:
         resident, owner, _ = transcript.key
@@ -213,7 +217,7 @@ def retract(
     return [it for it in [*shelved, *gone] if it.id not in staying]
 
 
-def _unsay(db: Database, cell: Cell, listeners: Listeners) -> Sequence[Cell]:
+def _retract_cell(db: Database, cell: Cell, listeners: Listeners) -> Sequence[Cell]:
     others, older = provenance.makers(db, cell.id), supersessions.older(db, cell)
     # A fact's count also includes the times that it was stored outside any turn.
     if others or (cell.region == "facts" and cell.count > 1):

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from random import Random
-from secrets import token_hex
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
@@ -146,7 +145,7 @@ class Lattice:
         _check(user, region, k)
         with self.admit():
             seen = shelves.visible(self._db, self.resident, region, user) if k else []
-            self._store.fitting(vector)
+            self._store.checked_vector(vector)
             cosines = dict(pair for shelf in seen for pair in self._store.index.search(shelf, vector, k))
             cells = by_ids(self._db, sorted(cosines, key=cosines.__getitem__, reverse=True)[:k])
             return [(cell, cosines[cell.id]) for cell in supersessions.current(self._db, cells, user)]
@@ -190,8 +189,8 @@ class Lattice:
         vector, named = self._store.encoder.encode(description), roots(description)
         near = [cell for it in TOLD for cell, _ in self.nearest(vector, JUDGED, user=user, region=it)]
         told = [cell for cell in near if cell.user == user and not cell.data.get("silent")]
-        fitting = [*recent, *(cell for cell in told if roots(cell.text) <= named)]
-        best = sorted(fitting, key=lambda cell: -float(cell.vector @ vector))[:1]
+        checked_vector = [*recent, *(cell for cell in told if roots(cell.text) <= named)]
+        best = sorted(checked_vector, key=lambda cell: -float(cell.vector @ vector))[:1]
         return [cell for cell in best if cell.vector @ vector >= REWORDED]
 
     def just_told(self, user: str | None, thread: str | None, now: int = 0) -> list[Cell]:
@@ -202,9 +201,9 @@ class Lattice:
         turns = [turn for turn in self.transcript(user, thread).recent(2) if turn.id != now]
         if not turns:
             return []
-        trail = self.provenance(user, thread)
-        ids = trail.cells("made", turns[-1].id)
-        ids += [] if trail.first_prompt() else trail.cells("seen", turns[-1].id)
+        provenance_store = self.provenance(user, thread)
+        ids = provenance_store.cells("made", turns[-1].id)
+        ids += [] if provenance_store.first_prompt() else provenance_store.cells("seen", turns[-1].id)
         told = [cell for cell in by_ids(self._db, ids) if cell.region != "agency"]
         return [cell for cell in told if cell.user == user and not cell.data.get("silent")]
 
@@ -226,7 +225,7 @@ class Lattice:
         checked(query, "query")
         seen = shelves.visible(self._db, self.resident, region, user)
         if seen:
-            self._store.fitting(self._store.encoder.encode(query))
+            self._store.checked_vector(self._store.encoder.encode(query))
         return CellSearch(self._db, self._store.index, self._store.encoder, seen, query, user)
 
     def get(self, cell_id: str) -> Cell | None:
@@ -297,10 +296,17 @@ class Lattice:
 
     def _new(self, text: str, user: str | None, region: Region, vector: Vector) -> Cell:
         now = self._store.now().timestamp()
-        vector = self._store.fitting(np.asarray(vector, dtype=np.float32))
-        return shelves.filed(
-            Cell(token_hex(8), text, region, user, vector, 1, None, {}, now, now, self.resident)
+        vector = self._store.checked_vector(np.asarray(vector, dtype=np.float32))
+        cell = Cell(
+            resident=self.resident,
+            text=text,
+            region=region,
+            user=user,
+            vector=vector,
+            created=now,
+            updated=now,
         )
+        return shelves.assign_shelf(cell)
 
     def _write_all(self, cells: Sequence[Cell], in_list: Sequence[bool]) -> None:
         retired = []

@@ -159,11 +159,13 @@ class CellSearch:
         links += learned_synapses(self._db, [other for _, other, _ in links if other not in known], now)
         cells = [cell for cell, _ in scored]
         in_time = list(synapses_in_time(cells, now))
-        own = np.array([score for _, score in scored], dtype=np.float32) + self._lent(cells, in_time)
+        own = np.array([score for _, score in scored], dtype=np.float32) + self._neighbour_scores(
+            cells, in_time
+        )
         totals = _activate(own, cells, [*in_time, *links]) * [self.keywords.prior(cell) for cell in cells]
         return [(cells[at], float(totals[at])) for at in np.argsort(-totals, kind="stable")[:k]]
 
-    def _lent(self, cells: Sequence[Cell], neighbours: Sequence[Synapse]) -> Vector:
+    def _neighbour_scores(self, cells: Sequence[Cell], neighbours: Sequence[Synapse]) -> Vector:
         """Score each cell for its neighbours' keywords, because a reply seldom repeats its subject."""
         weights, held = self.keywords.weights, {cell.id: self.keywords.held(cell) for cell in cells}
         lent: dict[str, set[str]] = {cell.id: set() for cell in cells}

@@ -63,7 +63,8 @@ class Store:
         with ExitStack() as opened:
             self.db = opened.enter_context(open_record(home, database_url))
             self.folders = FolderStore(self.db, home, workspace or home / "workspace")
-            self.index = Index(self.db, place, self._identify())
+            # The prefix of its collections' names lets several homes share a Chroma server.
+            self.index = Index(self.db, place, default_meta(self.db, "index", f"kai-{token_hex(6)}"))
             opened.callback(self.index.close)
             if reindex:
                 reencode(self.db, self.index, encoder)
@@ -110,7 +111,7 @@ class Store:
                 self._gate.notify()
             _admitted.reset(token)
 
-    def fitting(self, vector: Vector) -> Vector:
+    def checked_vector(self, vector: Vector) -> Vector:
         """Return the vector, or raise if its size differs from that of the vectors stored in this home."""
         if self._dimensions is None:
             self._dimensions = int(default_meta(self.db, "dimensions", str(len(vector))) or 0)
@@ -153,10 +154,6 @@ class Store:
 
     def close(self) -> None:
         self._opened.close()
-
-    def _identify(self) -> str:
-        """Return the prefix of this home's collection names, which lets homes share a Chroma server."""
-        return default_meta(self.db, "index", f"kai-{token_hex(6)}")
 
     def _check_encoder(self, home: Path) -> None:
         recorded = get_meta(self.db, "encoder")

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -23,6 +24,11 @@ def marks(values: Sequence[object]) -> str:
 def digest(*parts: object) -> int:
     """A hash that fits a BIGINT."""
     return int.from_bytes(blake2b("\0".join(map(str, parts)).encode(), digest_size=8).digest()) >> 1
+
+
+def number_after(last: int | None) -> int:
+    """Return a higher row number. It follows the wall clock, so two homes' rows do not collide on import."""
+    return max((last or 0) + 1, time.time_ns() // 1000)
 
 
 class Database(ABC):
@@ -70,6 +76,14 @@ class Database(ABC):
         """The first column of the first row, or None."""
         rows = self.run(sql, parameters)
         return rows[0][0] if rows else None
+
+    def keep_first(self, rows: str, parameters: Sequence[object], key: str, order: str, count: int) -> None:
+        """Delete all but the first `count` of some rows.
+
+        `rows` is SQL of the form "FROM table WHERE ...", in which the column `key` is unique.
+        """
+        kept = f"SELECT {key} {rows} ORDER BY {order} LIMIT ?"
+        self.run(f"DELETE {rows} AND {key} NOT IN ({kept})", [*parameters, *parameters, count])
 
 
 class Sqlite(Database):

@@ -3,7 +3,6 @@
 import json
 import logging
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -12,7 +11,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from kaiverse.base.errors import UnavailableError
 from kaiverse.base.later import Message
 from kaiverse.base.life import EventKind, MindEvent
-from kaiverse.storage.database import Database, Row, marks
+from kaiverse.storage.database import Database, Row, marks, number_after
 
 POLL_SECONDS = 0.5
 PARTING_SECONDS = 1.0
@@ -33,6 +32,8 @@ Item = TypeVar("Item", bound=Numbered)
 
 
 class Feed(ABC, Generic[Item]):
+    """A table of numbered rows. Each subscriber reads the new ones on its own thread."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
         self._listeners: set[_Listener] = set()
@@ -105,7 +106,7 @@ class _Listener(threading.Thread):
         self._dropped = True
 
 
-class Draft(NamedTuple):
+class NewEvent(NamedTuple):
     """An event that has no id yet. `at` is in epoch seconds."""
 
     at: float
@@ -138,9 +139,9 @@ class EventStore(Feed[MindEvent]):
         at: datetime | None = None,
     ) -> None:
         """Add one event. `at` defaults to the wall clock."""
-        self.publish_many([Draft((at or datetime.now(UTC)).timestamp(), kind, resident, text, data or {})])
+        self.publish_many([NewEvent((at or datetime.now(UTC)).timestamp(), kind, resident, text, data or {})])
 
-    def publish_many(self, drafts: Sequence[Draft]) -> None:
+    def publish_many(self, drafts: Sequence[NewEvent]) -> None:
         if not drafts:
             return
         with self._db.transaction():  # One writer at a time, so ids are committed in order.
@@ -152,11 +153,9 @@ class EventStore(Feed[MindEvent]):
         self._wake()
 
     def last_id(self) -> int:
-        """The id of the newest event, or 0."""
         return int(self._db.value("SELECT max(id) FROM events") or 0)
 
     def after(self, seen: int = 0, limit: int = 100) -> list[MindEvent]:
-        """Return the events after the one with the id `seen`, oldest first."""
         rows = self._db.run("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", [seen, limit])
         return [_event(row) for row in rows]
 
@@ -167,6 +166,8 @@ class EventStore(Feed[MindEvent]):
 
 
 class MessageStore(Feed[Message]):
+    """What one resident has sent to each user's inbox."""
+
     def __init__(self, db: Database, resident: str) -> None:
         super().__init__(db)
         self._resident = resident
@@ -174,14 +175,12 @@ class MessageStore(Feed[Message]):
     def send(self, user: str | None, text: str, at: datetime, run_id: str | None = None) -> Message:
         key = [self._resident, user or ""]
         with self._db.transaction():
-            # Ids come from the wall clock, so that none is reused after an erasure or collides on import.
-            number = max(self.last_id() + 1, time.time_ns() // 1000)
+            number = number_after(self.last_id())
             message = Message(id=number, at=at, text=text, user=user, run_id=run_id)
             self._db.run(
                 "INSERT INTO messages VALUES (?, ?, ?, ?)", [*key, number, message.model_dump_json()]
             )
-            oldest = f"SELECT id {_INBOX} ORDER BY id DESC LIMIT 1 OFFSET ?"
-            self._db.run(f"DELETE {_INBOX} AND id <= ({oldest})", [*key, *key, KEPT_MESSAGES])
+            self._db.keep_first(_INBOX, key, "id", "id DESC", KEPT_MESSAGES)
         self._wake()
         return message
 

@@ -30,28 +30,28 @@ class Leadership:
         self._missed: dict[str, float] = {}
         self._lock = threading.RLock()
         self._closed = threading.Event()
-        self._ask("SELECT true")
-        threading.Thread(target=self._stay, name="kaiverse-session", daemon=True).start()
+        self._query("SELECT true")
+        threading.Thread(target=self._keep_alive, name="kaiverse-session", daemon=True).start()
 
     def leads(self) -> bool:
         """Take the lead if it is free, and say whether this process has it."""
         with self._lock:
             if self._leading:
-                return self._ask("SELECT true")
-            self._leading = self._ask(f"SELECT pg_try_advisory_lock({_KEY})", _TICKER)
+                return self._query("SELECT true")
+            self._leading = self._query(f"SELECT pg_try_advisory_lock({_KEY})", _TICKER)
             return self._leading
 
     def resign(self) -> None:
         with self._lock:
             if self._leading:
-                self._ask(f"SELECT pg_advisory_unlock({_KEY})", _TICKER)
+                self._query(f"SELECT pg_advisory_unlock({_KEY})", _TICKER)
                 self._leading = False
 
     def gone(self, processes: set[str]) -> set[str]:
         """Return the processes whose lock has been free at every call for at least DOUBT_SECONDS."""
         probe = f"SELECT pg_try_advisory_xact_lock({_KEY})"
         with self._lock:
-            free = [one for one in processes - {self._process} if self._ask(probe, one)]
+            free = [one for one in processes - {self._process} if self._query(probe, one)]
             now = time.monotonic()
             self._missed = {one: self._missed.get(one, now) for one in free}
             return {one for one, since in self._missed.items() if now - since >= DOUBT_SECONDS}
@@ -67,11 +67,11 @@ class Leadership:
             self.resign()  # The server frees a closed session's locks a moment later.
             self._drop()
 
-    def _stay(self) -> None:
+    def _keep_alive(self) -> None:
         while not self._closed.wait(RETAKE_SECONDS):
-            self._ask("SELECT true")
+            self._query("SELECT true")
 
-    def _ask(self, sql: str, *parameters: str) -> bool:
+    def _query(self, sql: str, *parameters: str) -> bool:
         """Run a boolean query. Return False if the server is unreachable, which also loses the locks."""
         import psycopg
 

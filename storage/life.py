@@ -15,7 +15,7 @@ CUE = "cue "
 """The prefix of a note that carries a cue: a direction or an announcement."""
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """One thing that a resident did. It lasts until its next entry starts."""
 
     started: float
@@ -27,10 +27,12 @@ class Entry(NamedTuple):
 
 
 class ActivityStore:
+    """The residents' activity logs, and the state from which each life resumes."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def write(self, entries: Iterable[tuple[str, Entry]]) -> None:
+    def write(self, entries: Iterable[tuple[str, LogEntry]]) -> None:
         """Add (resident, entry) pairs. An entry replaces one that started at the same instant."""
         self._db.run_many(
             f"INSERT INTO activities (resident, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?) "
@@ -40,7 +42,7 @@ class ActivityStore:
             [(resident, *entry) for resident, entry in entries],
         )
 
-    def read(self, resident: str, since: float, before: float) -> list[Entry]:
+    def read(self, resident: str, since: float, before: float) -> list[LogEntry]:
         """The entries from the one that spans `since` to the last that started before `before`."""
         rows = self._db.run(
             f"SELECT {_COLUMNS} FROM activities WHERE resident = ? AND started < ? AND started >= "
@@ -48,7 +50,7 @@ class ActivityStore:
             "ORDER BY started",
             [resident, before, resident, since, since],
         )
-        return [Entry(*row) for row in rows]
+        return [LogEntry(*row) for row in rows]
 
     def last_start(self, resident: str, kind: str, before: float) -> float | None:
         started: float | None = self._db.value(
@@ -58,7 +60,7 @@ class ActivityStore:
         )
         return started
 
-    def replace(self, resident: str, entries: Sequence[Entry], summaries: Sequence[Entry]) -> None:
+    def replace(self, resident: str, entries: Sequence[LogEntry], summaries: Sequence[LogEntry]) -> None:
         """Swap a run of neighbouring entries for their summaries."""
         with self._db.transaction():
             self._db.run(
@@ -72,7 +74,7 @@ class ActivityStore:
         later = "FROM activities WHERE resident = ? AND started >= ?"
         with self._db.transaction():
             rows = self._db.run(f"SELECT {_COLUMNS} {later}", [resident, since])
-            self.write((f"{resident}\t{label}", Entry(*row)) for row in rows)
+            self.write((f"{resident}\t{label}", LogEntry(*row)) for row in rows)
             self._db.run(f"DELETE {later}", [resident, since])
 
     def save(self, lives: Iterable[tuple[str, str, str]]) -> None:

@@ -69,7 +69,7 @@ class Postgres(Database):
         self._writer = threading.Lock()
         self._last_used, self._last_timeout = time.monotonic(), 0.0
         options = connection_options(url)
-        with self._worded():
+        with self._translating_errors():
             psycopg.connect(url, **options).close()  # A pool would only time out, and hide the cause.
         logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
         self._pool = ConnectionPool(
@@ -84,7 +84,7 @@ class Postgres(Database):
         )
 
     @contextmanager
-    def _worded(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except psycopg.Error as error:
@@ -95,7 +95,7 @@ class Postgres(Database):
     @contextmanager
     def _connection(self) -> Iterator[psycopg.Connection[Row]]:
         """Yield this thread's connection if it is in a transaction, or else one from the pool."""
-        with self._worded():
+        with self._translating_errors():
             if held := getattr(self._local, "connection", None):
                 yield held
                 return

@@ -1,12 +1,11 @@
 """The tables behind recall: the keyword index, synapses, the global workspace and silent thoughts."""
 
-import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from kaiverse.base.memories import Thought
 from kaiverse.storage.cells.shelves import Shelf
-from kaiverse.storage.database import Database, digest, marks
+from kaiverse.storage.database import Database, digest, marks, number_after
 
 MAX_WALKED = 4000
 """The most postings that one query scans, to count a term or to intersect common terms."""
@@ -58,11 +57,8 @@ def write_synapses(db: Database, links: Sequence[tuple[str, str, float]]) -> Non
 
 def prune_synapses(db: Database, cell_ids: Sequence[str], kept: int) -> None:
     """Keep only the strongest links of each cell."""
-    db.run_many(
-        "DELETE FROM synapses WHERE cell = ? AND other NOT IN "
-        "(SELECT other FROM synapses WHERE cell = ? ORDER BY level DESC LIMIT ?)",
-        [(cell_id, cell_id, kept) for cell_id in cell_ids],
-    )
+    for cell_id in cell_ids:
+        db.keep_first("FROM synapses WHERE cell = ?", [cell_id], "other", "level DESC", kept)
 
 
 def post_to_workspace(
@@ -77,11 +73,7 @@ def post_to_workspace(
             "ON CONFLICT (resident, owner, cell) DO UPDATE SET level = excluded.level",
             [*key, cell_id, level],
         )
-        db.run(
-            f"DELETE FROM workspace WHERE {mine} AND cell NOT IN "
-            f"(SELECT cell FROM workspace WHERE {mine} ORDER BY level DESC LIMIT ?)",
-            [*key, *key, kept],
-        )
+        db.keep_first(f"FROM workspace WHERE {mine}", key, "cell", "level DESC", kept)
 
 
 def workspace_levels(db: Database, resident: str, user: str | None, limit: int) -> dict[str, float]:
@@ -105,14 +97,9 @@ class ThoughtStore:
         key = [self._resident, user or ""]
         body = Thought(query=query, used=used, left_out=left_out, at=self._now()).model_dump_json()
         with self._db.transaction():
-            last = self._db.value(f"SELECT max(turn) {_THOUGHTS}", key) or 0
-            # Numbered by the wall clock, so that the rows of two homes do not collide on import.
-            turn = max(last + 1, time.time_ns() // 1000)
+            turn = number_after(self._db.value(f"SELECT max(turn) {_THOUGHTS}", key))
             self._db.run("INSERT INTO thoughts VALUES (?, ?, ?, ?)", [*key, turn, body])
-            self._db.run(
-                f"DELETE {_THOUGHTS} AND turn <= (SELECT turn {_THOUGHTS} ORDER BY turn DESC LIMIT 1 OFFSET ?)",
-                [*key, *key, KEPT_THOUGHTS],
-            )
+            self._db.keep_first(_THOUGHTS, key, "turn", "turn DESC", KEPT_THOUGHTS)
 
     def recent(self, user: str | None = None) -> list[Thought]:
         """Oldest first."""

@@ -1,9 +1,8 @@
 """Idempotency keys: requests that must not be carried out twice, and their responses."""
 
-import time
 from typing import NamedTuple
 
-from kaiverse.storage.database import Database, Row
+from kaiverse.storage.database import Database, Row, number_after
 
 KEPT = 10_000
 """How many requests are kept for each user. The oldest are deleted first."""
@@ -42,7 +41,7 @@ class RequestStore:
             mine = "FROM requests WHERE owner = ?"
             if (excess := db.value(f"SELECT count(*) {mine}", [owner]) + 1 - KEPT) > 0:
                 self._delete(db.run(f"SELECT owner, key {mine} ORDER BY turn LIMIT ?", [owner, excess]))
-            row = [owner, key, fingerprint, process, time.time_ns() // 1000, now + seconds]
+            row = [owner, key, fingerprint, process, number_after(None), now + seconds]
             db.run("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?)", row)
             return None
 

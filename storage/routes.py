@@ -1,9 +1,8 @@
 """The routes that users have corrected."""
 
-import time
 from uuid import uuid4
 
-from kaiverse.storage.database import Database
+from kaiverse.storage.database import Database, number_after
 
 MAX_CORRECTIONS = 200
 """How many corrections are kept for each resident and user. The oldest are deleted first."""
@@ -12,16 +11,13 @@ MAX_CORRECTIONS = 200
 def correct_route(db: Database, resident: str, user: str | None, message: str, label: str) -> None:
     mine, key = "FROM route_corrections WHERE resident = ? AND owner = ?", [resident, user or ""]
     with db.transaction():
-        turn = max((db.value(f"SELECT max(turn) {mine}", key) or 0) + 1, time.time_ns() // 1000)
+        turn = number_after(db.value(f"SELECT max(turn) {mine}", key))
         db.run(f"DELETE {mine} AND body = ?", [*key, message])
         db.run(
             "INSERT INTO route_corrections VALUES (?, ?, ?, ?, ?, ?)",
             [uuid4().hex, *key, message, label, turn],
         )
-        db.run(
-            f"DELETE {mine} AND turn <= (SELECT turn {mine} ORDER BY turn DESC LIMIT 1 OFFSET ?)",
-            [*key, *key, MAX_CORRECTIONS],
-        )
+        db.keep_first(mine, key, "id", "turn DESC", MAX_CORRECTIONS)
 
 
 def corrected_routes(db: Database, resident: str, user: str | None) -> list[tuple[str, str]]:

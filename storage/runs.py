@@ -34,6 +34,8 @@ class StoredRun:
 
 
 class RunStore:
+    """The runs of one resident. `process` names this process, so that a dead one's runs can be found."""
+
     def __init__(self, db: Database, resident: str, now: Callable[[], datetime], process: str) -> None:
         self._db, self._resident, self._now, self._process = db, resident, now, process
 

@@ -11,6 +11,7 @@ _COUNT = (
     "DO UPDATE SET contacts = familiarity.contacts + 1, latest = excluded.latest"
 )
 
+_LATEST_FIRST = "happened DESC, id DESC"
 KEPT_NEWS = 200
 """How many announcements are kept for each resident. Older ones remain as memory cells."""
 
@@ -73,17 +74,12 @@ class NewsStore:
         row = [resident, item.id, item.happened, item.model_dump_json()]
         with self._db.transaction():
             self._db.run("INSERT INTO news VALUES (?, ?, '', ?, ?) ON CONFLICT DO NOTHING", row)
-            self._db.run(
-                "DELETE FROM news WHERE resident = ? AND id NOT IN "
-                "(SELECT id FROM news WHERE resident = ? ORDER BY happened DESC, id DESC LIMIT ?)",
-                [resident, resident, KEPT_NEWS],
-            )
+            self._db.keep_first("FROM news WHERE resident = ?", [resident], "id", _LATEST_FIRST, KEPT_NEWS)
 
     def between(self, resident: str, start: float, end: float) -> list[NewsItem]:
         """The latest first."""
         rows = self._db.run(
-            "SELECT body FROM news WHERE resident = ? AND happened BETWEEN ? AND ? "
-            "ORDER BY happened DESC, id DESC",
+            f"SELECT body FROM news WHERE resident = ? AND happened BETWEEN ? AND ? ORDER BY {_LATEST_FIRST}",
             [resident, start, end],
         )
         return [NewsItem.model_validate_json(body) for (body,) in rows]

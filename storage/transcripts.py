@@ -1,11 +1,10 @@
 """The transcripts in the record, a row for each turn, and their summaries."""
 
 import threading
-import time
 from collections.abc import Iterable, Sequence
 
 from kaiverse.base.transcript import CallStatus, Summary, Turn
-from kaiverse.storage.database import Database
+from kaiverse.storage.database import Database, number_after
 
 KEPT_TURNS = 2_000
 KEPT_DELIVERIES = 200
@@ -29,7 +28,7 @@ class TranscriptStore:
         global _last_id
         stored = self._db.value(f"SELECT max(turn) {_USER}", self._user) or 0
         with _numbering:
-            _last_id = max(_last_id + 1, stored + 1, time.time_ns() // 1000)
+            _last_id = number_after(max(_last_id, stored))
             return _last_id
 
     def id_between(self, before: int, after: int | None) -> int:

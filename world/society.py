@@ -61,6 +61,8 @@ def _fitted(subject: Subject, encoder: Encoder) -> tuple[list[str], Vector]:
 
 
 class Ties:
+    """Whom a resident seeks out or avoids. A relationship on either resident's sheet applies to both."""
+
     def __init__(self, cast: Sequence[Character], encoder: Encoder) -> None:
         self._encoder = encoder
         self._words: dict[str, dict[str, list[str]]] = {}
@@ -135,7 +137,7 @@ def _plain(text: str) -> str:
     return " ".join(words(text)) or text
 
 
-def happening(text: str, where: str | None, now: float) -> NewsItem:
+def new_item(text: str, where: str | None, now: float) -> NewsItem:
     """Create a news item. Its id sorts after earlier ones, even while a simulated clock stands still."""
     return NewsItem(id=f"{time_ns():x}{uuid4().hex[:8]}", text=text, where=where, happened=now, heard=now)
 

@@ -11,11 +11,11 @@ from kaiverse.language.text import checked
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.schedule import Post
 from kaiverse.world.places import world_named
-from kaiverse.world.simulation.cues import Cue, Directed, Witnessed, written
+from kaiverse.world.simulation.cues import Cue, Directed, Witnessed, cue_as_note
 from kaiverse.world.simulation.life import Life
 from kaiverse.world.simulation.resident_state import MINUTE
-from kaiverse.world.simulation.tick import read_inbox
-from kaiverse.world.society import happening, leaning
+from kaiverse.world.simulation.tick import apply_notes
+from kaiverse.world.society import leaning, new_item
 from kaiverse.world.wording import phrases
 
 MAX_ACTIVITY_CHARS, MAX_ANNOUNCEMENT_CHARS = 200, 500
@@ -34,7 +34,7 @@ def direct(life: Life, who: Character, activity: str, world: str | None, minutes
             raise InputError(f"{who.name} has world_presence off, so it cannot be sent to {world}.")
     now, reasons = life.engine.now(), (phrases(part)["direction"][0] for part in ("reasons", "places"))
     post = Post(now, now + minutes * MINUTE, activity, world, "Working", *reasons)
-    _give(life, [who.name], Directed(post=post), now)
+    _send_cue(life, [who.name], Directed(post=post), now)
 
 
 def announce(life: Life, encoder: Encoder, text: str, where: str | None, tone: Tone | None) -> Announcement:
@@ -45,22 +45,22 @@ def announce(life: Life, encoder: Encoder, text: str, where: str | None, tone: T
     tone = tone or cast(Tone, leaning("announcements", text, encoder))
     there = None if where is None else set(life.present(where))
     witnesses = [who for who in life.engine.cast if there is None or who.name in there]
-    item, names = happening(text, where, life.engine.now()), [who.name for who in witnesses]
+    item, names = new_item(text, where, life.engine.now()), [who.name for who in witnesses]
     for who in witnesses:
         life.news.learn(who, item)
-    _give(life, names, Witnessed(id=item.id, text=text, where=where, tone=tone), item.happened)
+    _send_cue(life, names, Witnessed(id=item.id, text=text, where=where, tone=tone), item.happened)
     at = datetime.fromtimestamp(item.happened, UTC)
     return Announcement(id=item.id, at=at, text=text, where=where, tone=tone, witnesses=names)
 
 
-def _give(life: Life, names: Sequence[str], cue: Cue, now: float) -> None:
+def _send_cue(life: Life, names: Sequence[str], cue: Cue, now: float) -> None:
     """Send a cue through the inbox, so that it is not lost if another process turns out to be the leader."""
     engine = life.engine
     with engine.turn:
-        engine.saver.inbox.send_to_all(names, written(cue), now)
+        engine.saver.inbox.send_to_all(names, cue_as_note(cue), now)
         if engine.leading:
             engine.follow_the_clock()
-            read_inbox(engine, now)
+            apply_notes(engine, now)
             engine.save()
 
 

@@ -24,7 +24,7 @@ def fill(template: str, **values: str) -> str:
     return template
 
 
-def say(section: str, key: str, random: Random, **values: str) -> str:
+def random_phrase(section: str, key: str, random: Random, **values: str) -> str:
     """One of the phrases under a key, filled in."""
     return fill(random.choice(phrases(section)[key]), **values)
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 from random import Random
-from secrets import token_hex
 from typing import TYPE_CHECKING
 
 from kaiverse.base.errors import InputError
@@ -37,6 +36,8 @@ log = logging.getLogger("kaiverse")
 
 
 class Library:
+    """Keeps the index of a folder in step with its files, and searches their passages."""
+
     def __init__(self, store: "Store", folder: Path) -> None:
         self._store, self._db, self.folder = store, store.db, folder
         self._refreshing = threading.Lock()
@@ -47,13 +48,10 @@ class Library:
         """The passage that answers a question, with its file's name as the source; None if none does."""
         question = as_typed(question)
         with self._store.admit():
-            with self._refreshing:
-                self._refresh()
-            search = self._store.lattice(EVERYONE).search(question, None, "documents")
             asked = Question(question, self._store.encoder)
             judged = [
                 (cell, asked.probability(cell.text, cell.vector, context=cell.data["context"]))
-                for cell in search.likely(JUDGED)
+                for cell in self._likely(question, JUDGED)
             ]
         best = max(judged, key=lambda pair: pair[1], default=None)
         return best[0].hit(best[1]) if best and best[1] >= ANSWERS else None
@@ -65,9 +63,7 @@ class Library:
         """Return the k passages most similar to a text, with their similarity, best first."""
         text = as_typed(text)
         with self._store.admit():
-            with self._refreshing:
-                self._refresh()
-            cells = self._store.lattice(EVERYONE).search(text, None, "documents").likely(k)
+            cells = self._likely(text, k)
         encoder = self._store.encoder
         scored = [(cell, encoder.likeness(float(cell.vector @ encoder.encode(text)))) for cell in cells]
         return sorted(scored, key=lambda pair: -pair[1])[:k]
@@ -82,6 +78,11 @@ class Library:
                 self._refreshing.release()
         cells = self._store.lattice(EVERYONE).sample(random, "documents")
         return cells[0].hit(1.0) if cells else None
+
+    def _likely(self, text: str, k: int) -> list[Cell]:
+        with self._refreshing:
+            self._refresh()
+        return self._store.lattice(EVERYONE).search(text, None, "documents").likely(k)
 
     def _refresh(self, most: int | None = None) -> None:
         """Drop the files that are gone, and index those that are new or changed."""
@@ -134,19 +135,24 @@ class Library:
         if not passages:
             return []
         title = re.sub("[-_/]", " ", as_typed(name.removesuffix(PurePosixPath(name).suffix)))
-        contexts = [". ".join([title, *passage.headings]) for passage in passages]
-        data = [{"context": context, "from": documents.origin(name)} for context in contexts]
-        rows = [(passage.text, fields) for passage, fields in zip(passages, data, strict=True)]
-        vectors = map(
-            self._store.fitting, self._store.encoder.encode_many([encoded_text(*row) for row in rows])
-        )
-        now = self._store.now().timestamp()
-        return [
-            shelves.filed(
-                Cell(token_hex(8), text, "documents", None, vector, 1, name, fields, now, now, EVERYONE)
+        contexts = [{"context": ". ".join([title, *passage.headings])} for passage in passages]
+        texts = [encoded_text(it.text, context) for it, context in zip(passages, contexts, strict=True)]
+        now, cells = self._store.now().timestamp(), []
+        for passage, context, vector in zip(
+            passages, contexts, self._store.encoder.encode_many(texts), strict=True
+        ):
+            cell = Cell(
+                resident=EVERYONE,
+                text=passage.text,
+                region="documents",
+                vector=self._store.checked_vector(vector),
+                source=name,
+                data=context | {"from": documents.origin(name)},
+                created=now,
+                updated=now,
             )
-            for (text, fields), vector in zip(rows, vectors, strict=True)
-        ]
+            cells.append(shelves.assign_shelf(cell))
+        return cells
 
     def _replace(self, name: str, stamp: str | None) -> None:
         """Replace a file's passages with its current ones. A stamp of None means that it was deleted."""

@@ -10,7 +10,7 @@ from kaiverse.language.dates import written_day
 from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled, terms
 from kaiverse.memory.episodes.episodes import Episodes, Told, latest_first
-from kaiverse.memory.episodes.profile import rows_of
+from kaiverse.memory.episodes.profile import profile_store
 from kaiverse.memory.store import Store
 from kaiverse.storage.cells import provenance
 from kaiverse.storage.cells.cell import by_ids
@@ -65,7 +65,7 @@ def _distil(episodes: Episodes, model_client: ModelClient, *, last_try: bool) ->
 
     If the last try fails too, the batch leaves the queue and adds nothing to the profile.
     """
-    rows, db = rows_of(episodes), episodes.store.db
+    rows, db = profile_store(episodes), episodes.store.db
     ids = rows.queued(BATCH)
     batch = latest_first(episodes.told(cell) for cell in by_ids(db, ids) if cell.user == episodes.user)[::-1]
     known = [fact for fact in rows.latest(KNOWN) if fact.cell not in ids]

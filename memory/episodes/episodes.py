@@ -51,6 +51,8 @@ class Told:
 
 
 class Episodes:
+    """Stores and searches what one user has said to one resident."""
+
     def __init__(self, store: Store, resident: str, user: str, zone: tzinfo) -> None:
         self.store, self.lattice, self.user, self.zone = store, store.lattice(resident), user, zone
 

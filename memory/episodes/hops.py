@@ -9,7 +9,7 @@ from kaiverse.memory.episodes.episodes import SEARCHED, Episodes, Told, standing
 MAX_HOPS = 4
 BRANCHES = 3
 READ = 8
-SURE = 0.8
+MIN_PARAPHRASE_CHANCE = 0.8
 """The probability needed to accept "Ana is married to Tom" as saying who Ana's husband is."""
 
 _THROUGH_ANOTHER = re.compile(
@@ -51,7 +51,7 @@ def leads_from(episodes: Episodes, question: str) -> list[Told]:
     found, seen = list[Told](), _stems(question)
     query = start["owner"] or question[start.end() :]
     for _ in range(MAX_HOPS):
-        near = [it for it in episodes.bearing_on(query, SEARCHED) if _stems(query) & _held((it,))]
+        near = [it for it in episodes.bearing_on(query, SEARCHED) if _stems(query) & _stems_in((it,))]
         known = {told.cell.id for told in found}
         # Prefer statements that name someone new, because they lead to the next hop.
         near.sort(key=lambda it: not _capitalised(it.cell.text) - seen)
@@ -66,15 +66,15 @@ def leads_from(episodes: Episodes, question: str) -> list[Told]:
 
 def _links(episodes: Episodes, question: str, chain: Chain, missing: set[str]) -> list[tuple[Told, set[str]]]:
     """Return the possible next links of a chain, each with the missing words that it covers."""
-    names = _names(chain[-1].cell.text) - _held(chain[:-1]) - _stems(question) if chain else set()
+    names = _names(chain[-1].cell.text) - _stems_in(chain[:-1]) - _stems(question) if chain else set()
     if chain and not names:
         return []
     query = " ".join(sorted(names) + sorted(missing)) if chain else question
     found = standing(episodes.bearing_on(query, READ))
     # The first link must be about the speaker: "my sister", not "Tom's sister".
-    tied = [it for it in found if names & _held((it,))] if chain else [it for it in found if _is_own(it)]
+    tied = [it for it in found if names & _stems_in((it,))] if chain else [it for it in found if _is_own(it)]
     open_words = [word for word in _words(question) if stem(word) in missing]
-    settling = {it: missing & _held((it,)) or _reworded(episodes, it, names, open_words) for it in tied}
+    settling = {it: missing & _stems_in((it,)) or _reworded(episodes, it, names, open_words) for it in tied}
     links = {it: settled for it, settled in settling.items() if settled}
     left_out = [it.cell.id for it in found if it not in links]
     episodes.lattice.thoughts.note(query, [it.cell.id for it in links], left_out, episodes.user)
@@ -85,7 +85,7 @@ def _reworded(episodes: Episodes, told: Told, names: set[str], open_words: list[
     """Return the first missing word's stem if the statement paraphrases it ("married to" for "husband")."""
     for name in (word for word in _words(told.cell.text) if stem(word) in names):
         asked = Question(f"who is {name.capitalize()}'s {open_words[0]}?", episodes.store.encoder)
-        if asked.probability(told.cell.text, told.cell.vector) >= SURE:
+        if asked.probability(told.cell.text, told.cell.vector) >= MIN_PARAPHRASE_CHANCE:
             return {stem(open_words[0])}
     return set()
 
@@ -112,5 +112,5 @@ def _capitalised(text: str) -> set[str]:
     return _stems(" ".join(token.text for token in tokenise(text) if token.text[0].isupper()))
 
 
-def _held(chain: Chain) -> set[str]:
+def _stems_in(chain: Chain) -> set[str]:
     return _stems(" ".join(told.cell.text for told in chain))

@@ -14,18 +14,18 @@ from kaiverse.storage.cells.cell import latest
 from kaiverse.storage.profiles import ProfileStore
 
 MAX_FACTS = 200
-SURE = 0.8
+MIN_REMARK_CHANCE = 0.8
 MAY_LAST = 0.02
 MAX_PLAIN_WORDS, SHORT = 20, 6
 
 
-def rows_of(episodes: Episodes) -> ProfileStore:
+def profile_store(episodes: Episodes) -> ProfileStore:
     return ProfileStore(episodes.store.db, episodes.lattice.resident, episodes.user)
 
 
 def note(episodes: Episodes, told: Sequence[tuple[Reading, str]], *, for_model: bool) -> None:
     """Add plainly stated facts to the profile. With `for_model`, also queue every episode for the model."""
-    rows = rows_of(episodes)
+    rows = profile_store(episodes)
     for sentence, cell_id in told:
         plain = _is_plain(sentence)
         with episodes.store.db.transaction():
@@ -42,7 +42,7 @@ def facts_of(episodes: Episodes, n: int = MAX_FACTS) -> list[ProfileFact]:
     stated = [_as_said(episodes.told(cell)) for cell in latest(episodes.store.db, episodes.shelf("facts"), n)]
     kept: dict[str, ProfileFact] = {}
     later: dict[str | None, list[tuple[str, bool]]] = {}
-    found = [*((it, False) for it in rows_of(episodes).latest(n)), *((it, True) for it in stated)]
+    found = [*((it, False) for it in profile_store(episodes).latest(n)), *((it, True) for it in stated)]
     for fact, stored in sorted(found, key=lambda it: it[0].at, reverse=True)[:n]:
         # Two stored facts were already compared when the later one was stored.
         rivals = [text for text, also in later.get(topic_of(fact.text), ()) if not (stored and also)]
@@ -57,7 +57,7 @@ def facts_of(episodes: Episodes, n: int = MAX_FACTS) -> list[ProfileFact]:
 
 def delete(episodes: Episodes, fact_id: str) -> None:
     """Delete a profile fact, and forget its source cell, which would otherwise still be recalled."""
-    rows, lattice = rows_of(episodes), episodes.lattice
+    rows, lattice = profile_store(episodes), episodes.lattice
     fact = rows.get(fact_id)
     cell = lattice.get(fact.cell if fact else fact_id)
     if cell and cell.user == episodes.user:
@@ -79,7 +79,7 @@ def _is_plain(sentence: Reading) -> bool:
         return False
     if is_for_profile(sentence):
         return True
-    if any(clause.chances["remark"] < SURE for clause in sentence.clauses):
+    if any(clause.chances["remark"] < MIN_REMARK_CHANCE for clause in sentence.clauses):
         return False
     # A user can only delete what the profile shows, so doubtful short statements are listed.
     if len(said) <= SHORT and said[0] in ("i", "im") and sentence.lasting >= MAY_LAST:

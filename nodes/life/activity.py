@@ -5,9 +5,9 @@ from langgraph.runtime import Runtime
 from kaiverse.nodes.life.state import LifeState
 from kaiverse.world.simulation.engine import Engine
 from kaiverse.world.simulation.resident_state import DAY, HOUR, ResidentState
-from kaiverse.world.simulation.tick import go_on, roll_up
+from kaiverse.world.simulation.tick import start_next_activity, summarise_old_days
 
-ROLL_UPS_PER_TICK = 4
+SUMMARIES_PER_TICK = 4
 
 
 def activity(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
@@ -24,10 +24,10 @@ def activity(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
         for resident in due:
             # A meeting or a dream may have given it a new activity in this tick.
             if engine.is_due(resident, now):
-                with population.guarding(resident):
-                    if trip := go_on(engine, resident, now):
+                with population.reporting_errors(resident):
+                    if trip := start_next_activity(engine, resident, now):
                         leaving[resident.index] = trip
-        _roll_up(engine, due, now)
+        _summarise_old_days(engine, due, now)
     return {"leaving": leaving}
 
 
@@ -37,8 +37,8 @@ def _dream(engine: Engine, due: list[ResidentState], now: float) -> None:
         engine.goals.consider(resident, insight)
 
 
-def _roll_up(engine: Engine, due: list[ResidentState], now: float) -> None:
+def _summarise_old_days(engine: Engine, due: list[ResidentState], now: float) -> None:
     overdue = now - (engine.keep_days + 1) * DAY - HOUR  # The extra hour allows for daylight saving time.
-    for resident in [resident for resident in due if resident.detailed_from < overdue][:ROLL_UPS_PER_TICK]:
-        with engine.population.guarding(resident):
-            roll_up(engine.saver.journal, resident, now, engine.keep_days)
+    for resident in [resident for resident in due if resident.detailed_from < overdue][:SUMMARIES_PER_TICK]:
+        with engine.population.reporting_errors(resident):
+            summarise_old_days(engine.saver.activity_store, resident, now, engine.keep_days)

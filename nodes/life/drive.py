@@ -6,7 +6,7 @@ from langgraph.runtime import Runtime
 from kaiverse.nodes.life.state import LifeState
 from kaiverse.world.simulation.engine import Engine
 from kaiverse.world.simulation.population import Population
-from kaiverse.world.simulation.tick import pass_time, read_inbox
+from kaiverse.world.simulation.tick import apply_notes, pass_time
 
 
 def drive(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
@@ -23,7 +23,7 @@ def drive(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
         engine.saver.last_tick = now
         pass_time(engine, now)
         if engine.saver.db.shared:
-            read_inbox(engine, now)
+            apply_notes(engine, now)
         return {"now": now, "due": _due(engine.population, now, engine.saver.ticks)}
 
 

@@ -17,7 +17,7 @@ def movement(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
         for index, (world, reason) in state["leaving"].items():
             resident = population.residents[index]
             if engine.is_due(resident, now):
-                with population.guarding(resident):
+                with population.reporting_errors(resident):
                     travel(population, resident, world, reason, now)
         goal = engine.goals.choose(population)
         if engine.leading and engine.save() and goal:

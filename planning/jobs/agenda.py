@@ -39,6 +39,8 @@ class Order(BaseModel):
 
 @dataclass(frozen=True)
 class Agenda:
+    """One resident's jobs, with the clock and the time zone by which they are read."""
+
     job_store: JobStore
     message_store: MessageStore
     runs: RunStore

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from secrets import token_hex
 from typing import Any, Literal
 
 import numpy as np
@@ -17,27 +18,24 @@ EVERYONE = ""
 """The resident that the documents' cells are filed under."""
 MAX_CELL_CHARS = 100_000
 
-COLUMNS = (
-    "id, text, region, owner, vector, count, source, data, created, updated, resident, shelf, seq, terms"
-)
 _MAX_PARAMETERS = 5_000
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class Cell:
     """One stored text with its vector. Its region is the kind of memory; with no user, it is open to all."""
 
-    id: str
+    id: str = field(default_factory=lambda: token_hex(8))
+    resident: str
     text: str
     region: Region
-    user: str | None
+    user: str | None = None
     vector: Vector = field(repr=False)
-    count: int
-    source: str | None
-    data: dict[str, Any]
+    count: int = 1
+    source: str | None = None
+    data: dict[str, Any] = field(default_factory=dict)
     created: float
     updated: float
-    resident: str = ""
     shelf: int = 0
     seq: int = 0
     """The cell's position on its shelf, starting at 1. It is 0 once a newer fact has superseded it."""
@@ -53,32 +51,21 @@ class Cell:
         return Hit(id=self.id, text=self.text, score=min(max(score, 0.0), 1.0), source=self.source)
 
 
+_FIELDS = [it.name for it in fields(Cell)]
+_COLUMNS = ", ".join(_FIELDS).replace("user", "owner")
+
+
 def _cell(row: Row) -> Cell:
-    (
-        cell_id,
-        text,
-        region,
-        owner,
-        vector,
-        count,
-        source,
-        data,
-        created,
-        updated,
-        resident,
-        shelf,
-        seq,
-        terms,
-    ) = row
-    return Cell(
-        *(cell_id, text, region, owner or None, np.frombuffer(vector, np.float32), count, source),
-        *({} if data == "{}" else json.loads(data), created, updated, resident, shelf, seq or 0, terms),
-    )
+    values = dict(zip(_FIELDS, row, strict=True))
+    values["user"], values["seq"] = values["user"] or None, values["seq"] or 0
+    values["vector"] = np.frombuffer(values["vector"], np.float32)
+    values["data"] = {} if values["data"] == "{}" else json.loads(values["data"])
+    return Cell(**values)
 
 
 def select(db: Database, condition: str, parameters: Sequence[object] = ()) -> list[Cell]:
     """Read the cells that match an SQL condition. Only code in storage/ may call this."""
-    return [_cell(row) for row in db.run(f"SELECT {COLUMNS} FROM cells WHERE {condition}", parameters)]
+    return [_cell(row) for row in db.run(f"SELECT {_COLUMNS} FROM cells WHERE {condition}", parameters)]
 
 
 def by_ids(db: Database, ids: Iterable[str]) -> list[Cell]:

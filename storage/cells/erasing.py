@@ -11,17 +11,17 @@ from kaiverse.storage.database import Database, Row, marks
 from kaiverse.storage.jobs import JobRow, JobStore
 
 
-class Reach(NamedTuple):
+class Scope(NamedTuple):
     """Whose rows to search for quotes: the user's for a private fact, or the residents' for an open one."""
 
     user: str | None
     residents: Sequence[str]
 
 
-def _condition(reach: Reach) -> tuple[str, Sequence[str]]:
-    if reach.user:
-        return "owner = ?", [reach.user]
-    return f"resident IN ({marks(reach.residents)})", reach.residents
+def _condition(scope: Scope) -> tuple[str, Sequence[str]]:
+    if scope.user:
+        return "owner = ?", [scope.user]
+    return f"resident IN ({marks(scope.residents)})", scope.residents
 
 
 def delete_cell(db: Database, cell: Cell) -> None:
@@ -33,26 +33,26 @@ def delete_cell(db: Database, cell: Cell) -> None:
     db.run("DELETE FROM workspace WHERE resident = ? AND cell = ?", [cell.resident, cell.id])
 
 
-def cell_texts(db: Database, reach: Reach, regions: Collection[str]) -> Iterator[Row]:
+def cell_texts(db: Database, scope: Scope, regions: Collection[str]) -> Iterator[Row]:
     """The id, text and data of each cell of these regions."""
-    condition, parameters = _condition(reach)
+    condition, parameters = _condition(scope)
     for shelf, region in db.run(f"SELECT id, region FROM shelves WHERE {condition}", parameters):
         if region in regions:
             yield from db.run("SELECT id, text, data FROM cells WHERE shelf = ?", [shelf])
 
 
-def threads(db: Database, reach: Reach) -> list[tuple[str, str, str]]:
-    condition, parameters = _condition(reach)
+def threads(db: Database, scope: Scope) -> list[tuple[str, str, str]]:
+    condition, parameters = _condition(scope)
     return db.run(f"SELECT DISTINCT resident, owner, thread FROM turns WHERE {condition}", parameters)
 
 
-def jobs(db: Database, reach: Reach) -> list[JobRow]:
-    condition, parameters = _condition(reach)
+def jobs(db: Database, scope: Scope) -> list[JobRow]:
+    condition, parameters = _condition(scope)
     return list(map(JobRow._make, db.run(f"SELECT * FROM jobs WHERE {condition} ORDER BY due", parameters)))
 
 
-def runs(db: Database, reach: Reach) -> list[Row]:
-    condition, parameters = _condition(reach)
+def runs(db: Database, scope: Scope) -> list[Row]:
+    condition, parameters = _condition(scope)
     columns = "id, resident, owner, thread, status, body, progress"
     return db.run(f"SELECT {columns} FROM runs WHERE {condition}", parameters)
 
@@ -73,9 +73,9 @@ def delete_made_of(db: Database, resident: str, owner: str, cells: Sequence[Cell
             job_store.remove(owner, job.id)
 
 
-def delete_rows(db: Database, reach: Reach, doomed: Callable[[str, Row], bool]) -> None:
-    """Delete the rows that `doomed` selects, in every table with resident, owner and body columns."""
-    condition, parameters = _condition(reach)
+def delete_rows(db: Database, scope: Scope, to_delete: Callable[[str, Row], bool]) -> None:
+    """Delete the rows that `to_delete` selects, in every table with resident, owner and body columns."""
+    condition, parameters = _condition(scope)
     for table in db.tables():
         columns = set(db.columns(table))
         if table == "turns" or not {"resident", "owner", "body"} <= columns:  # Turns are blanked.
@@ -85,7 +85,7 @@ def delete_rows(db: Database, reach: Reach, doomed: Callable[[str, Row], bool]) 
         rows = db.run(f"SELECT {', '.join(read)} FROM {table} WHERE {condition}", parameters)
         db.run_many(
             f"DELETE FROM {table} WHERE {' AND '.join(f'{key} = ?' for key in keys)}",
-            [row[: len(keys)] for row in rows if doomed(table, row[len(keys) :])],
+            [row[: len(keys)] for row in rows if to_delete(table, row[len(keys) :])],
         )
     # A summary may paraphrase the fact, so it is deleted and later rewritten from the remaining turns.
     db.run(f"DELETE FROM summaries WHERE {condition}", parameters)

@@ -80,7 +80,7 @@ def at_least(db: Database, size: int) -> list[int]:
     return [shelf for (shelf,) in db.run("SELECT id FROM shelves WHERE size >= ?", [size])]
 
 
-def filed(cell: Cell) -> Cell:
+def assign_shelf(cell: Cell) -> Cell:
     """Set a new cell's shelf and terms. Agency cells get no terms, which makes them faster to write."""
     cell.shelf = shelf_id(cell.resident, cell.region, cell.user)
     if cell.region != "agency":
@@ -92,7 +92,7 @@ def _postings(cell: Cell) -> list[tuple[int, int]]:
     return [(digest(cell.shelf, term), cell.seq) for term in set(cell.terms.split())]
 
 
-def _make_room(db: Database, cell: Cell) -> int:
+def _next_seq(db: Database, cell: Cell) -> int:
     seq: int = db.value(
         "INSERT INTO shelves VALUES (?, ?, ?, ?, 1, ?, 1, 0) ON CONFLICT (id) DO UPDATE "
         "SET size = shelves.size + 1, length = shelves.length + excluded.length, "
@@ -104,7 +104,7 @@ def _make_room(db: Database, cell: Cell) -> int:
 
 def put(db: Database, cell: Cell, key: int, *, history: bool = False) -> None:
     """Store a cell at the end of its shelf, or as history. Call it inside a transaction."""
-    cell.seq = 0 if history else _make_room(db, cell)
+    cell.seq = 0 if history else _next_seq(db, cell)
     topic = topic_of(cell.text) if cell.region == "facts" else None
     origin = cell.data.get("from")
     row = (

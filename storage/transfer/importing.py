@@ -90,7 +90,7 @@ class Destination(Protocol):
     index: Index
     encoder: Encoder
 
-    def fitting(self, vector: Vector) -> Vector: ...
+    def checked_vector(self, vector: Vector) -> Vector: ...
 
 
 class _Trace(BaseModel):
@@ -220,18 +220,9 @@ class _Importer:
         texts = [encoded_text(row.text, row.data) for row in rows]
         for row, vector in zip(rows, self._store.encoder.encode_many(texts) if rows else [], strict=True):
             if not self._known(row):
-                cell = Cell(
-                    *(
-                        row.id,
-                        row.text,
-                        row.region,
-                        row.owner or None,
-                        self._store.fitting(vector),
-                        row.count,
-                    ),
-                    *(row.source, row.data, row.created, row.updated, row.resident),
-                )
-                shelves.put(self._db, shelves.filed(cell), int(row.digest, 16), history=row.history)
+                stored = row.model_dump(exclude={"owner", "digest", "history"})
+                cell = Cell(**stored, user=row.owner or None, vector=self._store.checked_vector(vector))
+                shelves.put(self._db, shelves.assign_shelf(cell), int(row.digest, 16), history=row.history)
                 self.merger.settle(cell)
                 self.added["cells"] += 1
                 if self._summing and cell.region == "agency":

@@ -20,7 +20,7 @@ def matrix(rows: Sequence[Row]) -> Vector:
     return np.frombuffer(b"".join([row[-1] for row in rows]), np.float32).reshape(len(rows), -1)
 
 
-class _Held(NamedTuple):
+class _Cached(NamedTuple):
     ids: list[str]
     vectors: Vector
     last_seq: int
@@ -31,44 +31,44 @@ class ExactSearch:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._held: OrderedDict[int, _Held] = OrderedDict()
+        self._cache: OrderedDict[int, _Cached] = OrderedDict()
         self._bytes = 0
         self._lock = threading.Lock()
 
     def search(self, shelf: Shelf, vector: Vector, k: int) -> list[tuple[str, float]]:
-        held = self._caught_up(shelf) or self._read(shelf)
-        if held is None:
+        cached = self._caught_up(shelf) or self._read(shelf)
+        if cached is None:
             return []
-        self._hold(shelf.id, held)
-        cosines = np.einsum("ij,j->i", held.vectors, vector)  # `@` wakes BLAS's threads, which cost more.
-        return [(held.ids[at], float(cosines[at])) for at in np.argsort(-cosines, kind="stable")[:k]]
+        self._remember(shelf.id, cached)
+        cosines = np.einsum("ij,j->i", cached.vectors, vector)  # `@` wakes BLAS's threads, which cost more.
+        return [(cached.ids[at], float(cosines[at])) for at in np.argsort(-cosines, kind="stable")[:k]]
 
     def clear(self) -> None:
         with self._lock:
-            self._held.clear()
+            self._cache.clear()
             self._bytes = 0
 
-    def _caught_up(self, shelf: Shelf) -> _Held | None:
+    def _caught_up(self, shelf: Shelf) -> _Cached | None:
         """Return the cached vectors plus any new ones, or None if the cache is missing or a cell has left."""
-        if (held := self._held.get(shelf.id)) is None:
+        if (cached := self._cache.get(shelf.id)) is None:
             return None
-        rows = self._db.run(_FROM, [shelf.id, held.last_seq])
-        if not rows or rows[0][0] != held.ids[-1] or len(held.ids) + len(new := rows[1:]) != shelf.size:
+        rows = self._db.run(_FROM, [shelf.id, cached.last_seq])
+        if not rows or rows[0][0] != cached.ids[-1] or len(cached.ids) + len(new := rows[1:]) != shelf.size:
             return None
         if not new:
-            return held
-        ids = held.ids + [row[0] for row in new]
-        return _Held(ids, np.concatenate([held.vectors, matrix(new)]), new[-1][1])
+            return cached
+        ids = cached.ids + [row[0] for row in new]
+        return _Cached(ids, np.concatenate([cached.vectors, matrix(new)]), new[-1][1])
 
-    def _read(self, shelf: Shelf) -> _Held | None:
+    def _read(self, shelf: Shelf) -> _Cached | None:
         rows = self._db.run(_FROM, [shelf.id, 1])
-        return _Held([row[0] for row in rows], matrix(rows), rows[-1][1]) if rows else None
+        return _Cached([row[0] for row in rows], matrix(rows), rows[-1][1]) if rows else None
 
-    def _hold(self, shelf_id: int, held: _Held) -> None:
+    def _remember(self, shelf_id: int, cached: _Cached) -> None:
         with self._lock:
-            if old := self._held.pop(shelf_id, None):
+            if old := self._cache.pop(shelf_id, None):
                 self._bytes -= old.vectors.nbytes
-            self._held[shelf_id] = held
-            self._bytes += held.vectors.nbytes
+            self._cache[shelf_id] = cached
+            self._bytes += cached.vectors.nbytes
             while self._bytes > MAX_BYTES:
-                self._bytes -= self._held.popitem(last=False)[1].vectors.nbytes
+                self._bytes -= self._cache.popitem(last=False)[1].vectors.nbytes

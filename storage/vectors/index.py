@@ -49,6 +49,8 @@ def _belongs_in_chroma(shelf: Shelf) -> bool:
 
 
 class Index:
+    """Searches shelves by vector, in Chroma or, where that is quicker or Chroma fails, in the record."""
+
     def __init__(self, db: Database, place: ChromaFolder | ChromaServer, prefix: str) -> None:
         self._db, self._place, self._prefix = db, place, prefix
         self._exact = ExactSearch(db)
@@ -65,7 +67,7 @@ class Index:
         if not _belongs_in_chroma(shelf) or (crowded_out and shelf.size < WORTH_REOPENING):
             return self._exact.search(shelf, vector, k)
         try:
-            return self._mending(lambda: self._search(shelf, vector, k))
+            return self._with_reconnect(lambda: self._search(shelf, vector, k))
         except UnavailableError as error:
             if isinstance(self._place, ChromaServer):
                 raise
@@ -84,7 +86,7 @@ class Index:
         try:
             for shelf_id in shelf_ids:
                 if any(map(_belongs_in_chroma, shelves.read(self._db, [shelf_id]))):
-                    self._mending(lambda: self._fill(shelf_id, 1, most))  # noqa: B023 (called at once)
+                    self._with_reconnect(lambda: self._fill(shelf_id, 1, most))  # noqa: B023 (called at once)
         except UnavailableError as error:
             log.warning("%s The cells are stored, and will be indexed later.", error)
 
@@ -94,7 +96,7 @@ class Index:
             indexed = self._db.value("SELECT indexed_seq FROM shelves WHERE id = ?", [shelf_id]) or 0
             ids = [cell.id for cell in group if 0 < cell.seq <= indexed]
             try:
-                self._mending(lambda: self._delete(shelf_id, ids))  # noqa: B023 (called at once)
+                self._with_reconnect(lambda: self._delete(shelf_id, ids))  # noqa: B023 (called at once)
             except UnavailableError as error:
                 log.warning("%s Vectors of deleted cells stay in it until `kaiverse memory reindex`.", error)
 
@@ -111,7 +113,7 @@ class Index:
 
     def clear(self, prefix: str) -> None:
         """Drop every collection, and go on under a new prefix."""
-        self._mending(lambda: self._drop_collections((self._prefix,)))
+        self._with_reconnect(lambda: self._drop_collections((self._prefix,)))
         self._exact.clear()
         self._prefix = prefix
 
@@ -150,7 +152,7 @@ class Index:
     def _fill(self, shelf_id: int, least: int, most: float) -> int:
         """Index a shelf's pending cells if there are at least `least`, and return the last seq indexed."""
         indexed: int = self._db.value("SELECT indexed_seq FROM shelves WHERE id = ?", [shelf_id]) or 0
-        if indexed and shelf_id not in self._checked and not self._holds(shelf_id, indexed):
+        if indexed and shelf_id not in self._checked and not self._is_complete(shelf_id, indexed):
             log.warning("The vector index lacks cells, and is being rebuilt from the record.")
             indexed, least = 0, 1
             self._db.run("UPDATE shelves SET indexed_seq = 0 WHERE id = ?", [shelf_id])
@@ -165,7 +167,7 @@ class Index:
         self._checked.add(shelf_id)
         return indexed
 
-    def _holds(self, shelf_id: int, indexed: int) -> bool:
+    def _is_complete(self, shelf_id: int, indexed: int) -> bool:
         """Whether Chroma has as many cells as the record says, and the last of them."""
         cells = "FROM cells WHERE shelf = ? AND seq <= ?"
         count = self._db.value(f"SELECT count(*) {cells}", [shelf_id, indexed])
@@ -194,7 +196,9 @@ class Index:
         found = self._db.run(f"SELECT id FROM shelves WHERE indexed_seq > 0 AND {condition}", [value])
         if not found:
             return
-        self._mending(lambda: self._drop_collections(tuple(self._name(shelf_id) for (shelf_id,) in found)))
+        self._with_reconnect(
+            lambda: self._drop_collections(tuple(self._name(shelf_id) for (shelf_id,) in found))
+        )
         if isinstance(self._place, ChromaServer):
             self._db.run_many("UPDATE shelves SET indexed_seq = 0 WHERE id = ?", found)
         else:
@@ -236,7 +240,7 @@ class Index:
             if discard and isinstance(self._place, ChromaFolder):
                 self._place.discard()
 
-    def _mending(self, work: Callable[[], T], *, again: bool = True) -> T:
+    def _with_reconnect(self, work: Callable[[], T], *, again: bool = True) -> T:
         """Run `work`. If Chroma fails, reconnect (deleting an embedded index) and try once more."""
         try:
             return work()
@@ -245,6 +249,6 @@ class Index:
         except BaseException as error:  # A panic in Chroma's Rust is no Exception.
             self._disconnect(discard=True)
             if again:
-                return self._mending(work, again=False)
+                return self._with_reconnect(work, again=False)
             cause = str(error).rstrip(".?") or type(error).__name__
             raise UnavailableError(f"Cannot use the vector index {self._place}: {cause}.") from error

@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from bs4 import BeautifulSoup
 from rich.console import Console
+from selectolax.lexbor import LexborHTMLParser
 from typer.testing import CliRunner
 
 from kaiverse.cli import app
@@ -31,11 +31,11 @@ def result(shares=(0.2, 0.9)):
 
 def test_a_report_is_one_file_with_plots_in_which_text_stays_text(tmp_path):
     write_report(result(), tmp_path / "new" / "report.html")
-    page = BeautifulSoup((tmp_path / "new" / "report.html").read_text("utf-8"), "html.parser")
-    assert not page.select("script, link, [src], [href]")
-    assert [len(plot.select("circle")) for plot in page.select("svg")] == [2, 0]
-    assert page.select_one("td").text == MARKUP
-    assert len(page.select("table")[1].select("tbody tr")) == 25
+    page = LexborHTMLParser((tmp_path / "new" / "report.html").read_text("utf-8"))
+    assert not page.css("script, link, [src], [href]")
+    assert [len(plot.css("circle")) for plot in page.css("svg")] == [2, 0]
+    assert page.css_first("td").text() == MARKUP
+    assert len(page.css("table")[1].css("tbody tr")) == 25
 
 
 @pytest.mark.parametrize("shares", [(0.2, 0.9), (0, 0), (1, 1)])

@@ -244,3 +244,12 @@ def test_a_check_in_follows_the_day_that_was_meant(house, clock, said, day):
     for _ in range(9):
         skip(universe, clock, DAY)
     assert [it.at.day for it in universe["Leo"].inbox("ann")] == ([day] if day else [])
+
+
+def test_forgetting_a_fact_cancels_a_reminder_that_is_set_by_an_offset(house):
+    leo = house()["Leo"]
+    fact = leo.memory.remember("the gate code is 4417", user="ann")
+    leo.ask('remind me tomorrow at 3pm UTC+2 that "the gate code is 4417"', "ann")
+    assert leo.jobs("ann")[0].zone == "UTC+02:00"
+    leo.memory.forget(fact)
+    assert leo.jobs("ann") == [] and "Tuesday 2 March at 15:00" in texts(leo)[0]

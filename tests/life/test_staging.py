@@ -14,7 +14,7 @@ from kaiverse import KaiverseError, SimulatedClock, Universe, World
 from kaiverse.server import create_app
 from kaiverse.storage.database import Sqlite
 from kaiverse.world import staging
-from kaiverse.world.society import happening, leaning
+from kaiverse.world.society import leaning, new_item
 
 HOUR = timedelta(hours=1)
 STORM = "A storm wrecks two boats."
@@ -58,7 +58,7 @@ def test_the_tone_of_an_announcement_is_judged_from_its_text(encoder, text, tone
 def test_gossip_stops_after_three_hops_and_goes_when_the_first_memory_is_forgotten(tmp_path):
     with Living(tmp_path, list("ABCDE")) as living:
         news, cast, now = living.life.news, living.life.engine.cast, NOON.timestamp()
-        news.learn(cast[0], happening(STORM, None, now))
+        news.learn(cast[0], new_item(STORM, None, now))
         for giver, taker in zip(cast, cast[1:] + cast[:1], strict=True):
             news.pass_on(giver.name, taker, now)
         tellers = [["".join(it.tellers) for it in news.known(name, now)] for name in "ABCDE"]

@@ -76,7 +76,7 @@ class Lore(BaseModel):
         return (all if every else any)(
             _matcher(key)(text[-MAX_MESSAGE_CHARS:])
             if is_pattern(key)
-            else _holds(folded, key, self.case_sensitive)
+            else _contains_key(folded, key, self.case_sensitive)
             for key in keys
         )
 
@@ -113,7 +113,7 @@ def _matcher(key: str) -> Callable[[str], bool]:
         raise ValueError(f"the pattern {key} is invalid, too large, or looks ahead or back") from None
 
 
-def _holds(text: str, key: str, case_sensitive: bool) -> bool:
+def _contains_key(text: str, key: str, case_sensitive: bool) -> bool:
     key = key if case_sensitive else key.casefold()
     if key not in text:
         return False

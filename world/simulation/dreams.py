@@ -12,9 +12,9 @@ from kaiverse.memory.store import Store
 from kaiverse.storage.cells.cell import Cell
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
-from kaiverse.world.simulation.routine import SHORTEST, lasting
+from kaiverse.world.simulation.routine import MIN_ACTIVITY, end_time
 from kaiverse.world.simulation.work import Work
-from kaiverse.world.wording import excerpt, say
+from kaiverse.world.wording import excerpt, random_phrase
 
 DREAMS_PER_TICK = 2
 LONGEST_QUEUE = 64
@@ -25,9 +25,9 @@ NEIGHBOURS = 4
 MAX_INSIGHTS = 200
 
 
-class Link(NamedTuple):
+class DreamLink(NamedTuple):
     cells: tuple[Cell, Cell]
-    holds: bool
+    confirmed: bool
     insight: str | None = None
     """The id of the dream cell, if this dream made a new one."""
 
@@ -52,7 +52,7 @@ class Dreams:
             resident = population.residents[self._queue.popitem(last=False)[0]]
             if self._ready(resident, population.now):
                 left, started = left - 1, perf_counter()
-                with population.guarding(resident):
+                with population.reporting_errors(resident):
                     link = self._dream(population, resident)
                     if link and link.insight:
                         insights.append((resident, link.cells))
@@ -60,32 +60,30 @@ class Dreams:
         return insights
 
     def _ready(self, resident: ResidentState, now: float) -> bool:
-        if self._work.busy(resident.name) or now - resident.began < SHORTEST:
+        if self._work.busy(resident.name) or now - resident.began < MIN_ACTIVITY:
             return False
-        if resident.direction or now >= resident.called_away - 2 * SHORTEST:
+        if resident.direction or now >= resident.leaves_for_shift - 2 * MIN_ACTIVITY:
             return False
         if resident.entry.kind == "sleep":
-            return now < resident.night[1] - 3 * SHORTEST
+            return now < resident.night[1] - 3 * MIN_ACTIVITY
         if resident.entry.kind == "meeting" and now < resident.until:
             return False
-        return not resident.asleep and resident.next_daydream <= now < resident.evening - SHORTEST
+        return not resident.asleep and resident.next_daydream <= now < resident.evening - MIN_ACTIVITY
 
-    def _dream(self, population: Population, resident: ResidentState) -> Link | None:
+    def _dream(self, population: Population, resident: ResidentState) -> DreamLink | None:
         now = population.now
         random = resident.random(now, stream=3)
         if not resident.asleep:
             resident.next_daydream = now + IDLE_TICKS * MINUTE
-        link, interest = (
-            self._link(self._store.lattice(resident.name), random),
-            random.choice(resident.interests),
-        )
+        link = self._link(self._store.lattice(resident.name), random)
+        interest = random.choice(resident.interests)
         population.begin(resident, _plan(resident, link, interest, now, random), now)
         if link and link.insight:
-            population.stir(resident, "insight")
-        _tell(population, resident, link, interest)
+            population.apply_event(resident, "insight")
+        _report(population, resident, link, interest)
         return link
 
-    def _link(self, lattice: Lattice, random: Random) -> Link | None:
+    def _link(self, lattice: Lattice, random: Random) -> DreamLink | None:
         """Pair a random fact that is private to no user with one of its nearest neighbours."""
         for first in lattice.sample(random, "facts"):
             near = [
@@ -95,20 +93,22 @@ class Dreams:
             ]
             if near:
                 second, cosine = random.choice(near[:2])
-                holds = self._store.encoder.likeness(cosine) >= RELATED and _comes_back(
+                confirmed = self._store.encoder.likeness(cosine) >= RELATED and _is_confirmed_by_search(
                     lattice, first, second
                 )
-                return Link((first, second), holds, _keep(lattice, first, second) if holds else None)
+                return DreamLink(
+                    (first, second), confirmed, _store_insight(lattice, first, second) if confirmed else None
+                )
         return None
 
 
-def _comes_back(lattice: Lattice, *pair: Cell) -> bool:
+def _is_confirmed_by_search(lattice: Lattice, *pair: Cell) -> bool:
     """Return whether the two cells are the top two results of a search for their midpoint."""
     found = lattice.nearest(unit(pair[0].vector + pair[1].vector), 2, region="facts")
     return {cell.id for cell, _ in found} == {cell.id for cell in pair}
 
 
-def _keep(lattice: Lattice, *pair: Cell) -> str | None:
+def _store_insight(lattice: Lattice, *pair: Cell) -> str | None:
     """Strengthen the link and store it as a dream cell. Return that cell's id if it is new."""
     first, second = sorted(pair, key=lambda cell: cell.text)
     ids, before = [first.id, second.id], lattice.size(region="dreams")
@@ -122,7 +122,7 @@ def _keep(lattice: Lattice, *pair: Cell) -> str | None:
 
 
 def _plan(
-    resident: ResidentState, link: Link | None, interest: str, now: float, random: Random
+    resident: ResidentState, link: DreamLink | None, interest: str, now: float, random: Random
 ) -> NextActivity:
     """Build the dream's activity.
 
@@ -131,20 +131,22 @@ def _plan(
     """
     key = "dream" if resident.asleep else "daydream"
     world = random.choice([*resident.visited, resident.place("Idle")])
-    doing = say("activities", f"linked_{key}" if link else key, random, interest=interest, world=world)
-    reason, minutes = say("reasons", key, random), random.randint(10, 20)
+    doing = random_phrase(
+        "activities", f"linked_{key}" if link else key, random, interest=interest, world=world
+    )
+    reason, minutes = random_phrase("reasons", key, random), random.randint(10, 20)
     if resident.asleep:
         return NextActivity("dream", "Dreaming", doing, reason, now + minutes * MINUTE)
-    return NextActivity("dream", "Idle", doing, reason, lasting(resident, now, minutes))
+    return NextActivity("dream", "Idle", doing, reason, end_time(resident, now, minutes))
 
 
-def _tell(population: Population, resident: ResidentState, link: Link | None, interest: str) -> None:
+def _report(population: Population, resident: ResidentState, link: DreamLink | None, interest: str) -> None:
     dreamt = f"{resident.name} {'dreamt' if resident.asleep else 'daydreamed'}"
     if link is None:
-        population.tell(
+        population.add_event(
             "dream", resident, f"{dreamt} about {interest}.", cells=[], validated=False, insight=None
         )
         return
-    text = f"{dreamt} of a link between two memories, and it {'held' if link.holds else 'did not hold'}."
+    text = f"{dreamt} of a link between two memories, and it {'held' if link.confirmed else 'did not hold'}."
     cells = [cell.id for cell in link.cells]
-    population.tell("dream", resident, text, cells=cells, validated=link.holds, insight=link.insight)
+    population.add_event("dream", resident, text, cells=cells, validated=link.confirmed, insight=link.insight)

@@ -14,7 +14,7 @@ from kaiverse.base.life import ASLEEP, Drive, Status
 from kaiverse.world.wording import phrases
 
 Levels = NDArray[np.float64]
-Stir = Literal[
+DriveEvent = Literal[
     "message",
     "run_done",
     "run_failed",
@@ -71,7 +71,7 @@ _RELIEF: dict[Drive, Pulls] = {
 # An event closes its fraction of the gap at once. A positive one only raises a level, a negative one lowers
 # it.
 # Repeated events level off at the target, so the targets for messages and runs stay below a tired mood.
-_STIRS: dict[Stir, Pulls] = {
+_EVENTS: dict[DriveEvent, Pulls] = {
     "message": {SOCIAL: (0, -0.25), FATIGUE: (0.42, 0.01), BATTERY: (0.45, -0.015)},
     "run_done": {SATISFACTION: (0.95, 0.2), FATIGUE: (0.42, 0.02), FOCUS: (0.45, -0.02)},
     "run_failed": {PAIN: (0.9, 0.42), SATISFACTION: (0.2, -0.1), FATIGUE: (0.42, 0.02)},
@@ -111,14 +111,14 @@ def drifted(levels: Levels, courses: Levels, seconds: float) -> Levels:
 
 
 @cache
-def _stir(what: Stir) -> tuple[Levels, Levels, Levels]:
-    goals, shares = _table(_STIRS[what])
+def _event_table(what: DriveEvent) -> tuple[Levels, Levels, Levels]:
+    goals, shares = _table(_EVENTS[what])
     return goals, shares.clip(min=0), (-shares).clip(min=0)
 
 
-def stirred(levels: Levels, what: Stir) -> Levels:
+def after_event(levels: Levels, what: DriveEvent) -> Levels:
     """Return the levels after an event. A level already past the event's target does not change."""
-    goals, up, down = _stir(what)
+    goals, up, down = _event_table(what)
     gap = goals - levels
     moved: Levels = levels + gap * np.where(gap > 0, up, down)
     return moved

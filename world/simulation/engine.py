@@ -19,7 +19,7 @@ from kaiverse.world.simulation.meetings import Meetings
 from kaiverse.world.simulation.population import Population, Unsaved
 from kaiverse.world.simulation.resident_state import HOUR, ResidentState
 from kaiverse.world.simulation.routine import Pastimes, Readings
-from kaiverse.world.simulation.starting import GRACE, Starter
+from kaiverse.world.simulation.starting import MAX_UNLOGGED_GAP, PopulationLoader
 from kaiverse.world.simulation.work import Work
 
 Feeling = Literal["message", "run_done", "run_failed"]
@@ -35,7 +35,7 @@ class TickSaver:
 
     def __init__(self, db: Database, events: EventStore) -> None:
         self.db, self.events = db, events
-        self.journal, self.inbox = ActivityStore(db), NoteStore(db)
+        self.activity_store, self.inbox = ActivityStore(db), NoteStore(db)
         self.ticks = self._saved_ticks = 0
         self.last_tick = 0.0
 
@@ -55,7 +55,7 @@ class TickSaver:
         waiting = population.unsaved
         with population.lock:
             batch = Unsaved(waiting.residents, [*waiting.entries], [*waiting.events], {*waiting.notes})
-            lives = [_snapshot(population, population.residents[index]) for index in batch.residents]
+            lives = [_saved_row(population, population.residents[index]) for index in batch.residents]
             waiting.residents = set()
         try:
             with self.db.transaction():
@@ -73,8 +73,8 @@ class TickSaver:
 
     def _write(self, batch: Unsaved, lives: list[tuple[str, str, str]]) -> None:
         if lives:
-            self.journal.save(lives)
-            self.journal.write(batch.entries)
+            self.activity_store.save(lives)
+            self.activity_store.write(batch.entries)
         if batch.notes:
             self.inbox.remove(batch.notes)
         self.events.publish_many(batch.events)
@@ -82,7 +82,7 @@ class TickSaver:
         set_meta(self.db, "last_tick", repr(self.last_tick))
 
 
-def _snapshot(population: Population, resident: ResidentState) -> tuple[str, str, str]:
+def _saved_row(population: Population, resident: ResidentState) -> tuple[str, str, str]:
     resident.levels = population.levels[resident.index].tolist()
     resident.predictions = population.predictions.rows[resident.index].tolist()
     resident.saved = population.now
@@ -117,9 +117,11 @@ class Engine:
         with self.turn:
             now = self.now()
             self.saver.reload()
-            starter = Starter(self.saver.journal, self.pastimes, self.saver.last_tick, now, lead)
-            self.population = starter.populate(self.cast, self.worlds, self.seed, self.builtin)
-            if lead and self.saver.last_tick > now + GRACE:
+            loader = PopulationLoader(
+                self.saver.activity_store, self.pastimes, self.saver.last_tick, now, lead
+            )
+            self.population = loader.populate(self.cast, self.worlds, self.seed, self.builtin)
+            if lead and self.saver.last_tick > now + MAX_UNLOGGED_GAP:
                 log.warning("The clock is behind this home's last tick; later log entries are set aside.")
                 self.saver.last_tick = now
             if lead:
@@ -128,7 +130,7 @@ class Engine:
 
     def follow_the_clock(self) -> None:
         """If the clock has been set back, save and reload the residents to continue from that time."""
-        if self.now() < max(self.saver.last_tick, self.population.now) - GRACE and self.save():
+        if self.now() < max(self.saver.last_tick, self.population.now) - MAX_UNLOGGED_GAP and self.save():
             self.load()
 
     def save(self) -> bool:
@@ -141,12 +143,12 @@ class Engine:
     def is_due(self, resident: ResidentState, now: float) -> bool:
         return resident.until <= now and not self.work.busy(resident.name)
 
-    def take_in(self, resident: ResidentState, what: Feeling, at: float) -> None:
+    def apply_feeling(self, resident: ResidentState, what: Feeling, at: float) -> None:
         """Apply a message or a finished run to a resident's drives and predictions."""
         population = self.population
         with population.lock:
-            population.stir(resident, what)
+            population.apply_event(resident, what)
             if what != "run_failed":
                 population.predictions.note(resident.index, "message" if what == "message" else "run", at)
         if what != "message":
-            self.goals.look_at(resident)
+            self.goals.check_broadcast_later(resident)

@@ -27,7 +27,7 @@ class Goals:
         Empty means that its broadcast is to be checked.
         """
 
-    def look_at(self, resident: ResidentState) -> None:
+    def check_broadcast_later(self, resident: ResidentState) -> None:
         if self._file_goal:
             self._waiting.setdefault(resident.index, ())
 
@@ -44,18 +44,18 @@ class Goals:
             if resident.asleep:  # Try again once it is awake.
                 self._waiting[index] = insight
                 continue
-            with population.guarding(resident):
-                if cells := self._cause(resident, insight):
-                    _resolve(population, resident, cells, "insight" if insight else "broadcast")
+            with population.reporting_errors(resident):
+                if cells := self._prompting_cells(resident, insight):
+                    _record_goal(population, resident, cells, "insight" if insight else "broadcast")
                     return resident, _goal(cells)
         return None
 
     def file(self, population: Population, resident: ResidentState, goal: str) -> None:
         if self._file_goal:
-            with population.guarding(resident):
+            with population.reporting_errors(resident):
                 self._file_goal(resident.name, goal)
 
-    def _cause(self, resident: ResidentState, insight: Sequence[str]) -> list[Cell]:
+    def _prompting_cells(self, resident: ResidentState, insight: Sequence[str]) -> list[Cell]:
         """Return the cells that prompt a goal. They are read again, as they may have been forgotten."""
         lattice = self._store.lattice(resident.name)
         cells = [cell for cell in map(lattice.get, insight) if cell]
@@ -68,16 +68,16 @@ class Goals:
         return cells
 
 
-def _resolve(population: Population, resident: ResidentState, cells: list[Cell], trigger: str) -> None:
+def _record_goal(population: Population, resident: ResidentState, cells: list[Cell], trigger: str) -> None:
     ids = [cell.id for cell in cells]
     with population.lock:
         resident.next_goal = population.now + BETWEEN_GOALS
         resident.pursued = [*resident.pursued, *ids][-NOT_REPEATED:]
-        population.mirror(resident)
+        population.sync_arrays(resident)
     text = (
         f"{resident.name} set out to look into {'an insight' if trigger == 'insight' else 'a recent result'}."
     )
-    population.tell("goal", resident, text, trigger=trigger, cells=ids)
+    population.add_event("goal", resident, text, trigger=trigger, cells=ids)
 
 
 def _goal(cells: list[Cell]) -> str:

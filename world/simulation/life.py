@@ -14,7 +14,7 @@ from kaiverse.base.life import ASLEEP, Activity, MindEvent, SelfState, Vitals
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.store import Store
 from kaiverse.storage.feeds import EventStore
-from kaiverse.storage.life import Entry, NoteStore
+from kaiverse.storage.life import LogEntry, NoteStore
 from kaiverse.storage.opening import Opener
 from kaiverse.world.characters.cast import checked_cast
 from kaiverse.world.characters.character import Character
@@ -22,7 +22,7 @@ from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.characters.schedule import Post
 from kaiverse.world.places import World, atlas
 from kaiverse.world.simulation import drives
-from kaiverse.world.simulation.cues import previewed
+from kaiverse.world.simulation.cues import preview_cues
 from kaiverse.world.simulation.dreams import Dreams
 from kaiverse.world.simulation.engine import SUSPENDED, Engine, Feeling, TickSaver
 from kaiverse.world.simulation.goals import Goals
@@ -40,10 +40,10 @@ class _Snapshot(NamedTuple):
     """A snapshot of a resident. During a run, `work` is shown in place of `entry`."""
 
     resident: ResidentState
-    entry: Entry
-    work: Entry | None
+    entry: LogEntry
+    work: LogEntry | None
     levels: list[float]
-    cued: list[Entry]
+    cued: list[LogEntry]
     """The log entries that pending cues will add once the leader applies them."""
 
 
@@ -91,7 +91,7 @@ class Life:
             goals=Goals(store, file_goal),
         )
         self.engine.load(lead=leading)
-        self._journal = self.engine.saver.journal
+        self._activity_store = self.engine.saver.activity_store
         self._on_wish = on_wish
         self._unsubscribe = events.subscribe(self._hear_wish) if on_wish else None
 
@@ -105,9 +105,9 @@ class Life:
         return self.engine.saver.ticks if self.leading else self.engine.saver.recorded_ticks()
 
     def state(self, name: str) -> SelfState:
-        resident, entry, work, levels, _ = self._glance(name)
+        resident, entry, work, levels, _ = self._snapshot(name)
         shown, variant = resident.shown(work or entry), int(resident.began // 7200) + resident.salt
-        impression = resident.impressed(now := self.engine.now())
+        impression = resident.current_impression(now := self.engine.now())
         return SelfState(
             location=shown.location,
             status=shown.status,
@@ -121,7 +121,7 @@ class Life:
         )
 
     def vitals(self, name: str) -> Vitals:
-        resident, entry, _, levels, _ = self._glance(name)
+        resident, entry, _, levels, _ = self._snapshot(name)
         return Vitals(
             drives=dict(zip(drives.DRIVES, levels, strict=False)),
             emotions=drives.emotions(levels),
@@ -147,8 +147,12 @@ class Life:
         self, name: str, kind: Literal["reading", "dream", "meeting", "move", "sleep"]
     ) -> Activity | None:
         """Return the latest log entry of a kind. A sleep covers the whole night, dreams included."""
-        entry = self._glance(name).entry
-        started = entry.started if entry.kind == kind else self._journal.last_start(name, kind, entry.started)
+        entry = self._snapshot(name).entry
+        started = (
+            entry.started
+            if entry.kind == kind
+            else self._activity_store.last_start(name, kind, entry.started)
+        )
         if started is None:
             return None
         if kind != "sleep":
@@ -159,7 +163,7 @@ class Life:
 
     def company(self, name: str) -> list[str]:
         """List the other residents in the same world, starting with the one that it is talking to."""
-        resident = self._glance(name).resident
+        resident = self._snapshot(name).resident
         if not resident.character.flags.world_presence:
             return []
         here = self.present(resident.world)
@@ -169,29 +173,29 @@ class Life:
         """The residents in a world."""
         if self.leading:
             return [resident.name for resident in self.engine.population.present(world)]
-        here, cued = self._journal.living_in(world), self.engine.saver.inbox.cued()
+        here, cued = self._activity_store.living_in(world), self.engine.saver.inbox.cued()
         return [
             who.name
             for who in self.engine.cast
             if who.flags.world_presence
-            and (self._glance(who.name).resident.world == world if who.name in cued else who.name in here)
+            and (self._snapshot(who.name).resident.world == world if who.name in cued else who.name in here)
         ]
 
     def impression(self, name: str) -> Impression | None:
         """Return the effect of the announcement that currently sets the resident's mood, if any."""
-        return self._glance(name).resident.impressed(self.engine.now())
+        return self._snapshot(name).resident.current_impression(self.engine.now())
 
     def direction(self, name: str) -> Post | None:
-        post = self._glance(name).resident.direction
+        post = self._snapshot(name).resident.direction
         return post if post and self.engine.now() < post.end else None
 
     def musing(self, name: str) -> str:
         """Return a sentence about what is on the resident's mind today."""
-        return self._glance(name).resident.musing(self.engine.now())
+        return self._snapshot(name).resident.musing(self.engine.now())
 
     def place_reason(self, name: str) -> str:
         """Return why the resident is in its current place, as a clause that can follow "because"."""
-        resident = self._glance(name).resident
+        resident = self._snapshot(name).resident
         return (
             resident.place_reason
             if resident.character.flags.world_presence
@@ -202,9 +206,9 @@ class Life:
         character, now = self._resident(name).character, self.engine.clock.now()
         if not character.flags.live_self_in_prompt:
             return ""
-        glance = self._glance(name)
-        impression = glance.resident.impressed(now.timestamp())
-        tone = drives.tone(glance.levels, impression and impression.feeling)
+        snapshot = self._snapshot(name)
+        impression = snapshot.resident.current_impression(now.timestamp())
+        tone = drives.tone(snapshot.levels, impression and impression.feeling)
         return right_now(
             self.state(name),
             now.astimezone(character.zone),
@@ -217,7 +221,7 @@ class Life:
     def feel(self, name: str, what: Feeling) -> None:
         resident, now = self._resident(name), self.engine.now()
         if self.leading:
-            self.engine.take_in(resident, what, now)
+            self.engine.apply_feeling(resident, what, now)
         else:
             self.engine.saver.inbox.send(name, what, now, now)
 
@@ -263,16 +267,16 @@ class Life:
 
     def _recorded(self, resident: ResidentState) -> ResidentState:
         """Return the resident as the leader last saved it, or unchanged if it has not been saved yet."""
-        saved = self._journal.saved(resident.name)
+        saved = self._activity_store.saved(resident.name)
         return restore(resident.index, resident.character, saved) if saved else resident
 
-    def _glance(self, name: str) -> _Snapshot:
+    def _snapshot(self, name: str) -> _Snapshot:
         population, now = self.engine.population, self.engine.now()
         resident, since = self._resident(name), self.engine.work.since(name, now)
-        cued: list[Entry] = []
+        cued: list[LogEntry] = []
         if not self.leading:
             recorded = self._recorded(resident)  # Read this before the cues, or a cue could be applied twice.
-            resident, cued = previewed(population, recorded, self.engine.saver.inbox.cues(name), now)
+            resident, cued = preview_cues(population, recorded, self.engine.saver.inbox.cues(name), now)
         with population.lock:
             levels = population.levels[resident.index]
             if not self.leading and resident.levels:
@@ -282,8 +286,8 @@ class Life:
             work = None if since is None else working(resident, since)
             return _Snapshot(resident, resident.entry, work, levels.tolist(), cued)
 
-    def _log(self, name: str, since: datetime | None) -> tuple[ResidentState, list[Entry]]:
-        resident, current, work, _, cued = self._glance(name)
+    def _log(self, name: str, since: datetime | None) -> tuple[ResidentState, list[LogEntry]]:
+        resident, current, work, _, cued = self._snapshot(name)
         start = (
             -NEVER
             if since is None
@@ -294,7 +298,7 @@ class Life:
             unsaved = [entry for owner, entry in population.unsaved.entries if owner == name and self.leading]
         known = {
             entry.started: entry
-            for entry in [*self._journal.read(name, start, current.started), *unsaved, *cued]
+            for entry in [*self._activity_store.read(name, start, current.started), *unsaved, *cued]
         }
         entries = [known[started] for started in sorted(known) if started < current.started] + [current]
         if work:

@@ -12,10 +12,10 @@ from kaiverse.world.retelling import retold
 from kaiverse.world.simulation.drives import SOCIAL
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
-from kaiverse.world.simulation.routine import SHORTEST, lasting
+from kaiverse.world.simulation.routine import MIN_ACTIVITY, end_time
 from kaiverse.world.simulation.work import Work
 from kaiverse.world.society import Acquaintance, News, Ties
-from kaiverse.world.wording import fill, phrases, say
+from kaiverse.world.wording import fill, phrases, random_phrase
 
 MEETINGS_PER_TICK = 3
 APPROACHED = 6
@@ -53,16 +53,18 @@ class Meetings:
             return None
         self._left -= 1
         now, minutes = population.now, random.randint(15, 35)
-        until = min((lasting(one, now, minutes) for one in (resident, other) if not one.posted), default=now)
+        until = min(
+            (end_time(one, now, minutes) for one in (resident, other) if not one.on_duty), default=now
+        )
         talk = fill(
             random.choice(phrases("activities")["meeting"]),
             interest=random.choice(resident.interests + other.interests),
         )
-        reason = say("reasons", "met", random, other=resident.name)
-        if not other.posted:  # A resident on duty talks without stopping its activity.
-            population.begin(other, _half(talk, reason, until, resident), now)
+        reason = random_phrase("reasons", "met", random, other=resident.name)
+        if not other.on_duty:  # A resident on duty talks without stopping its activity.
+            population.begin(other, _meeting_activity(talk, reason, until, resident), now)
         self._exchange(population, resident, other, random)
-        return _half(talk, say("urges", "social", random), until, other)
+        return _meeting_activity(talk, random_phrase("urges", "social", random), until, other)
 
     def chat(self, population: Population, resident: ResidentState, random: Random) -> None:
         """Sometimes let a resident on duty talk to another without stopping its activity."""
@@ -95,8 +97,8 @@ class Meetings:
         now = population.now
         return (
             bool(population.approachable[other.index])
-            and (other.posted or now < min(other.evening, other.called_away) - SHORTEST)
-            and now - other.began >= SHORTEST
+            and (other.on_duty or now < min(other.evening, other.leaves_for_shift) - MIN_ACTIVITY)
+            and now - other.began >= MIN_ACTIVITY
             and now >= other.next_meeting
             and not self._work.busy(other.name)
         )
@@ -106,32 +108,24 @@ class Meetings:
     ) -> None:
         passed: list[str] = []
         news: list[str] = []
-        with population.guarding(resident):
+        with population.reporting_errors(resident):
             self._acquaintance.count_meeting(resident.name, other.name, population.now)
         for giver, taker in ((resident, other), (other, resident)):
             with population.lock:
                 taker.next_meeting = population.now + BETWEEN_MEETINGS
-                population.stir(taker, "meeting")
+                population.apply_event(taker, "meeting")
                 population.predictions.note(taker.index, "meeting", population.now)
-            with population.guarding(taker):
+            with population.reporting_errors(taker):
                 news += self._news.pass_on(giver.name, taker.character, population.now)
                 passed += self._pass_on(giver.character, self._store.lattice(taker.name), random)
                 if self._on_meeting:
                     self._on_meeting(giver.name, taker.name)
-        shared = (
-            f", and {len(passed)} {'fact' if len(passed) == 1 else 'facts'} changed hands" if passed else ""
-        )
-        text = f"{resident.name} met {other.name} in {resident.world}{shared}."
-        text += " News was passed on." * bool(news)
-        population.tell(
-            "meeting",
-            resident,
-            text,
-            location=resident.world,
-            cells=passed,
-            news=news,
-            **{"with": other.name},
-        )
+        text = f"{resident.name} met {other.name} in {resident.world}"
+        if passed:
+            text += f", and {len(passed)} {'fact' if len(passed) == 1 else 'facts'} changed hands"
+        text += ". News was passed on." if news else "."
+        data = {"location": resident.world, "cells": passed, "news": news, "with": other.name}
+        population.add_event("meeting", resident, text, **data)
 
     def _pass_on(self, giver: Character, taker: Lattice, random: Random) -> list[str]:
         """Copy a few non-private facts. Second-hand facts are skipped, so that none circulates forever."""
@@ -139,7 +133,7 @@ class Meetings:
         for cell in self._store.lattice(giver.name).sample(random, "facts", BROUGHT_UP):
             if len(passed) == PASSED_ON or cell.data.keys() & {"from", "news"}:
                 continue
-            if has_copy(self._store.db, taker.resident, cell.id) or self._gives_away(giver, cell):
+            if has_copy(self._store.db, taker.resident, cell.id) or self._reveals_a_secret(giver, cell):
                 continue
             text = retold(cell.text, giver.name)
             vector = cell.vector if text == cell.text else self._store.encoder.encode(text)
@@ -151,7 +145,7 @@ class Meetings:
                 passed.append(taker.remember(text, vector=vector, data=data, source=giver.name))
         return passed
 
-    def _gives_away(self, giver: Character, cell: Cell) -> bool:
+    def _reveals_a_secret(self, giver: Character, cell: Cell) -> bool:
         """Return whether a fact contains or closely resembles one of the giver's secrets."""
         encoder = self._store.encoder
         forms = (form for it in giver.secrets for form in {it.text, retold(it.text, giver.name)})
@@ -162,7 +156,7 @@ class Meetings:
         )
 
 
-def _half(talk: str, reason: str, until: float, partner: ResidentState) -> NextActivity:
+def _meeting_activity(talk: str, reason: str, until: float, partner: ResidentState) -> NextActivity:
     return NextActivity(
         "meeting", "Socializing", fill(talk, other=partner.name), reason, until, "social", partner.name
     )

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from kaiverse.base.errors import BusyError
 from kaiverse.base.life import Drive, EventKind, Kind, Status
-from kaiverse.storage.feeds import Draft
-from kaiverse.storage.life import Entry
+from kaiverse.storage.feeds import NewEvent
+from kaiverse.storage.life import LogEntry
 from kaiverse.world.places import World
 from kaiverse.world.simulation import drives
 from kaiverse.world.simulation.predictions import Predictions
@@ -42,8 +42,8 @@ class NextActivity(NamedTuple):
 @dataclass
 class Unsaved:
     residents: set[int] = field(default_factory=set)
-    entries: list[tuple[str, Entry]] = field(default_factory=list)
-    events: list[Draft] = field(default_factory=list)
+    entries: list[tuple[str, LogEntry]] = field(default_factory=list)
+    events: list[NewEvent] = field(default_factory=list)
     notes: set[str] = field(default_factory=set)
     """The ids of inbox notes that have been applied. The next save deletes them."""
 
@@ -81,15 +81,15 @@ class Population:
     def course(self, resident: ResidentState) -> drives.Levels:
         world = self.worlds.get(resident.world)
         # A shift counts as Idle here, because nobody works at full effort for all of it.
-        status = "Idle" if resident.posted else resident.entry.status
+        status = "Idle" if resident.on_duty else resident.entry.status
         return drives.course(status, resident.relief, world.gravity if world else 1.0)
 
-    def mirror(self, resident: ResidentState) -> None:
+    def sync_arrays(self, resident: ResidentState) -> None:
         """Update the arrays from the resident's current activity, and mark the resident as unsaved."""
         index, flags = resident.index, resident.character.flags
         self.courses[:, index] = self.course(resident)
-        if resident.shift and not resident.posted:
-            resident.until = min(resident.until, resident.called_away)
+        if resident.shift and not resident.on_duty:
+            resident.until = min(resident.until, resident.leaves_for_shift)
         self.until[index] = resident.until
         self.where[index] = self._world_numbers[resident.world] if flags.world_presence else NOWHERE
         self.awake[index] = not resident.asleep
@@ -101,28 +101,30 @@ class Population:
         with self.lock:
             before = resident.entry
             place = resident.place(plan.status)
-            entry = Entry(max(at, before.started), plan.kind, place, plan.status, plan.activity, plan.reason)
+            entry = LogEntry(
+                max(at, before.started), plan.kind, place, plan.status, plan.activity, plan.reason
+            )
             resident.entry, resident.until, resident.interrupted = entry, plan.until, None
             resident.relief, resident.partner = plan.relief, plan.partner
-            self.mirror(resident)
+            self.sync_arrays(resident)
             self.unsaved.entries.append((resident.name, entry))
             if resident.character.flags.presence_feed:
                 self._announce(resident, resident.shown(before), resident.shown(entry))
 
-    def _announce(self, resident: ResidentState, before: Entry, entry: Entry) -> None:
+    def _announce(self, resident: ResidentState, before: LogEntry, entry: LogEntry) -> None:
         seen = {"location": entry.location, "status": entry.status, "activity": entry.activity}
         if tuple(seen.values()) != (before.location, before.status, before.activity):
             text = f"{resident.name}, in {entry.location}: {entry.activity}."
-            self.unsaved.events.append(Draft(entry.started, "presence", resident.name, text, seen))
+            self.unsaved.events.append(NewEvent(entry.started, "presence", resident.name, text, seen))
 
     def prolong(self, resident: ResidentState, until: float) -> None:
         with self.lock:
             resident.until = until
-            self.mirror(resident)
+            self.sync_arrays(resident)
 
-    def stir(self, resident: ResidentState, what: drives.Stir) -> None:
+    def apply_event(self, resident: ResidentState, what: drives.DriveEvent) -> None:
         with self.lock:
-            self.levels[resident.index] = drives.stirred(self.levels[resident.index], what)
+            self.levels[resident.index] = drives.after_event(self.levels[resident.index], what)
             self.unsaved.residents.add(resident.index)
 
     def needs(self, resident: ResidentState) -> dict[Drive, float]:
@@ -133,9 +135,9 @@ class Population:
         needs = self.needs(resident)
         return max(needs, key=needs.__getitem__)
 
-    def tell(self, kind: EventKind, resident: ResidentState, text: str, **data: Any) -> None:
+    def add_event(self, kind: EventKind, resident: ResidentState, text: str, **data: Any) -> None:
         with self.lock:
-            self.unsaved.events.append(Draft(self.now, kind, resident.name, text, data))
+            self.unsaved.events.append(NewEvent(self.now, kind, resident.name, text, data))
 
     def present(self, world: str) -> list[ResidentState]:
         return list(compress(self.residents, (self.where == self._world_numbers[world]).tolist()))
@@ -157,7 +159,7 @@ class Population:
         return None
 
     @contextmanager
-    def guarding(self, resident: ResidentState) -> Iterator[None]:
+    def reporting_errors(self, resident: ResidentState) -> Iterator[None]:
         """Catch and report an error in one resident's turn, so that the other residents still get theirs."""
         try:
             yield
@@ -168,5 +170,7 @@ class Population:
             cause = type(error).__name__
             log.warning("The tick of %s failed with %s; it will try again.", resident.name, cause)
             log.debug("The failed tick:", exc_info=True)
-            self.tell("error", resident, f"The tick of {resident.name} failed with {cause}.", error=cause)
+            self.add_event(
+                "error", resident, f"The tick of {resident.name} failed with {cause}.", error=cause
+            )
             self.prolong(resident, max(resident.until, self.now + RETRY_SECONDS))

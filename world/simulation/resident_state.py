@@ -11,14 +11,14 @@ from typing import Annotated, NamedTuple
 from pydantic import Field, TypeAdapter
 
 from kaiverse.base.life import ASLEEP, Drive
-from kaiverse.storage.life import Entry
+from kaiverse.storage.life import LogEntry
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.schedule import Post, posts
 from kaiverse.world.wording import fill, phrases
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
 NEVER = 1e12
-ON_THE_WAY = 5 * MINUTE
+TRAVEL_TIME = 5 * MINUTE
 """A resident leaves this long before a shift in another world starts."""
 
 
@@ -38,7 +38,7 @@ class ResidentState:
     character: Annotated[Character, Field(exclude=True)]
     salt: int
     world: str
-    entry: Entry
+    entry: LogEntry
     place_reason: str = ""
     until: float = 0.0
     relief: Drive | None = None
@@ -82,7 +82,7 @@ class ResidentState:
     def began(self) -> float:
         return self.entry.started if self.interrupted is None else self.interrupted
 
-    def impressed(self, now: float) -> Impression | None:
+    def current_impression(self, now: float) -> Impression | None:
         return self.impression if self.impression and now < self.impression.until else None
 
     @property
@@ -112,16 +112,16 @@ class ResidentState:
         return self.direction or (self.shift if self.shift and self.shift.start <= now else None)
 
     @property
-    def posted(self) -> bool:
+    def on_duty(self) -> bool:
         return bool(self.entry.kind == "post")
 
     @property
-    def called_away(self) -> float:
+    def leaves_for_shift(self) -> float:
         """The time at which the resident must stop other activities for its next shift."""
         if self.shift is None:
             return NEVER
         travels = self.shift.world not in (None, self.world) and self.character.flags.world_presence
-        return self.shift.start - ON_THE_WAY * (travels and not self.asleep)
+        return self.shift.start - TRAVEL_TIME * (travels and not self.asleep)
 
     def musing(self, now: float) -> str:
         random = Random(self.salt + datetime.fromtimestamp(now, self.character.zone).toordinal())
@@ -130,18 +130,16 @@ class ResidentState:
     def place(self, status: str) -> str:
         return self.world if self.character.flags.world_presence else str(phrases("labels")[status])
 
-    def position(self, entry: Entry) -> tuple[float, float]:
+    def position(self, entry: LogEntry) -> tuple[float, float]:
         """Return the resident's coordinates in its world. Two residents in a meeting stand side by side."""
         if entry.kind == "meeting" and self.partner:
-            spot, aside = (
-                Random(f"{self.began} {min(self.name, self.partner)}"),
-                0.06 * (self.name < self.partner),
-            )
+            spot = Random(f"{self.began} {min(self.name, self.partner)}")
+            aside = 0.06 if self.name < self.partner else 0.0
         else:
             spot, aside = self.random(0 if entry.status in ASLEEP else self.began, stream=4), 0.0
         return spot.uniform(0.1, 0.85) + aside, spot.uniform(0.1, 0.9)
 
-    def shown(self, entry: Entry) -> Entry:
+    def shown(self, entry: LogEntry) -> LogEntry:
         """Return the entry to display. With `live_selfstate` off, its activity and reason are generic."""
         if self.character.flags.live_selfstate:
             return entry

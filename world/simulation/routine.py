@@ -12,9 +12,9 @@ from kaiverse.world.characters.schedule import Post
 from kaiverse.world.simulation.drives import DRIVES
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import HOUR, MINUTE, NEVER, ResidentState
-from kaiverse.world.wording import excerpt, fill, say
+from kaiverse.world.wording import excerpt, fill, random_phrase
 
-SHORTEST = 10 * MINUTE
+MIN_ACTIVITY = 10 * MINUTE
 NOT_REPEATED = 6
 OWN_WEIGHT, LOCAL_WEIGHT = 3, 2
 OWN_ANYWAY = 0.5
@@ -29,23 +29,25 @@ FRESH_NEWS, NEWEST_EVENTS = 3 * HOUR, 30
 QUOTED_CHARS = 70
 
 
-def stock(key: str, kind: Kind, status: Status, until: float, random: Random) -> NextActivity:
+def stock_activity(key: str, kind: Kind, status: Status, until: float, random: Random) -> NextActivity:
     """Build an activity whose text and reason are both found under `key` in `wording.toml`."""
-    return NextActivity(kind, status, say("activities", key, random), say("reasons", key, random), until)
+    return NextActivity(
+        kind, status, random_phrase("activities", key, random), random_phrase("reasons", key, random), until
+    )
 
 
-def lasting(resident: ResidentState, now: float, minutes: float) -> float:
+def end_time(resident: ResidentState, now: float, minutes: float) -> float:
     """Return when an activity of this length ends.
 
-    The end is moved to the next shift or the evening if it would overrun it, or leave less than `SHORTEST`
-    before it.
+    The end is moved to the next shift or the evening if it would overrun it, or leave too little time for
+    another activity before it.
     """
     end = now + round(minutes) * MINUTE
-    if end > resident.called_away - SHORTEST:
-        return resident.called_away
+    if end > resident.leaves_for_shift - MIN_ACTIVITY:
+        return resident.leaves_for_shift
     if now >= resident.evening:
         return min(end, resident.night[0])
-    return resident.evening if end > resident.evening - SHORTEST else end
+    return resident.evening if end > resident.evening - MIN_ACTIVITY else end
 
 
 def sleep(resident: ResidentState, now: float, random: Random) -> NextActivity:
@@ -56,24 +58,26 @@ def sleep(resident: ResidentState, now: float, random: Random) -> NextActivity:
     return NextActivity(
         "sleep",
         "Sleeping",
-        say("activities", "sleep", random),
-        say("reasons", "sleep", random, **hours),
+        random_phrase("activities", "sleep", random),
+        random_phrase("reasons", "sleep", random, **hours),
         until,
     )
 
 
-def by_the_clock(resident: ResidentState, now: float, random: Random) -> NextActivity | None:
+def activity_by_the_clock(resident: ResidentState, now: float, random: Random) -> NextActivity | None:
     """Return the sleep, evening or morning activity if it is time for one, or else None."""
     if not resident.character.flags.lifeloop:
-        return stock("still", "pastime", "Idle", NEVER, random)
+        return stock_activity("still", "pastime", "Idle", NEVER, random)
     if now >= resident.night[0]:
         return sleep(resident, now, random)
     if now >= resident.evening:
-        return stock("evening", "pastime", "Idle", resident.night[0], random)
+        return stock_activity("evening", "pastime", "Idle", resident.night[0], random)
     if resident.asleep:
         resident.next_move = now + random.randint(30, 150) * MINUTE
         resident.next_daydream = now + random.randint(270, 300) * MINUTE
-        return stock("morning", "pastime", "Idle", lasting(resident, now, random.randint(15, 40)), random)
+        return stock_activity(
+            "morning", "pastime", "Idle", end_time(resident, now, random.randint(15, 40)), random
+        )
     return None
 
 
@@ -121,8 +125,8 @@ class Pastimes:
         urge = pastime.drive or urge
         resident.recent = [*resident.recent[1 - NOT_REPEATED :], pastime.activity]
         slots = {"interest": random.choice(resident.interests), "world": resident.place(pastime.status)}
-        reason = fill(pastime.reason, **slots) if pastime.reason else say("urges", urge, random)
-        until = lasting(resident, now, random.randint(*pastime.minutes))
+        reason = fill(pastime.reason, **slots) if pastime.reason else random_phrase("urges", urge, random)
+        until = end_time(resident, now, random.randint(*pastime.minutes))
         return NextActivity("pastime", pastime.status, fill(pastime.activity, **slots), reason, until, urge)
 
 
@@ -139,7 +143,7 @@ def _of_the_role(resident: ResidentState, urge: Drive, random: Random) -> Pastim
     )
 
 
-def keep_post(population: Population, resident: ResidentState, post: Post, now: float) -> None:
+def keep_on_duty(population: Population, resident: ResidentState, post: Post, now: float) -> None:
     random, entry = resident.random(now, stream=5), resident.entry
     until = min(post.end, now + random.randint(*STRETCH_MINUTES) * MINUTE)
     with population.lock:
@@ -182,15 +186,15 @@ class Readings:
             minutes = random.randint(10, 20)
         else:
             return None
-        reason = say("urges", "curiosity", random)
-        return NextActivity("reading", "Idle", doing, reason, lasting(resident, now, minutes), "curiosity")
+        reason = random_phrase("urges", "curiosity", random)
+        return NextActivity("reading", "Idle", doing, reason, end_time(resident, now, minutes), "curiosity")
 
     def _passage(self, random: Random) -> str | None:
         hit = self._library.sample(random)
         if hit is None:
             return None
         opening = excerpt(hit.text.lstrip("#>*- "), QUOTED_CHARS).rstrip(".")
-        return say("activities", "passage", random, source=hit.source or "", opening=opening)
+        return random_phrase("activities", "passage", random, source=hit.source or "", opening=opening)
 
     def _news(self, resident: ResidentState, now: float, random: Random) -> str | None:
         """Describe reading about the latest meeting or dream of other residents, if there is a recent one."""
@@ -198,5 +202,5 @@ class Readings:
         for event in reversed(latest):
             one, other = event.resident, event.data.get("with", "")
             if 0 <= now - event.at.timestamp() < FRESH_NEWS and resident.name not in (one, other):
-                return say("activities", f"{event.kind}_news", random, one=one, other=other)
+                return random_phrase("activities", f"{event.kind}_news", random, one=one, other=other)
         return None

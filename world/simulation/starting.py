@@ -5,21 +5,27 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from kaiverse.storage.life import ActivityStore, Entry
+from kaiverse.storage.life import ActivityStore, LogEntry
 from kaiverse.world.characters.character import Character
 from kaiverse.world.places import World
 from kaiverse.world.simulation import drives
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, NEVER, ResidentState, restore, salt_for
-from kaiverse.world.simulation.routine import Pastimes, by_the_clock, keep_post, lasting, stock
+from kaiverse.world.simulation.routine import (
+    Pastimes,
+    activity_by_the_clock,
+    end_time,
+    keep_on_duty,
+    stock_activity,
+)
 from kaiverse.world.wording import phrases
 
-GRACE = 5 * MINUTE
+MAX_UNLOGGED_GAP = 5 * MINUTE
 """A gap up to this long, such as between two commands, is not logged as time offline."""
 
 
-def newcomer(index: int, character: Character, seed: int | None, now: float) -> ResidentState:
-    unborn = Entry(now, "offline", character.home, "Offline", "", "")
+def new_resident(index: int, character: Character, seed: int | None, now: float) -> ResidentState:
+    unborn = LogEntry(now, "offline", character.home, "Offline", "", "")
     resident = ResidentState(index, character, salt_for(seed, character.name), character.home, unborn)
     random = resident.random(now, stream=1)
     resident.place_reason = phrases("places")["home"][0]
@@ -29,17 +35,17 @@ def newcomer(index: int, character: Character, seed: int | None, now: float) -> 
     return resident
 
 
-def carry_on(population: Population, pastimes: Pastimes, resident: ResidentState) -> None:
+def start_simple_activity(population: Population, pastimes: Pastimes, resident: ResidentState) -> None:
     """Start an activity that needs no memory, docs or partner, so that opening a home loads none of them."""
     now = population.now
     random = resident.random(now)
     resident.check_the_time(now)
     if post := resident.post(now):
-        keep_post(population, resident, post, now)
+        keep_on_duty(population, resident, post, now)
         return
     if now >= resident.evening and resident.character.flags.lifeloop:
         _at_home(resident)
-    plan = by_the_clock(resident, now, random) or pastimes.plan(
+    plan = activity_by_the_clock(resident, now, random) or pastimes.plan(
         resident, population.urge(resident), now, random
     )
     population.begin(resident, plan, now)
@@ -48,7 +54,9 @@ def carry_on(population: Population, pastimes: Pastimes, resident: ResidentState
 def go_offline(population: Population, resident: ResidentState, since: float) -> None:
     """Log the time from `since` until now as Offline, and drop the resident's open predictions."""
     now = population.now
-    population.begin(resident, stock("offline", "offline", "Offline", now, resident.random(now)), since)
+    population.begin(
+        resident, stock_activity("offline", "offline", "Offline", now, resident.random(now)), since
+    )
     population.predictions.drop_bets(resident.index)
     resident.next_daydream += now - since
     resident.next_move = max(resident.next_move, now + 30 * MINUTE)
@@ -60,14 +68,19 @@ def _at_home(resident: ResidentState) -> None:
         resident.world, resident.place_reason = resident.character.home, phrases("places")["home"][0]
 
 
-class Starter:
+class PopulationLoader:
     """Builds the population from the database."""
 
     def __init__(
-        self, journal: ActivityStore, pastimes: Pastimes, last_tick: float, now: float, lead: bool
+        self, activity_store: ActivityStore, pastimes: Pastimes, last_tick: float, now: float, lead: bool
     ) -> None:
         self._lead = lead
-        self._journal, self._pastimes, self._last_tick, self._now = journal, pastimes, last_tick, now
+        self._activity_store, self._pastimes, self._last_tick, self._now = (
+            activity_store,
+            pastimes,
+            last_tick,
+            now,
+        )
 
     def populate(
         self, cast: Sequence[Character], worlds: Sequence[World], seed: int | None, builtin: bool
@@ -76,11 +89,11 @@ class Starter:
 
         With no seed, a saved one keeps its salt and a new one draws one.
         """
-        saved = self._journal.all_saved()
+        saved = self._activity_store.all_saved()
         residents = [
             restore(index, character, saved[character.name])
             if character.name in saved
-            else newcomer(index, character, seed, self._now)
+            else new_resident(index, character, seed, self._now)
             for index, character in enumerate(cast)
         ]
         population = Population(residents, worlds, self._now, builtin)
@@ -88,7 +101,7 @@ class Starter:
             if seed is not None:
                 resident.salt = salt_for(seed, resident.name)
             if resident.name not in saved or (self._lead and not self._resume(population, resident)):
-                carry_on(population, self._pastimes, resident)
+                start_simple_activity(population, self._pastimes, resident)
         return population
 
     def _resume(self, population: Population, resident: ResidentState) -> bool:
@@ -99,7 +112,7 @@ class Starter:
         seen = max(
             resident.closed or min(self._last_tick, resident.until), resident.saved, resident.entry.started
         )
-        away = abs(now - seen) > GRACE
+        away = abs(now - seen) > MAX_UNLOGGED_GAP
         lived = max(0.0, (seen if away else now) - resident.saved)
         population.levels[resident.index] = drives.drifted(
             np.array(resident.levels), population.course(resident), lived
@@ -112,7 +125,7 @@ class Starter:
         if away:
             go_offline(population, resident, seen)
         elif same_sheet and (now < resident.until or resident.character.flags.lifeloop_every_n > 1):
-            population.mirror(resident)
+            population.sync_arrays(resident)
             return True
         return False
 
@@ -127,7 +140,7 @@ class Starter:
         moved = post and resident.character.flags.world_presence and post.world not in (None, resident.world)
         return (
             (before == resident.night or before[1] <= self._now)
-            and (resident.entry.activity == post.activity if post else not resident.posted)
+            and (resident.entry.activity == post.activity if post else not resident.on_duty)
             and not moved
             and resident.entry.location == resident.place(resident.entry.status)
             and resident.character.flags.lifeloop == (resident.until < NEVER)
@@ -136,7 +149,7 @@ class Starter:
     def _rewind(self, population: Population, resident: ResidentState, seen: float) -> bool:
         """Continue from the clock's time when it is behind the log, as after simulating the future."""
         now, entry = self._now, resident.entry
-        self._journal.set_aside(
+        self._activity_store.set_aside(
             resident.name, now, f"until {datetime.fromtimestamp(seen, UTC):%Y-%m-%d %H:%M}"
         )
         resident.entry = entry._replace(started=now, status="Offline")
@@ -149,16 +162,10 @@ class Starter:
         if (
             entry.kind != "pastime"
             or not resident.relief
-            or now >= min(resident.evening, resident.called_away)
+            or now >= min(resident.evening, resident.leaves_for_shift)
         ):
             return False
-        same = NextActivity(
-            entry.kind,
-            entry.status,
-            entry.activity,
-            entry.reason,
-            lasting(resident, now, 20),
-            resident.relief,
-        )
+        until = end_time(resident, now, 20)
+        same = NextActivity(entry.kind, entry.status, entry.activity, entry.reason, until, resident.relief)
         population.begin(resident, same, now)
         return True

@@ -6,16 +6,16 @@ from itertools import groupby
 from random import Random
 from typing import cast
 
-from kaiverse.storage.life import CUE, LEASE_SECONDS, ActivityStore, Entry
+from kaiverse.storage.life import CUE, LEASE_SECONDS, ActivityStore, LogEntry
 from kaiverse.world.simulation import drives
-from kaiverse.world.simulation.cues import take_cue
+from kaiverse.world.simulation.cues import apply_cue
 from kaiverse.world.simulation.drives import SOCIAL
 from kaiverse.world.simulation.engine import SUSPENDED, Engine, Feeling
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.predictions import ROUND_SECONDS, JudgedRound, subject_of
 from kaiverse.world.simulation.resident_state import DAY, HOUR, ResidentState
-from kaiverse.world.simulation.routine import by_the_clock, keep_post
-from kaiverse.world.simulation.starting import carry_on, go_offline
+from kaiverse.world.simulation.routine import activity_by_the_clock, keep_on_duty
+from kaiverse.world.simulation.starting import go_offline, start_simple_activity
 from kaiverse.world.simulation.travel import destination
 from kaiverse.world.simulation.work import log_work
 from kaiverse.world.wording import fill, phrases
@@ -27,7 +27,7 @@ STRONG_WISH = 0.55
 BETWEEN_WISHES = 6 * HOUR
 
 
-def read_inbox(engine: Engine, now: float) -> None:
+def apply_notes(engine: Engine, now: float) -> None:
     population, busy = engine.population, set()
     for note in engine.saver.inbox.notes():
         if note.ended is None and now - note.started < LEASE_SECONDS:
@@ -40,9 +40,9 @@ def read_inbox(engine: Engine, now: float) -> None:
             if note.what == "work":
                 log_work(population, resident, note.started, min(note.ended, now))
             elif note.what.startswith(CUE):
-                take_cue(population, resident, note, now)
+                apply_cue(population, resident, note, now)
             else:
-                engine.take_in(resident, cast(Feeling, note.what), note.started)
+                engine.apply_feeling(resident, cast(Feeling, note.what), note.started)
     engine.work.elsewhere = busy
 
 
@@ -53,7 +53,7 @@ def pass_time(engine: Engine, now: float) -> None:
         if now - before > SUSPENDED:
             for resident in population.residents:
                 go_offline(population, resident, before)
-                carry_on(population, engine.pastimes, resident)
+                start_simple_activity(population, engine.pastimes, resident)
             return
         population.levels = drives.drifted(population.levels, population.courses, now - before)
     for number in range(int(before // ROUND_SECONDS) + 1, int(now // ROUND_SECONDS) + 1):
@@ -62,20 +62,20 @@ def pass_time(engine: Engine, now: float) -> None:
 
 def _predict(engine: Engine, number: int) -> None:
     population = engine.population
-    sizes = engine.saver.journal.memory_sizes() if subject_of(number) == "memory" else {}
+    sizes = engine.saver.activity_store.memory_sizes() if subject_of(number) == "memory" else {}
     with population.lock:
         for name in sizes.keys() & population.by_name.keys():
             population.predictions.note_cells(
                 population.by_name[name].index, sizes[name], number * ROUND_SECONDS - 1
             )
         verdict, levels = population.predictions.play(number, population.awake), population.levels
-        levels[verdict.right] = drives.stirred(levels[verdict.right], "right")
-        levels[verdict.wrong] = drives.stirred(levels[verdict.wrong], "wrong")
+        levels[verdict.right] = drives.after_event(levels[verdict.right], "right")
+        levels[verdict.wrong] = drives.after_event(levels[verdict.wrong], "wrong")
     for index in range(number % TOLD_ONE_IN, len(population.residents), TOLD_ONE_IN)[:TOLD_PER_ROUND]:
-        _tell(population, population.residents[index], verdict)
+        _report_prediction(population, population.residents[index], verdict)
 
 
-def _tell(population: Population, resident: ResidentState, verdict: JudgedRound) -> None:
+def _report_prediction(population: Population, resident: ResidentState, verdict: JudgedRound) -> None:
     right = bool(verdict.right[resident.index])
     if right or verdict.wrong[resident.index]:
         expected = bool(verdict.happened[resident.index]) == right
@@ -83,20 +83,22 @@ def _tell(population: Population, resident: ResidentState, verdict: JudgedRound)
         text = (
             f"{resident.name} predicted that {bet} within the hour, and was {'right' if right else 'wrong'}."
         )
-        population.tell("prediction", resident, text, subject=verdict.subject, expected=expected, right=right)
+        population.add_event(
+            "prediction", resident, text, subject=verdict.subject, expected=expected, right=right
+        )
 
 
-def go_on(engine: Engine, resident: ResidentState, now: float) -> tuple[str, str] | None:
+def start_next_activity(engine: Engine, resident: ResidentState, now: float) -> tuple[str, str] | None:
     """Start the next activity. If the resident wants to travel instead, return the world and the reason."""
     population, random = engine.population, resident.random(now)
     resident.check_the_time(now)
     if post := resident.post(now):
-        keep_post(population, resident, post, now)
+        keep_on_duty(population, resident, post, now)
         engine.meetings.chat(population, resident, random)
         return None
     if trip := destination(population, resident, random, engine.meetings.ties):
         return trip
-    plan = by_the_clock(resident, now, random) or _by_the_drives(engine, resident, now, random)
+    plan = activity_by_the_clock(resident, now, random) or _by_the_drives(engine, resident, now, random)
     if plan.kind == resident.entry.kind == "sleep":
         population.prolong(resident, plan.until)
     else:
@@ -118,10 +120,10 @@ def _by_the_drives(engine: Engine, resident: ResidentState, now: float, random: 
 def _wish(population: Population, resident: ResidentState, now: float) -> None:
     if now >= resident.next_wish and population.levels[resident.index, SOCIAL] >= STRONG_WISH:
         resident.next_wish = now + BETWEEN_WISHES
-        population.tell("wish", resident, f"{resident.name} would like someone to talk to.")
+        population.add_event("wish", resident, f"{resident.name} would like someone to talk to.")
 
 
-def _summaries(resident: ResidentState, entries: list[Entry], ended: float) -> list[Entry]:
+def _summaries(resident: ResidentState, entries: list[LogEntry], ended: float) -> list[LogEntry]:
     """Return one summary entry for each day in the resident's time zone."""
     ends = [entry.started for entry in entries[1:]] + [ended]
     spans = [(entry, end - entry.started) for entry, end in zip(entries, ends, strict=True)]
@@ -130,7 +132,7 @@ def _summaries(resident: ResidentState, entries: list[Entry], ended: float) -> l
     return [_summary(list(day)) for _, day in days]
 
 
-def _summary(spans: list[tuple[Entry, float]]) -> Entry:
+def _summary(spans: list[tuple[LogEntry, float]]) -> LogEntry:
     first = spans[0][0]
     if len(spans) == 1:
         return first
@@ -146,17 +148,19 @@ def _summary(spans: list[tuple[Entry, float]]) -> Entry:
     *others, last = (activity for activity, _ in doings.most_common(3))
     longest = f"{', '.join(others)}, and {last}" if others else last
     activity, reason = fill(phrases("activities")["day"][0], doings=longest), phrases("reasons")["day"][0]
-    return Entry(first.started, "day", places.most_common(1)[0][0], "Idle", activity, reason)
+    return LogEntry(first.started, "day", places.most_common(1)[0][0], "Idle", activity, reason)
 
 
-def roll_up(journal: ActivityStore, resident: ResidentState, now: float, keep_days: int) -> None:
+def summarise_old_days(
+    activity_store: ActivityStore, resident: ResidentState, now: float, keep_days: int
+) -> None:
     """Sum up the whole days that are older than `keep_days`."""
     zone = resident.character.zone
     oldest_kept = datetime.fromtimestamp(now - keep_days * DAY, zone).date()
     cut = datetime.combine(oldest_kept, time(), zone).timestamp()
-    log = journal.read(resident.name, resident.detailed_from, now)
+    log = activity_store.read(resident.name, resident.detailed_from, now)
     old = [entry for entry in log[:-1] if resident.detailed_from <= entry.started < cut]
     if old:
         ended = log[log.index(old[-1]) + 1].started
-        journal.replace(resident.name, old, _summaries(resident, old, ended))
+        activity_store.replace(resident.name, old, _summaries(resident, old, ended))
     resident.detailed_from = max(cut, resident.detailed_from)

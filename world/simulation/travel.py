@@ -9,9 +9,9 @@ from kaiverse.world.places import World
 from kaiverse.world.simulation.drives import ENERGY
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import DAY, HOUR, MINUTE, ResidentState
-from kaiverse.world.simulation.routine import lasting
+from kaiverse.world.simulation.routine import end_time
 from kaiverse.world.society import Ties
-from kaiverse.world.wording import fill, phrases, say
+from kaiverse.world.wording import fill, phrases, random_phrase
 
 OVERSTAY = 1.5 * HOUR
 STALE = 4 * DAY
@@ -47,12 +47,15 @@ def destination(
     now, flags, home = population.now, resident.character.flags, resident.character.home
     if not (flags.world_presence and flags.lifeloop) or resident.asleep:
         return None
-    if (shift := resident.shift) and shift.world and now >= resident.called_away:
+    if (shift := resident.shift) and shift.world and now >= resident.leaves_for_shift:
         return shift.world, shift.place_reason
     if now >= resident.evening:
-        return None if resident.world == home else (home, say("places", "bed", random))
+        return None if resident.world == home else (home, random_phrase("places", "bed", random))
     distances = _distances(population)
-    if now < resident.next_move or now > min(resident.evening, resident.called_away) - distances.too_late:
+    if (
+        now < resident.next_move
+        or now > min(resident.evening, resident.leaves_for_shift) - distances.too_late
+    ):
         return None
     if population.levels[resident.index, ENERGY] < 2 * distances.cost:
         return None
@@ -92,9 +95,9 @@ def _outing(
     if best.name == resident.world:
         return None
     if host and best.name == host.world:
-        return best.name, say("places", "company", random, other=host.name)
+        return best.name, random_phrase("places", "company", random, other=host.name)
     if best.name in haunts and urge not in best.draws:
-        return best.name, say("places", "haunt", random)
+        return best.name, random_phrase("places", "haunt", random)
     return best.name, _why(resident, best, urge, now, random)
 
 
@@ -109,12 +112,12 @@ def _absence(resident: ResidentState, world: World, now: float) -> float:
 
 def _why(resident: ResidentState, world: World, urge: Drive, now: float, random: Random) -> str:
     if urge in world.draws:
-        drawn = say("draws", urge, random)
+        drawn = random_phrase("draws", urge, random)
         return f"{drawn}, and {world.appeal}" if world.appeal else drawn
     if world.name not in resident.visited:
-        return say("places", "new", random)
+        return random_phrase("places", "new", random)
     key = "missed" if _absence(resident, world, now) >= 2 * DAY else "change"
-    return say("places", key, random, origin=resident.world)
+    return random_phrase("places", key, random, origin=resident.world)
 
 
 def travel(population: Population, resident: ResidentState, world: str, reason: str, now: float) -> None:
@@ -134,6 +137,6 @@ def travel(population: Population, resident: ResidentState, world: str, reason: 
         population.predictions.note(resident.index, "move", now)
         population.begin(
             resident,
-            NextActivity("move", "Idle", doing, reason, lasting(resident, now, random.randint(3, 7))),
+            NextActivity("move", "Idle", doing, reason, end_time(resident, now, random.randint(3, 7))),
             now,
         )

@@ -6,10 +6,10 @@ A run hides the current activity, and is logged if it is long.
 import threading
 from collections.abc import Collection
 
-from kaiverse.storage.life import Entry, NoteStore
+from kaiverse.storage.life import LogEntry, NoteStore
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
-from kaiverse.world.simulation.routine import stock
+from kaiverse.world.simulation.routine import stock_activity
 from kaiverse.world.wording import phrases
 
 WORTH_LOGGING = MINUTE
@@ -54,9 +54,9 @@ class Work:
         return self._inbox.working_since(name, now) if since is None and self._inbox else since
 
 
-def working(resident: ResidentState, since: float) -> Entry:
+def working(resident: ResidentState, since: float) -> LogEntry:
     activity, reason = phrases("activities")["work"][0], phrases("reasons")["work"][0]
-    return Entry(
+    return LogEntry(
         max(since, resident.entry.started), "work", resident.place("Working"), "Working", activity, reason
     )
 
@@ -71,7 +71,7 @@ def log_work(population: Population, resident: ResidentState, started: float, en
             before.kind, before.status, before.activity, before.reason, resident.until, resident.relief
         )
         if not resident.asleep and (resident.until <= ended or before.kind in ("meeting", "move")):
-            after = stock("pause", "pastime", "Idle", ended + 3 * MINUTE, resident.random(ended))
+            after = stock_activity("pause", "pastime", "Idle", ended + 3 * MINUTE, resident.random(ended))
         resident.next_daydream += ended - work.started
         population.begin(
             resident, NextActivity("work", "Working", work.activity, work.reason, ended), work.started
