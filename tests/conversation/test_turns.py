@@ -85,7 +85,7 @@ def test_a_colleagues_state_is_told_with_no_tool(lived, say):
     assert groq.location in say("Where is Groq?", "WORLD")
     assert coder.location in say("and Kai Coder?", "WORLD")
     assert groq.activity in say("what's Groq doing?", "WORLD")
-    assert say("is Kai Coder asleep?", "WORLD") == "Yes, Kai Coder is asleep."
+    assert say("is Kai Coder asleep?", "WORLD") == f"Kai Coder is asleep in {coder.location}."
 
 
 def test_company_is_whoever_is_in_the_same_world(lived, leo, say):
@@ -107,7 +107,7 @@ def test_a_failure_is_admitted(fresh):
     leo = fresh(tools=[save_note], builtin_tools=False)
     assert not leo.ask("save a note in the notebook saying 'buy milk'", user="ann").run.done
     text = leo.ask("did you save it?", user="ann").text
-    assert text.startswith("No")
+    assert "couldn't do it" in text
     assert "the notebook is full" in text
     assert "milk" not in leo.ask("did you save it?", user="bob").text
 
