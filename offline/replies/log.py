@@ -22,6 +22,8 @@ MAX_TOLD = 3
 def past(question: Question) -> Answer:
     """Tell of the moment or the stretch that the question names, or else of the last few hours."""
     now = question.now
+    if not question.period and "offline" in words(question.text):
+        return event(question)
     period = question.period or Period(now - LATELY, now, "lately")
     if period.start > now:
         return question.say("past.future", time=f"{now:%H:%M}")
@@ -42,7 +44,9 @@ def past(question: Question) -> Answer:
 
 
 def _within(question: Question, period: Period) -> list[Activity]:
-    return [entry for entry in question.log(period.start) if entry.started <= period.end]
+    includes_the_end = period.end in (period.start, question.now)
+    log = question.log(period.start)
+    return [it for it in log if it.started < period.end or (includes_the_end and it.started == period.end)]
 
 
 def _summary(question: Question, period: Period, lived: list[Activity]) -> Answer:
@@ -55,10 +59,12 @@ def _summary(question: Question, period: Period, lived: list[Activity]) -> Answe
         spent[doing] += int((end - start).total_seconds())
         first.setdefault(doing, start)
     longest = sorted((doing for doing, _ in spent.most_common(MAX_TOLD)), key=first.__getitem__)
-    stays = (
-        with_place(listed(activity for activity, _ in stay), place)
-        for place, stay in groupby(longest, itemgetter(1))
-    )
+    stays = []
+    for place, stay in groupby(longest, itemgetter(1)):
+        *earlier, last = (activity for activity, _ in stay)
+        stays.append(
+            f"in {place}, {', then '.join([*earlier, last])}" if earlier else with_place(last, place)
+        )
     key = "past.mostly" if len(spent) > MAX_TOLD else "past.entry"
     return question.say(key, when=period.label, doing=", then ".join(stays), at=first[longest[0]])
 
@@ -66,11 +72,14 @@ def _summary(question: Question, period: Period, lived: list[Activity]) -> Answe
 def _entry(question: Question, entry: Activity, when: str = "", at: datetime | None = None) -> Answer:
     key = "past.offline" if entry.status == "Offline" else "past.day" if entry.kind == "day" else "past.entry"
     when, doing = when or moment_name(entry.started, question.now), with_place(entry.activity, entry.location)
-    return question.say(key, when=when, doing=doing, at=at or entry.started)
+    span = duration((entry.ended or question.now) - entry.started)
+    return question.say(key, when=when, doing=doing, span=span, at=at or entry.started)
 
 
 def event(question: Question) -> Answer:
     """Find what a question such as "how was the concert?" supposes, or say that the log lacks it."""
+    if not question.terms:
+        return past(question)
     period = question.period or Period(question.now - SEARCHED, question.now, "")
     # In "did you enjoy the match?", it is the match that is looked for.
     verbs = {stem(word) for before, word in pairwise(words(question.text)) if before == "you"}
@@ -78,7 +87,7 @@ def event(question: Question) -> Answer:
     for entry in reversed(_within(question, period)):
         if named.intersection(terms(f"{entry.activity} {entry.location} {entry.kind}")):
             return _entry(question, entry)
-    return question.say("past.no_record", when=period.label or "the past week")
+    return question.say("past.no_record")
 
 
 def latest(question: Question, kind: Literal["reading", "dream"]) -> Answer:
@@ -100,9 +109,18 @@ def meetings(question: Question) -> Answer:
     last_talks = context.life.acquaintance.last_meetings(context.name).items()
     talks = [(datetime.fromtimestamp(at, UTC), name) for name, at in last_talks]
     talks = [(at, name) for at, name in talks if not other or name == other.name]
+    logged = [it for it in _within(question, period) if it.kind == "meeting"]
     if other and talks:
-        return question.say("meetings.last", other=other.name, when=moment_name(talks[0][0], now))
-    if logged := [it for it in _within(question, period) if it.kind == "meeting" and not other]:
+        at = talks[0][0]
+        entry = next(
+            (it for it in logged if it.started <= at <= (it.ended or now) and other.name in it.activity), None
+        )
+        return (
+            _entry(question, entry)
+            if entry
+            else question.say("meetings.last", other=other.name, when=moment_name(at, now))
+        )
+    if logged and not other:
         return joined(_entry(question, it) for it in logged[-MAX_TOLD:])
     if met := [name for at, name in talks if period.start <= at <= period.end]:
         return question.say("meetings.some", when=period.label, others=listed(met))

@@ -74,6 +74,13 @@ class Question:
         """The stems of its words, without those of a time or the resident's name."""
         return set(terms(without_times(self.text))) - set(terms(self.context.name))
 
+    @property
+    def has_a_name(self) -> bool:
+        """Whether a capital after its first word marks a name."""
+        return any(
+            word.istitle() for word in self.context.read(self.text).text.split()[1:] if word[1:2].isalpha()
+        )
+
     @cached_property
     def world(self) -> World | None:
         """The world that it names, if any."""

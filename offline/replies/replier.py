@@ -17,7 +17,6 @@ from kaiverse.language.router import Route
 from kaiverse.language.topics import Topic
 from kaiverse.offline.replies import log, present, recall, runs, sheet, society
 from kaiverse.offline.replies.dividing import (
-    FOLLOW_UPS,
     LIKELY_TOPIC,
     POSSIBLE_TOPIC,
     REMARKS,
@@ -77,7 +76,10 @@ ANSWERS: dict[Topic, Source] = {
 }
 """The answer for each topic. A topic with none, or whose answer is None, is left to the sheet."""
 OF_THE_SHEET = ("origin", "personal", "job", "home", "interests", "other")
-NEVER_OF_THE_SHEET = ("activity", "mood", "energy", "awake", "nature", "secret", "colleague", "character")
+NEVER_OF_THE_SHEET = (
+    "activity", "mood", "energy", "awake", "company", "meetings", "before", "after",
+    "nature", "character", "secret", "colleague",
+)  # fmt: skip
 """Any other topic may be about its life story, so a sentence of the sheet that surely answers goes first."""
 WHY: dict[str, Source] = {
     "activity": present.reason,
@@ -204,10 +206,11 @@ def _answer(question: Question, chance: float) -> Answer:
     is_a_remark = question.context.kind(question.text) == "remark" and "?" not in question.text
     if topic in REMARKS and (chance >= LIKELY_TOPIC or is_a_remark):
         return _remark(question, chance)
-    if topic in OF_THE_SHEET or chance < LIKELY_TOPIC:
+    # "How is Biscuit?" reads like a question about its own mood.
+    if topic in OF_THE_SHEET or chance < LIKELY_TOPIC or (topic == "mood" and question.has_a_name):
         found = sheet.find(question)
     else:
-        is_of_its_day = topic in NEVER_OF_THE_SHEET or topic in FOLLOW_UPS or question.period
+        is_of_its_day = topic in NEVER_OF_THE_SHEET or question.period
         found = None if is_of_its_day else sheet.find(question, sheet.ANSWERS_SURELY)
     if found:
         return found
@@ -315,7 +318,7 @@ def _named(question: Question) -> Answer | None:
     known = [it for it in (society.person(question), society.colleague(question)) if it]
     if not known and question.world and question.world.description:
         known = [question.say("place.described", world=question.world.name, text=question.world.description)]
-    return joined(known) if known else None
+    return joined([*known, question.say("unknown.all_known")]) if known else None
 
 
 def _near_passage(question: Question) -> Answer | None:

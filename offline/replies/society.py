@@ -70,7 +70,7 @@ def person(question: Question) -> Answer | None:
 def acquaintances(question: Question) -> Answer | None:
     """Answer "who are your friends?". A name that the resident does not know gets no such list."""
     who = question.context.character
-    if any(word.istitle() for word in question.text.split()[1:]):
+    if question.has_a_name:
         return None
     if who.relationships:
         return joined(Answer(tie_in_words(who, name)) for name in list(who.relationships)[:MAX_NAMED])

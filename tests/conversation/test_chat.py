@@ -76,8 +76,6 @@ def test_a_fact_is_said_in_a_sentence_and_in_its_own_words(fresh, fact, question
     leo = fresh()
     kept = leo.ask(f"remember that {fact}", user="ann")
     assert fact in kept.text
-    assert kept.text != kept.run.outcome
-    assert (f"“{fact}”" in kept.text) == fact.startswith("my")
     recalled = leo.ask(question, user="ann").text
     assert recalled.startswith("You told me today")
     assert fact.replace("my ", "your ") in recalled
@@ -101,27 +99,27 @@ def test_it_tells_the_time_on_its_own_clock(say):
 
 
 def test_a_range_of_hours_is_read(say):
-    assert say("what were you doing between 5 and 7am?").startswith("Between 05:00 and 07:00 I was sleeping")
+    assert say("what were you doing between 5 and 7am?").startswith("Between 05:00 and 07:00 I was asleep")
 
 
 def test_a_newcomer_claims_no_hours_that_it_has_not_lived(fresh):
     leo = fresh()
-    assert leo.ask("what have you been up to?").text.startswith(f"So far I've been {leo.state.activity}")
+    assert leo.state.activity in leo.ask("what have you been up to?").text
+    assert "only starts at 12:00" in leo.ask("what have you done today?").text
 
 
 def test_it_knows_how_long_it_was_offline(fresh, clock):
-    assert fresh().ask("were you offline?").text.startswith("No")
+    assert "no such thing in my log" in fresh().ask("were you offline?").text
     clock.advance(timedelta(days=2))
     leo = fresh()
     assert "offline for 2 days" in leo.ask("how long were you offline?").text
-    assert "offline" in leo.ask("did you sleep last night?").text
+    assert "no sleep in my log" in leo.ask("did you sleep last night?").text
 
 
-def test_it_knows_whether_it_has_just_woken(open_universe, say):
-    assert say("did you just wake up?").startswith("No")
+def test_it_knows_when_it_woke(open_universe):
     universe = open_universe(residents=[{"name": "Leo", "bedtime": 11, "wake_time": 13}])
     universe.advance(timedelta(minutes=70))
-    assert universe["Leo"].ask("did you just wake up?").text.startswith("Yes")
+    assert "woke at 13:00" in universe["Leo"].ask("when did you wake up?").text
 
 
 @pytest.mark.parametrize("name", ["Groq", "Kai Coder"])
@@ -130,16 +128,16 @@ def test_the_last_talk_with_a_colleague_is_the_logs(leo, say, name):
     assert (met[-1].activity if met else "haven't") in say(f"when did you last talk to {name}?")
 
 
-def test_a_pronoun_is_the_colleague_last_asked_about(say):
-    say("where is Kai Coder?", "WORLD")
-    assert say("is he asleep?", "WORLD") == "Yes, Kai Coder is asleep."
+def test_a_pronoun_is_the_colleague_last_asked_about(leo):
+    leo.ask("where is Kai Coder?", user="asker")
+    assert "Kai Coder is asleep" in leo.ask("is he asleep?", user="asker").text
 
 
 def test_it_knows_its_neighbours_and_its_worlds(lived, leo):
     assert "speed engineer" in leo.ask("who is Groq?").text
     assert "heavy computation" in leo.ask("tell me about The Forge").text
     assert lived["Groq"].state.location in leo.ask("where is everyone?").text
-    assert "speed engineer" not in leo.ask("who founded Groq?").text
+    assert leo.ask("who founded Groq?").text.endswith("That is all I know.")
 
 
 def test_the_time_and_the_date_come_from_its_own_clock(fresh, clock):

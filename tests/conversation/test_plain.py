@@ -67,7 +67,7 @@ def test_a_document_answers(tell):
 
 
 @pytest.mark.parametrize(
-    "question", ["who do you owe money to?", "can you read?", "what is my terrier called?"]
+    "question", ["who do you owe money to?", "can you juggle?", "what is my terrier called?"]
 )
 def test_no_other_question_is_answered(tell, question):
     text = tell(question)

@@ -42,9 +42,9 @@ def shop(tmp_path_factory):
 
 
 @pytest.mark.parametrize("message", TO_A_SHOP)
-def test_a_question_is_world_only_for_a_resident_that_can_answer_it(shop, leo, message):
+def test_a_question_about_its_address_goes_first_to_its_documents(shop, leo, message):
     assert shop.route(message).label == shop.ask(message, user=message).route == "WORLD"
-    assert leo.route(message).label == leo.ask(message, user=message).route == "SELF"
+    assert leo.state.location in leo.ask(message, user=message).text
 
 
 def test_a_message_that_opens_with_a_tools_name_is_for_that_tool(open_universe):
