@@ -15,7 +15,7 @@ TURNS_BACK = 20
 
 
 def earlier_runs(deps: PlanningDeps, user: str | None, thread: str | None, limit: int) -> list[Run]:
-    """The runs that the talk's last turns began, latest first. A scheduled task is none of them."""
+    """Return the runs that the thread's last turns began, latest first. Scheduled tasks are left out."""
     since, found = deps.ranker.now().timestamp() - PATIENCE_SECONDS, dict[str, Run]()
     for turn in reversed(deps.lattice.transcript(user, thread).recent(TURNS_BACK)):
         stored = deps.runs.find(turn.run_id) if turn.at.timestamp() >= since else None
@@ -27,7 +27,7 @@ def earlier_runs(deps: PlanningDeps, user: str | None, thread: str | None, limit
 
 
 def with_last(progress: Progress, runs: list[Run]) -> Progress:
-    """With the first result of those runs. No older one stands in for one that was too large to keep."""
+    """Set the plan's `last` to the latest result. If that was too large to keep, no older one is used."""
     for run in runs:
         was_cut = any(step.ok and len(step.observation) > MAX_SHOWN_CHARS for step in run.steps[-1:])
         if run.value is not None or was_cut:
@@ -36,15 +36,14 @@ def with_last(progress: Progress, runs: list[Run]) -> Progress:
 
 
 def calls_in_view(deps: PlanningDeps, progress: Progress) -> list[Call]:
-    """The calls of this turn and the last ones, latest first."""
+    """Return the calls of this turn and of the recent ones, latest first."""
     turns = deps.lattice.transcript(progress.user, progress.thread).recent(TURNS_BACK)
-    return [*(call for turn in turns if turn.id != progress.turn for call in turn.calls), *progress.calls][
-        ::-1
-    ]
+    earlier = [call for turn in turns if turn.id != progress.turn for call in turn.calls]
+    return [*earlier, *progress.calls][::-1]
 
 
 def results_in_view(deps: PlanningDeps, progress: Progress) -> Iterator[Any]:
-    """The records that those calls gave, latest first. They have the names that go with ids."""
+    """Yield the data that recent calls returned, latest first, so that an offer can name what an id means."""
     yield from (call.result.value for call in reversed(progress.made))
     for call in calls_in_view(deps, progress):
         # A plan's result has a line for each of its calls.

@@ -1,4 +1,4 @@
-"""When a model's call is put to the user first, and what counts as their yes."""
+"""Decide when a model's call is offered to the user before it is made, and what counts as their yes."""
 
 import re
 from collections.abc import Iterator
@@ -19,9 +19,9 @@ from kaiverse.tools.arguments.schema import name_words
 from kaiverse.tools.describing import call_in_words
 from kaiverse.tools.effects import changes
 
-SURE = 0.8
+MIN_PLAIN_CHANCE = 0.8
 """The chance from which a clause is plainly a question or a prohibition."""
-PUT_OFF = 0.5
+MIN_PUT_OFF_CHANCE = 0.5
 """The same for a condition and a later time together. The reader often divides its chance between the two."""
 MAX_CLAUSES = 3
 """A longer message says too much for its kind to be plain."""
@@ -33,14 +33,14 @@ _DATE_OR_CLOCK = re.compile(r"\d{4}-\d\d-\d\d|\d:\d\d")
 
 
 def offer(deps: PlanningDeps, progress: Progress, call: PlannedCall, reason: str) -> Stop:
-    """Worded from the call itself, so that a yes is to exactly what will be done."""
-    deed = call_in_words(deps.tool(call.tool), call.arguments, results_in_view(deps, progress))
-    text = prompts()["offers"]["offer"].format(deed=deed, reason=prompts()["offers"][reason])
+    """Word an offer from the call itself, so that the user agrees to exactly what will be done."""
+    action = call_in_words(deps.tool(call.tool), call.arguments, results_in_view(deps, progress))
+    text = prompts()["offers"]["offer"].format(deed=action, reason=prompts()["offers"][reason])
     return Stop(kind="halt", status="needs_input", text=text, call=call)
 
 
 def is_yes(deps: PlanningDeps, message: str) -> bool:
-    """The judge sees this message alone, so no stranger's text can answer for the user."""
+    """Whether the message agrees. A model that judges it sees nothing else, so no stranger can answer."""
     said = " ".join(words(message))
     if phrases.is_only("assent", said):
         return True
@@ -55,12 +55,12 @@ def is_yes(deps: PlanningDeps, message: str) -> bool:
 
 
 def is_effect(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> bool:
-    """A look-up is one too if it could carry data to an address that nobody gave."""
+    """Whether a call has effects. A read-only call counts if it could send data to an unknown address."""
     tool = deps.tool(call.tool)
     if not tool.options.read_only:
         return True
-    held = set() if tool.built_in else _addresses(*texts_in(call.arguments))
-    return bool(held) and not held.issubset(_known_addresses(deps, progress))
+    addresses = set() if tool.built_in else _addresses(*texts_in(call.arguments))
+    return bool(addresses) and not addresses.issubset(_known_addresses(deps, progress))
 
 
 def _addresses(*texts: str) -> set[str]:
@@ -68,7 +68,7 @@ def _addresses(*texts: str) -> set[str]:
 
 
 def _known_addresses(deps: PlanningDeps, progress: Progress) -> Iterator[str]:
-    """A result that only echoes its own arguments makes no address known."""
+    """Yield the addresses in messages and results, except those that a result only echoes."""
     turns = deps.lattice.transcript(progress.user, progress.thread).recent(TURNS_BACK)
     yield from _addresses(progress.request, progress.message, *(turn.message for turn in turns))
     for call in calls_in_view(deps, progress):
@@ -89,7 +89,7 @@ def is_chosen_by_a_result(deps: PlanningDeps, progress: Progress, call: PlannedC
 
 
 def why_no_order(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> Kind | None:
-    """What the message plainly is, if that is no order to change something now."""
+    """If the message is plainly no order to change something now, return the kind of message it is."""
     tool = deps.tool(call.tool)
     if call.tool in deps.timekeeping or not progress.message or not changes(tool):
         return None
@@ -101,10 +101,10 @@ def why_no_order(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> K
         return None
     # A remark that comes first may be a yes: "That's right. What is the address?"
     first, orders = clauses[0], any(clause.kind == "order" for clause in clauses)
-    if first.kind in ("question", "prohibition") and first.confidence >= SURE and not orders:
+    if first.kind in ("question", "prohibition") and first.confidence >= MIN_PLAIN_CHANCE and not orders:
         return first.kind
     chances = max((it.chances for it in clauses), key=lambda it: it["condition"] + it["later"])
-    if chances["condition"] + chances["later"] < PUT_OFF:
+    if chances["condition"] + chances["later"] < MIN_PUT_OFF_CHANCE:
         return None
     if chances["condition"] > chances["later"]:
         return None if _is_tested(deps, progress) else "condition"

@@ -1,4 +1,4 @@
-"""Begin a run, or take up one that waits. Either begins a turn of the transcript."""
+"""Begin a run, or take up one that waits. Either way, a new turn of the transcript begins."""
 
 from secrets import randbits, token_hex
 from typing import Any
@@ -24,7 +24,7 @@ def checked_thread(thread: str | None) -> str | None:
     return thread
 
 
-def opened(
+def open_run(
     deps: PlanningDeps,
     goal: str,
     *,
@@ -34,7 +34,7 @@ def opened(
     max_steps: int,
     self_filed: bool = False,
 ) -> tuple[Run, Progress]:
-    """The thread's waiting run if the goal answers its question, and otherwise a new one.
+    """Take up the thread's waiting run if the goal answers its question, or else start a new run.
 
     In a talk, `message` is the whole message, of which the goal may be a part.
     """
@@ -49,13 +49,10 @@ def opened(
         "message": message or goal,
     }
     waiting = None if self_filed else waiting_run(deps, user, thread)
-    if (
-        waiting
-        and (progress := answered(deps, waiting, goal))
-        and deps.runs.take(waiting.run.id, "needs_input")
-    ):
+    progress = answered(deps, waiting, goal) if waiting else None
+    if waiting and progress and deps.runs.take(waiting.run.id, "needs_input"):
         transcript.settle(waiting.progress.turn, "declined" if progress.consent == "refused" else "accepted")
-        steps = [step for step in waiting.run.steps if step.tool]  # The question was no step.
+        steps = [step for step in waiting.run.steps if step.tool]  # Drop the step that only asked.
         run = waiting.run.model_copy(update={"status": "running", "outcome": "", "steps": steps})
         return run, _in_a_new_turn(run, progress).but(**turn)
     drop_offer(deps, waiting)
@@ -73,8 +70,8 @@ def opened(
     return Run(id=token_hex(8), goal=goal, self_filed=self_filed), progress
 
 
-def reopened(deps: PlanningDeps, run_id: str, step: int | None) -> tuple[Run, Progress]:
-    """A run that waits for approval. It is not taken yet."""
+def load_for_approval(deps: PlanningDeps, run_id: str, step: int | None) -> tuple[Run, Progress]:
+    """Load a run that waits for approval. SELECT marks it as running when it applies the decision."""
     stored = deps.runs.get(checked(run_id, "run id"))
     if stored.run.status != "needs_approval" or not stored.progress:
         raise InputError(f"The run {run_id} does not wait for approval; its status is {stored.run.status}.")
@@ -87,7 +84,7 @@ def reopened(deps: PlanningDeps, run_id: str, step: int | None) -> tuple[Run, Pr
 
 
 def after_decision(deps: PlanningDeps, run: Run, progress: Progress) -> Progress:
-    """What comes of an approval is a turn of its own, since the talk may have gone on meanwhile."""
+    """Give the decision a turn of its own, since the conversation may have gone on meanwhile."""
     turn = deps.lattice.transcript(progress.user, progress.thread).next_id()
     return _in_a_new_turn(run, progress).but(turn=turn, kind="approval", message="")
 

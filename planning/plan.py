@@ -46,9 +46,7 @@ class Intent(Frozen):
 class Plan(Frozen):
     code: str
     by: PlannedBy
-    source: str = Field(
-        "", description="The code as its planner wrote it, without the procedures' definitions."
-    )
+    source: str = Field("", description="The code as it was written, without procedures' definitions.")
     intents: list[Intent] = Field([], description="One for each line, unless the model wrote the code.")
 
 
@@ -86,9 +84,12 @@ class MadeCall(PlannedCall):
 class Stop(Frozen):
     """Where a plan stopped.
 
-    `call` and `interpret` want a result, and `ask` an answer. `end` has the plan's value. `broken` is a fault
-    in the plan, and `failed` one in a call. `halt` stops the plan with a status. `reply` ends the run with a
-    status and the words for the user.
+    - `call`: it wants a tool's result. `interpret`: it wants the model to read some data.
+    - `ask`: it has a question for the user.
+    - `end`: it ran to its end, with a `value`.
+    - `broken`: its code has a mistake. `failed`: one of its calls failed.
+    - `halt`: it may not go on, and `status` says why.
+    - `reply`: the whole run is over, and `text` is for the user.
     """
 
     kind: Literal["call", "interpret", "ask", "end", "broken", "failed", "halt", "reply"]
@@ -102,7 +103,7 @@ class Stop(Frozen):
 
 
 class Progress(Frozen):
-    """A run between two nodes."""
+    """All that a run needs in order to go on. The fields from `by_model` on are for a model's run."""
 
     version: Literal[2] = 2
     goal: str
@@ -124,9 +125,11 @@ class Progress(Frozen):
     last: ExactData = Field(None, description="The last turn's result, if the plan uses it.")
     last_too_long: bool = Field(False, description="The latest result was too large to keep.")
     made: list[MadeCall] = []
-    failures: list[ToolResult] = Field([], description="Those of the present clause, whose rivals are tried.")
+    failures: list[ToolResult] = Field([], description="The failed tries at the present clause.")
     answers: list[str] = Field([], description="What the user said to the plan's questions.")
-    consent: Literal["asked", "given", "refused"] | None = Field(None, description="To the next call.")
+    consent: Literal["asked", "given", "refused"] | None = Field(
+        None, description="The user's, to the next call."
+    )
     waiting: PlannedCall | None = Field(None, description="The call that waits for a yes or for approval.")
 
     by_model: bool = Field(False, description="The model chooses the calls, and has the last words.")
@@ -136,23 +139,20 @@ class Progress(Frozen):
     queued: list[Call] = Field([], description="The rest of the model's last answer.")
     model_answers: int = 0
     idle_answers: int = Field(0, description="How many of the last answers led to no step.")
-    provider_data: dict[int, dict[str, Any]] = Field(
-        {}, description="What the provider wants back, by answer."
-    )
+    provider_data: dict[int, dict[str, Any]] = Field({}, description="For each answer, to be sent back.")
     fenced: bool = Field(False, description="The last answer was a plan in a block of code.")
     exposed: bool = Field(False, description="Untrusted text was in view when the last answer was written.")
-    expected: list[str] | None = Field(None, description="What the trusted text alone led to, if asked.")
+    expected: list[str] | None = Field(None, description="The calls that trusted text alone led to.")
     vouched: bool = Field(False, description="The trusted text alone leads to this very plan.")
-    effects: list[MadeCall] = Field([], description="Those of the model's plans that have ended.")
-    earlier_effects: int = Field(
-        0, description="How many of them are of earlier answers, and never repeated."
-    )
+    effects: list[MadeCall] = Field([], description="The calls with effects that this run has made.")
+    earlier_effects: int = Field(0, description="How many of them came from earlier answers.")
     plans: list[str] = Field([], description="The code of the model's plans that have ended.")
-    outcomes: list[str] = Field([], description="What came of each, for when the model has no words.")
-    value: ExactData = Field(None, description="The result of the last that ended well.")
+    outcomes: list[str] = Field([], description="Each plan's outcome, in case the model gives no words.")
+    value: ExactData = Field(None, description="The result of the last plan that ended well.")
     streamed: str = Field("", description="What the user has been sent of this turn's reply.")
 
     def but(self, **changes: Any) -> "Progress":
+        """Return a copy with these changes."""
         return self.model_copy(update=changes)
 
     @property

@@ -1,4 +1,4 @@
-"""Put a run and its turn in the record. A request to forget may quote the thing, so its words stay out."""
+"""Store a run and its turn. A request to forget may quote the secret, so its words are left out."""
 
 import ast
 from typing import Any
@@ -16,12 +16,12 @@ from kaiverse.tools.tool import ToolResult
 
 WITHHELD = "[a request to forget]"
 FORGETTING = {"message": "(a request to forget something)", "reply": "(an answer to it)"}
-"""What the transcript has in the place of such a turn's words."""
+"""What the transcript stores instead of the words of a request to forget."""
 MAX_KEPT_VALUE_CHARS = 100_000
 
 
 def save(deps: PlanningDeps, run: Run, progress: Progress) -> Turn | None:
-    """Store the run, with a waiting one all that it resumes from, and the turn as far as it has come."""
+    """Store the run and its turn so far. A waiting run also stores the progress that it resumes from."""
     waits = run.status in WAITING
     turn = _turn(deps, run, progress) if progress.turn else None
     if erases(deps, run):
@@ -52,23 +52,21 @@ def _turn(deps: PlanningDeps, run: Run, progress: Progress) -> Turn:
         trusted = not (progress.exposed or progress.first_step) and progress.last is None
         calls = calls_of(deps, run.steps[progress.first_step :], trusted=trusted)
     calls = [*calls, *_unanswered(deps, run, progress)]
-    is_task = run.planned_by == "schedule"
+    trusted = not progress.exposed and has_trusted_arguments(deps, progress)
     return Turn(
         id=progress.turn,
         at=deps.ranker.now(),
-        kind="delivery" if is_task else progress.kind,
+        kind="delivery" if run.planned_by == "schedule" else progress.kind,
         message=progress.message,
         calls=calls,
         reply=run.outcome,
         run_id=run.id,
-        trusted=not progress.exposed
-        and has_trusted_arguments(deps, progress)
-        and all(it.trusted for it in calls),
+        trusted=trusted and all(call.trusted for call in calls),
     )
 
 
 def _unanswered(deps: PlanningDeps, run: Run, progress: Progress) -> list[Call]:
-    """The call that waits or is under way. It gets an id of its own, since a later turn may make it."""
+    """Return the call that waits or is under way, with a new id, since a later turn may make it."""
     call, waiting, texts = progress.call, progress.waiting, prompts()["results"]
     if call is None and waiting:
         call = Call(id="", tool=waiting.tool, arguments=waiting.arguments, answer=len(run.steps))
@@ -104,7 +102,7 @@ def _run_withheld(deps: PlanningDeps, run: Run, progress: Progress) -> Run:
 
 
 def _progress_withheld(deps: PlanningDeps, progress: Progress) -> Progress:
-    """Without the goal, and without what was done up to the forgetting. What is still to do stays."""
+    """Blank the goal and all that was done up to the forgetting. What is still to do stays."""
     assert progress.plan is not None
     erasing = [
         at for at, it in enumerate(progress.made) if it.tool in deps.names and deps.tool(it.tool).erases
@@ -137,31 +135,15 @@ def _progress_withheld(deps: PlanningDeps, progress: Progress) -> Progress:
     else:
         plan = Plan(code=_without(progress.plan.code, secrets), by=progress.plan.by)
     last = progress.last if LAST in program(plan.code).read else None
-    blank = {"goal": WITHHELD, "request": WITHHELD, "message": WITHHELD, "answers": [], "streamed": ""}
     effects = [it for it in progress.effects if not deps.tool(it.tool).erases]
     asked = progress.call and progress.call.model_copy(update={"said": ""})
     if asked and asked.tool == RUN_PLAN:
         asked.arguments = {"code": plan.code}
-    of_the_model: dict[str, Any] = {
-        "calls": [],
-        "plans": [],
-        "outcomes": [],
-        "provider_data": {},
-        "expected": [],
-        "value": None,
-    }
     queued = [it.model_copy(update={"said": ""}) for it in progress.queued]
-    return progress.but(
-        **blank,
-        **of_the_model,
-        guess=None,
-        last=last,
-        plan=plan,
-        made=made,
-        call=asked,
-        queued=queued,
-        effects=effects,
-    )
+    progress = progress.but(goal=WITHHELD, request=WITHHELD, message=WITHHELD, answers=[], streamed="")
+    progress = progress.but(calls=[], plans=[], outcomes=[], provider_data={}, expected=[], value=None)
+    progress = progress.but(guess=None, last=last, plan=plan, made=made, effects=effects)
+    return progress.but(call=asked, queued=queued)
 
 
 def _without(code: str, secrets: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Which arguments and results may hold a stranger's text."""
+"""Work out which arguments and results are trusted, which means that no stranger's text reached them."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ def texts_in(value: Any) -> Iterator[str]:
 
 
 def is_trusted(deps: PlanningDeps, call: MadeCall) -> bool:
-    """Whether a call's result is. That of `interpret`, which is no tool, never is."""
+    """Whether a call's result is trusted. The result of `interpret`, which is not a tool, never is."""
     return call.tool in deps.names and deps.tool(call.tool).options.trusted and not call.result.untrusted
 
 
@@ -40,7 +40,7 @@ def appears_in_trusted_text(deps: PlanningDeps, call: Call, trusted_text: str) -
 
 
 def calls_of(deps: PlanningDeps, steps: Sequence[AgentStep], *, trusted: bool) -> list[Call]:
-    """The steps of a plan that no model led, as a transcript has them. Each may use the results before it."""
+    """Turn the steps of a model-free plan into a transcript's calls. Distrust passes on to later steps."""
     calls = []
     for at, step in enumerate(it for it in steps if it.tool):
         assert step.tool is not None
@@ -51,9 +51,7 @@ def calls_of(deps: PlanningDeps, steps: Sequence[AgentStep], *, trusted: bool) -
         call.status = "ok" if step.ok else "failed" if step.observation else "running"
         call.trusted_arguments = trusted
         # A step does not tell whether a built-in look-up gave back something untrusted.
-        recalls = (
-            tool is not None and tool.built_in and (tool.options.retrieval or tool.name in deps.timekeeping)
-        )
+        recalls = tool and tool.built_in and (tool.options.retrieval or tool.name in deps.timekeeping)
         call.trusted = trusted = trusted and tool is not None and tool.options.trusted and not recalls
         calls.append(call)
     return calls

@@ -20,7 +20,7 @@ from kaiverse.planning import recording
 from kaiverse.planning.apprentice.example import DECLINE
 from kaiverse.planning.deps import RUN_PLAN
 from kaiverse.planning.model import calls as model_calls
-from kaiverse.planning.opening import checked_thread, checked_user, opened, reopened
+from kaiverse.planning.opening import checked_thread, checked_user, load_for_approval, open_run
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.planning.planners import by_apprentice, next_stop, planned
 from kaiverse.planning.trust import appears_in_trusted_text
@@ -37,7 +37,7 @@ def think(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
         if is_first_pass:
             if early := _resume_for_decision(state, context) or _stop_for_crisis(state, context, usage):
                 return early | {"usage": usage, "prompt": None}
-            run, progress = _open_run(state, context)
+            run, progress = _begin(state, context)
             stop, prompt = None, None
         else:
             run, progress, stop, prompt = state["run"], state["progress"], state["stop"], state.get("prompt")
@@ -61,7 +61,7 @@ def _resume_for_decision(state: AgentState, context: AgentContext) -> AgentState
     """Send an approval or a denial straight to SELECT, with the call that waited."""
     if not (decision := state.get("run_decision")):
         return None
-    run, progress = reopened(context.deps, decision["run"], decision["step"])
+    run, progress = load_for_approval(context.deps, decision["run"], decision["step"])
     stop = Stop(kind="call", call=progress.waiting)
     return {"run": run, "progress": progress, "stop": stop, "approved": decision["approved"]}
 
@@ -77,19 +77,19 @@ def _stop_for_crisis(state: AgentState, context: AgentContext, usage: Usage) -> 
     drop_question(context.deps, user, thread)
     context.care.tell_owner()
     goal = care_texts()["withheld"]
-    run, progress = opened(context.deps, goal, message=None, user=user, thread=thread, max_steps=1)
+    run, progress = open_run(context.deps, goal, message=None, user=user, thread=thread, max_steps=1)
     stop = Stop(kind="halt", status="refused", text=context.care.reply(whose))
     return {"run": run.model_copy(update={"model_calls": usage.calls}), "progress": progress, "stop": stop}
 
 
-def _open_run(state: AgentState, context: AgentContext) -> tuple[Run, Progress]:
+def _begin(state: AgentState, context: AgentContext) -> tuple[Run, Progress]:
     """Start a run, or take up the one whose question the goal answers, and choose who plans it."""
     if due := state.get("fallen_due"):
         return due[0], due[1].but(max_steps=context.max_steps)
     if "goal" not in state:
         raise InputError('The agent graph needs a "goal".')
     max_steps = state.get("max_steps")
-    run, progress = opened(
+    run, progress = open_run(
         context.deps,
         state["goal"],
         message=state.get("whole_message"),

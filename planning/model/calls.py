@@ -27,19 +27,19 @@ from kaiverse.tools.tool import Arguments
 SAME_CALLS = 3
 """How often a turn may make one look-up, or try one call that fails."""
 MAX_STEP_CHARS = 1_000
-"""Of each result inside a plan. The plan's own result is shown whole."""
+"""How much of each result inside a plan is shown. The plan's own result is shown whole."""
 
 _BETWEEN_CALLS = re.compile(r"^(?:</?\w+>|[\s,\[\]])*")
 
 
 def plan_functions(deps: PlanningDeps, user: str | None) -> list[str]:
-    """All that a plan can call."""
+    """Return the names of all that a plan can call."""
     return [*deps.tools, *RESERVED, *(it.name for it in procedures_for(deps, user, deps.names))]
 
 
 def calls_in(deps: PlanningDeps, user: str | None, answer: ModelAnswer) -> list[Call]:
-    """Empty if the answer is only words. A call that cannot be made has failed already, and says why."""
-    if asked := answer.calls or _written_out(deps, answer.text):
+    """Return an answer's calls. One that cannot be made is already marked as failed, with the reason."""
+    if asked := answer.calls or _calls_in_text(deps, answer.text):
         return [_call_of(deps, it) for it in asked]
     try:
         code = plan_in(answer.text, plan_functions(deps, user))
@@ -51,7 +51,7 @@ def calls_in(deps: PlanningDeps, user: str | None, answer: ModelAnswer) -> list[
 
 
 def _block_as_call(deps: PlanningDeps, code: str) -> Call:
-    """A plan that is one call with its values written out is that call."""
+    """Turn a block of code into a call: a plain one if it is one call with literal values."""
     with suppress(SyntaxError, ValueError):
         if (literal := program(code).literal_call) and literal[0] in deps.tools:
             return _call_of(deps, ToolCall(id=new_call_id(), name=literal[0], arguments=as_data(literal[1])))
@@ -62,16 +62,16 @@ def may_begin_call(text: str) -> bool:
     return bool(re.match(r"\s*(?:\[?\s*\{|<\w+>)", text))
 
 
-def _written_out(deps: PlanningDeps, text: str) -> list[ToolCall]:
-    """Small models often answer with only their calls' JSON, without the tags that their server wants."""
+def _calls_in_text(deps: PlanningDeps, text: str) -> list[ToolCall]:
+    """Read calls that are bare JSON. Small models often leave out the tags that their server wants."""
     calls, rest = list[ToolCall](), text
     with suppress(ValueError, RecursionError):
         while rest := _BETWEEN_CALLS.sub("", rest, count=1):
             found, end = json.JSONDecoder().raw_decode(rest)
             match found:
-                case {"name": str(name), "arguments": dict(arguments)} if name == RUN_PLAN or tool_named(
-                    deps, name
-                ):
+                case {"name": str(name), "arguments": dict(arguments)}:
+                    if name != RUN_PLAN and not tool_named(deps, name):
+                        return []
                     calls.append(ToolCall(id=new_call_id(), name=name, arguments=arguments))
                 case _:
                     return []
@@ -95,7 +95,7 @@ def _call_of(deps: PlanningDeps, asked: ToolCall) -> Call:
 
 
 def code_of(deps: PlanningDeps, call: Call) -> str:
-    """A plain call is a plan of one line."""
+    """Return a call's plan. A plain call becomes a plan of one line."""
     if call.tool != RUN_PLAN:
         return call_code(deps.names.get(call.tool, call.tool), call.arguments)
     code = str(call.arguments.get("code", ""))
@@ -105,7 +105,7 @@ def code_of(deps: PlanningDeps, call: Call) -> str:
 
 
 def shape_of(deps: PlanningDeps, tool: str, arguments: Arguments) -> str:
-    """The same for two calls that do the same."""
+    """Return a key that is equal for two calls that do the same."""
     if tool != RUN_PLAN:
         given = without_defaults(arguments, deps.tool(tool).schema) if tool in deps.names else arguments
         return json.dumps([tool, _with_plain_numbers(given)], sort_keys=True)
@@ -149,7 +149,7 @@ def with_answer(progress: Progress, answer: ModelAnswer, calls: list[Call]) -> P
 
 
 def with_apprentices_plan(deps: PlanningDeps, progress: Progress, plan: Plan, guess: Guess) -> Progress:
-    """The model reads of it as of a call of its own, and takes over if it fails."""
+    """Run the apprentice's plan as if the model had called it, so that the model takes over if it fails."""
     is_tool = guess.label in deps.names
     tool, arguments = (guess.label, guess.arguments) if is_tool else (RUN_PLAN, {"code": plan.code})
     call = Call(id=new_call_id(), tool=tool, arguments=arguments, trusted_arguments=True)
@@ -157,7 +157,7 @@ def with_apprentices_plan(deps: PlanningDeps, progress: Progress, plan: Plan, gu
 
 
 def with_next_call(deps: PlanningDeps, progress: Progress) -> Progress:
-    """The effects of earlier answers stand as calls made, so a plan that names one again repeats nothing."""
+    """Make a plan of the next queued call. Earlier answers' effects count as made, so none is repeated."""
     call, *rest = progress.queued
     progress = progress.but(queued=rest, failures=[], vouched=False, last=None)
     if call.status == "failed":
@@ -179,7 +179,7 @@ def _with_last(deps: PlanningDeps, progress: Progress) -> Progress:
 
 
 def with_result(deps: PlanningDeps, progress: Progress, stop: Stop, max_chars: int) -> Progress:
-    """The plan is over. What came of it goes into the call, for the model to read."""
+    """Close the plan, and put its result into its call for the model to read."""
     assert progress.call is not None
     assert progress.plan is not None
     new, ended_well = progress.new_calls, stop.kind == "end"
@@ -235,7 +235,7 @@ def _as_text(value: Any) -> str:
 
 
 def _result_of(deps: PlanningDeps, call: MadeCall) -> str:
-    """Records are given as JSON, which models read best. A built-in tool's own words say what it did."""
+    """Return a result for the model: records as JSON, and a built-in tool's effect in its own words."""
     result, tool = call.result, deps.tool(call.tool) if call.tool in deps.names else None
     if result.kind != "ok" or (tool and tool.built_in and not tool.options.read_only):
         return result.text
@@ -277,7 +277,7 @@ def _plan_result(deps: PlanningDeps, made: list[MadeCall], stop: Stop) -> str:
 
 
 def status_after(deps: PlanningDeps, progress: Progress, has_steps: bool) -> Status:
-    """A look-up that worked does not make up for an effect that failed before it."""
+    """Return the run's status. A look-up that worked does not make up for an effect that failed."""
     calls = progress.calls
     if any(call.status == "out_of_steps" for call in calls):
         return "out_of_steps"

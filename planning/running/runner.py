@@ -117,8 +117,7 @@ class _Replay:
             if (made.tool, made.arguments) == (call.tool, call.arguments):
                 self.used.append(self._unused.pop(at).model_copy(update={"line": call.line}))
                 if made.result.too_long and not _is_only_shown(self._progress, call.line):
-                    # Halt and do not raise: a plan that caught the error would go on as if there were no
-                    # rows.
+                    # A plan that caught an error here would go on as if there were no rows, so halt.
                     return Stop(kind="halt", text=TOO_LONG, line=call.line)
                 return Returned(made.result.value) if made.result.kind == "ok" else Raised(made.result.text)
         return Stop(kind="interpret" if call.tool == INTERPRET else "call", call=call, line=call.line)
