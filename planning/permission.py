@@ -8,7 +8,7 @@ from typing import Literal
 from kaiverse.base.data import storable
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import results_in_view
-from kaiverse.planning.jobs.checks import fault_in
+from kaiverse.planning.jobs.tools import fault_in
 from kaiverse.planning.plan import PlannedCall, Progress, Stop
 from kaiverse.tools.arguments.model_calls import argument_faults
 from kaiverse.tools.describing import approval_request, call_in_words

@@ -49,7 +49,7 @@ _GRAMMAR = {
         r"|(?P<adverb>everyday|hourly|daily|nightly|weekly|fortnightly|monthly|yearly|annually))"
     ),
     "delay": (
-        rf"(?:(?:in|after) (?:about )?{_LENGTHS}(?:'?s? time| from now)?"
+        rf"(?:(?:in|after) (?:about )?{_LENGTHS}(?:['’]?s? time| from now)?"
         rf"|{_LENGTHS} (?:from now|(?P<ago>ago|back|earlier)))"
     ),
     "recent": rf"(?:(?:the last|(?:the )?past) (?:{_LENGTHS}|{_UNIT})|last (?:{_LENGTHS}|hour))",
@@ -57,11 +57,11 @@ _GRAMMAR = {
     "day": rf"(?P<start>(?:starting|from) )?(?:on )?(?P<day>{_DAY})(?: of(?= (?:every|each) month))?",
     "clock": (
         rf"(?:(?:at |@ ?|around )|(?=noon|midday|midnight|\d\d?:\d\d"
-        rf"|(?:\d\d?(?:\.\d\d)?|{_HOURS}) ?(?:{_MERIDIEM}|o'?clock)))"
+        rf"|(?:\d\d?(?:\.\d\d)?|{_HOURS}) ?(?:{_MERIDIEM}|o['’]?clock)))"
         r"(?:(?P<named>(?:12 )?(?:noon|midday|midnight))|(?:(?P<past>half past|(?:a )?quarter (?:past|to)) )?"
         rf"(?P<hour>[01]?\d|2[0-3]|{_HOURS})(?:[:.](?P<minute>[0-5]\d)(?::00)?"
         r"| (?P<spelt>fifteen|thirty|forty[ -]five))?"
-        rf"(?P<sharp> ?o'?clock)?(?: ?(?P<meridiem>{_MERIDIEM}))?)"
+        rf"(?P<sharp> ?o['’]?clock)?(?: ?(?P<meridiem>{_MERIDIEM}))?)"
     ),
     "part": (
         rf"(?:(?P<today>this |to(?=night))|(?P<last>(?:last |over)(?=night))|in the |at )?(?P<part>{_PART})"
@@ -69,10 +69,10 @@ _GRAMMAR = {
     "end": rf"(?:for (?:the next )?{_LENGTHS}|(?:until|till) (?P<day>{_DAY}))",
     "zone": (
         r"(?:in )?\(?(?P<zone>(?:UTC|GMT)(?: ?[+-]\d\d?(?::?[0-5]\d)?)?|[CEMPB][SD]T|CES?T|[A-Z]+/[A-Z_/]+"
-        r"|(?:(?:new|los|hong) )?[A-Z]+(?= time))(?: time)?\)?"
+        r"|(?<=:\d\d)(?:Z|\+\d\d:\d\d)|(?:(?:new|los|hong) )?[A-Z]+(?= time))(?: time)?\)?"
     ),
 }
-_WORD_END = r"(?:(?<=\dT)|(?![\w/%°-]|'(?!s\b)|[.:]\w)|(?<= )(?=\w))"
+_WORD_END = r"(?:(?<=\dT)|(?![\w/%°-]|['’](?!s\b)|[.:]\w)|(?<=:\d\d)(?=Z\b)|(?<= )(?=\w))"
 _WORD_START = re.compile(r"(?<![\w/.:$£€-])[\w@]")
 _GAP = re.compile(r"[ ,]*")
 _AMOUNTS = {"half": 0.5, "quarter": 0.25, "couple": 2, "few": 3, "other": 2, "a": 1, "an": 1}
@@ -139,14 +139,14 @@ def _patterns() -> dict[str, re.Pattern[str]]:
 
 def time_at(text: str, start: int = 0) -> TimePhrase | None:
     """Return the longest time phrase that begins exactly at this place in the text."""
-    plain, end = text.replace("’", "'"), start
+    end = start
     pieces: dict[str, re.Match[str]] = {}
     while True:
-        at = end + len(_GAP.findall(plain[end : end + 4])[0]) if pieces else start
+        at = end + len(_GAP.findall(text[end : end + 4])[0]) if pieces else start
         # "What time" is no zone, and "for an hour" ends only a repeat.
         allowed = {"zone": bool(pieces), "end": "repeat" in pieces}
         for kind, pattern in _patterns().items():
-            if kind not in pieces and allowed.get(kind, True) and (piece := pattern.match(plain, at)):
+            if kind not in pieces and allowed.get(kind, True) and (piece := pattern.match(text, at)):
                 pieces[kind], end = piece, piece.end()
                 break
         else:
@@ -165,8 +165,13 @@ def find_times(text: str) -> list[TimePhrase]:
 
 
 def _is_ordinary_english(phrase: TimePhrase, text: str) -> bool:
-    """Tell "the sun", "at one point" and "the 3rd floor" from the times that they look like."""
+    """Tell "the sun", "good night", "at one point" and "the 3rd floor" from the times that they look like."""
     if phrase.text.lower() in ("sat", "sun", "wed", "mon"):
+        return True
+    if (
+        phrase.word("part") == phrase.text.lower()
+        and text[max(phrase.start - 5, 0) : phrase.start].lower() == "good "
+    ):
         return True
     following = re.match(r" ([a-z]+)", text[phrase.end : phrase.end + 20], re.IGNORECASE)
     figure = re.fullmatch(rf"(?:at|around) {NUMBER}|(?:\w+ )?the \d+{_NTH}", phrase.text, re.IGNORECASE)

@@ -162,26 +162,32 @@ def pinned(text: str, said_on: date) -> str:
 
 
 def _pin(text: str, phrase: TimePhrase, today: date) -> str:
-    said = phrase.word("day", "day")
-    if re.search(r"\d", said):
+    said, before = phrase.word("day", "day"), text[max(phrase.start - 40, 0) : phrase.start].lower()
+    # "The last Friday", "a year earlier" and "not seen in years" do not count from today.
+    counts_from_elsewhere = re.search(r"\bthe $", before) or re.search(
+        "^after|earlier|back", phrase.word("delay")
+    )
+    is_negated = phrase.word("delay").startswith("in") and re.search(r"n['’]t\b|\bnot\b|\bnever\b", before)
+    if re.search(r"\d", said) or counts_from_elsewhere or is_negated:
         return text
     day, note = _day(phrase, today), ""
     if day and said:
         start, end = phrase.pieces["day"].span("day")
+        before = text[max(start - 40, 0) : start]
         if re.fullmatch(grammar.WEEKDAY, said, re.IGNORECASE):
             # Only the verb tells which Monday "on Monday" is.
-            if day != today and not phrase.has("calendar") and (tense := _TENSE.search(text[:start])):
+            if day != today and not phrase.has("calendar") and (tense := _TENSE.search(before)):
                 note = written_day(day - 7 * DAY if tense["past"] else day)
         elif text[end : end + 1] in ("'", "’"):
             return f"{text[: end + 2]} ({written_day(day)}){text[end + 2 :]}"
         else:
-            on = "on " if re.search(r"\d[\w:]* $", text[:start]) else ""
+            on = "on " if re.search(r"\d[\w:]* $", before) else ""
             return f"{text[:start]}{on}{day:%A} {written_day(day)}{text[end:]}"
     elif phrase.word("calendar", "which"):
         unit = phrase.word("calendar", "unit")
         near = today + {"last": -7, "next": 7}.get(phrase.word("calendar", "which"), 0) * DAY
         note = _to_the_nearest(unit, near if unit == "week" else _calendar_stretch(phrase, today, False)[0])
-    elif day and not phrase.word("delay").startswith("after") and phrase.word("part") != "overnight":
+    elif day and phrase.word("part") != "overnight":
         note = _to_the_nearest(grammar.lengths_in(phrase.word("delay") or "day")[-1][0], day)
     end = phrase.end + (2 if text[phrase.end : phrase.end + 1] in ("'", "’") else 0)
     return f"{text[:end]} ({note}){text[end:]}" if note else text

@@ -45,12 +45,12 @@ def _zones() -> dict[str, str]:
     """Map names and cities to zones. "EST" is left out, as people say it in summer too."""
     names = sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc"))
     cities = {name.rpartition("/")[2].replace("_", " ").lower(): name for name in names}
-    return cities | {name.lower(): name for name in names} | {"utc": "UTC", "gmt": "UTC"}
+    return cities | {name.lower(): name for name in names} | {"utc": "UTC", "gmt": "UTC", "z": "UTC"}
 
 
 def zone_said(said: str, own_zone: str) -> str:
     """Return the name of the zone that a user means by a city, an IANA name, an offset or "local"."""
-    if offset := re.fullmatch(r"(?:UTC|GMT) ?([+-])(\d\d??):?(\d\d)?", said, re.IGNORECASE):
+    if offset := re.fullmatch(r"(?:UTC|GMT)? ?([+-])(\d\d??):?(\d\d)?", said, re.IGNORECASE):
         ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return str(timezone(ahead if offset[1] == "+" else -ahead))
     if said.lower() in ("local", "your"):

@@ -17,7 +17,7 @@ from kaiverse.language.answering import ANSWERS, Question
 from kaiverse.language.text import as_typed
 from kaiverse.memory.documents.parsers import MAX_FILE_BYTES, has_reader, read_passages
 from kaiverse.memory.documents.passages import DocumentPassage
-from kaiverse.storage.cells import documents, shelves
+from kaiverse.storage.cells import shelves
 from kaiverse.storage.cells.cell import EVERYONE, Cell
 from kaiverse.storage.vectors.reindex import encoded_text
 
@@ -87,7 +87,7 @@ class Library:
     def _refresh(self, most: int | None = None) -> None:
         """Drop the files that are gone, and index those that are new or changed."""
         self._looked = self._store.now().timestamp()
-        known = documents.stamps(self._db)
+        known = shelves.document_stamps(self._db)
         found = dict(self._stamps())
         for name in known.keys() - found.keys():
             self._replace(name, None)
@@ -147,7 +147,7 @@ class Library:
                 region="documents",
                 vector=self._store.checked_vector(vector),
                 source=name,
-                data=context | {"from": documents.origin(name)},
+                data=context | {"from": shelves.document_origin(name)},
                 created=now,
                 updated=now,
             )
@@ -157,6 +157,6 @@ class Library:
     def _replace(self, name: str, stamp: str | None) -> None:
         """Replace a file's passages with its current ones. A stamp of None means that it was deleted."""
         cells = self._cells(name) if stamp else []
-        old = documents.replace(self._db, name, stamp, cells)
+        old = shelves.replace_document(self._db, name, stamp, cells)
         self._store.index.drop(old)
-        self._store.index.wrote(documents.SHELF)
+        self._store.index.wrote(shelves.shelf_id(EVERYONE, "documents", None))

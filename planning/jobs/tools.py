@@ -1,13 +1,17 @@
 """The tools with which a plan schedules. Every resident has them, as they grant no new permissions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from kaiverse.base.errors import InputError, KaiverseError
 from kaiverse.base.later import Job
 from kaiverse.language.dates import Timetable, due_time, written_moment
+from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps
 from kaiverse.planning.jobs import check_ins
 from kaiverse.planning.jobs.agenda import Agenda, Order
+from kaiverse.planning.plan import PlannedCall, Progress
+from kaiverse.planning.running.program import program
 from kaiverse.tools.tool import TEXT, Arguments, CallContext, Tool, ToolOptions, ToolResult, text_schema
 
 REMIND, DO, LIST, CANCEL, CHECK_IN = (
@@ -125,3 +129,27 @@ def _allow(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResul
     if arguments["allowed"]:
         return ToolResult(kind="ok", text="All right, I'll check in with you again.")
     return ToolResult(kind="ok", text="All right, I won't write first again, except for what you schedule.")
+
+
+def fault_in(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> str:
+    """Return what is wrong with a call that schedules, in words for the model, or "" if nothing is.
+
+    It is checked when it is made, so that its faults do not wait until it falls due.
+    """
+    if call.tool not in deps.timekeeping or "when" not in call.arguments:
+        return ""
+    with suppress(InputError):  # The call itself tells the user if the time has passed.
+        if not due_time(call.arguments["when"], progress.now, deps.agenda.zone):
+            return f"when could not be read whole. {RESTATE}"
+    if call.tool != DO:
+        return ""
+    try:
+        later = program(call.arguments["plan"])
+    except SyntaxError as error:
+        return f"plan has a SyntaxError: {error.msg}"
+    known = {*deps.tools, *RESERVED} - {DO}
+    if unknown := later.unknown(known):
+        return f"plan cannot call {unknown[0]}"
+    if {LAST, DO} & later.read or later.redefines(known) or not later.called & deps.tools.keys():
+        return f"plan must call a function, define none, and not use {LAST}"
+    return ""

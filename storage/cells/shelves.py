@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from kaiverse.language.facts import topic_of
 from kaiverse.language.text import terms
-from kaiverse.storage.cells.cell import Cell, by_key, select
+from kaiverse.storage.cells.cell import EVERYONE, Cell, by_key, select
 from kaiverse.storage.database import Database, digest, marks
 
 SAME_VECTOR = 0.98
@@ -166,3 +166,28 @@ def sample(db: Database, shelf: Shelf, random: Random, k: int) -> list[Cell]:
         )
         found.update((cell.id, cell) for cell in cells)
     return list(found.values())
+
+
+def document_origin(name: str) -> str:
+    return f"file:{name}"
+
+
+def document_stamps(db: Database) -> dict[str, str]:
+    """The stamp that each file had when it was indexed, by its name."""
+    return dict(db.run("SELECT name, stamp FROM documents"))
+
+
+def replace_document(db: Database, name: str, stamp: str | None, cells: Sequence[Cell]) -> list[Cell]:
+    """Replace a file's cells and return the old ones. A stamp of None means that it was deleted."""
+    with db.transaction():
+        old = select(
+            db, "origin = ? AND shelf = ?", [document_origin(name), shelf_id(EVERYONE, "documents", None)]
+        )
+        for cell in old:
+            remove(db, cell)
+        for cell in cells:
+            put(db, cell, digest(cell.id))
+        db.run("DELETE FROM documents WHERE name = ?", [name])
+        if stamp:
+            db.run("INSERT INTO documents VALUES (?, ?)", [name, stamp])
+    return old

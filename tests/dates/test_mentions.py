@@ -64,7 +64,7 @@ def test_a_question_about_the_future_means_the_next_such_time():
 
 
 @pytest.mark.parametrize(
-    "text", ["at one point", "did you sit in the sun", "what time is it", "every morning"]
+    "text", ["at one point", "did you sit in the sun", "what time is it", "every morning", "good night"]
 )
 def test_words_that_only_look_like_a_time_name_no_period(text):
     assert period_in(text, NOW) is None
@@ -87,6 +87,8 @@ def test_words_that_only_look_like_a_time_name_no_period(text):
         ("my interview is on Friday", "my interview is on Friday (5 March 2027)"),
         ("it was on Friday", "it was on Friday (26 February 2027)"),
         ("tomorrow's exam is hard", "tomorrow's (2 March 2027) exam is hard"),
+        ("payday is the last Friday of the month", None),
+        ("I haven't seen him in 3 years", None),
         ("I swim on Friday", None),
         ("I was born on 3 May", None),
         ("I am 35 years old", None),
@@ -116,6 +118,8 @@ def test_each_time_in_a_request_is_found_with_its_place():
         ("at 9am", ISO, "2027-03-15T09:00:00-05:00"),
         ("in 2 hours", ISO, "2027-03-14T17:10:00-05:00"),
         ("tomorrow at 9am Tokyo time", ISO, "2027-03-16T09:00:00+09:00"),
+        ("2027-04-05T10:00:00Z", ISO, "2027-04-05T10:00:00+00:00"),
+        ("2027-04-05T10:00+02:00", ISO, "2027-04-05T10:00:00+02:00"),
         ("at 7", "%H:%M", None),
         ("tomorrow", ISO, None),
         ("at 9am", "%Y-%m-%d", None),
