@@ -1,15 +1,29 @@
 """Write intents as a program, one to a line. What a user said is only ever a literal in it."""
 
 import keyword
+import re
 from typing import Any
 
 from kaiverse.base.runs import PlannedBy
 from kaiverse.planning.deps import LAST, PlanningDeps
-from kaiverse.planning.local.references import LAST_TURN, STAND_IN, figure
 from kaiverse.planning.plan import Intent, Plan
 from kaiverse.tools.arguments.schema import Schema, plain
 from kaiverse.tools.describing import call_in_words, question_for
 from kaiverse.tools.tool import Arguments, Tool
+
+LAST_TURN = 999
+"""Stands in the place of a line's index, for the result of the user's last turn."""
+STAND_IN = re.compile(r'"?earlierresult(?P<text>\d+)"?|\b9137(?P<numbers>\d{3})\b(?:, 9137(?P=numbers))?')
+
+
+def text_stand_in(index: int) -> str:
+    """Return a word that a planner can place in an argument, and that the code then swaps for a result."""
+    return f"earlierresult{index}"
+
+
+def number_stand_in(index: int) -> int:
+    """Return a number that is swapped in the same way for the numbers in a result."""
+    return 9_137_000 + index
 
 
 def variable(index: int) -> str:
@@ -83,7 +97,7 @@ class _Writer:
         if isinstance(value, list):
             return f"[{', '.join(self.value(item, field.get('items')) for item in value)}]"
         for at, source in self._sources.items():
-            if value == figure(at):
+            if value == number_stand_in(at):
                 return f"as_number({variable(at)}, {source!r}{self._column})"
         return self._text(value) if isinstance(value, str) else repr(value)
 

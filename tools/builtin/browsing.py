@@ -101,7 +101,7 @@ def _tool(
 ) -> Tool:
     options, returns = ToolOptions(read_only=True), {"type": "array", "items": TEXT}
     schema = {"type": "object", **schema}
-    return Tool(name, description, schema, call, options, lambda _: None, returns, lendable=False)
+    return Tool(name, description, schema, call, options, returns, built_in=True, lendable=False)
 
 
 def list_files(guard: WorkspaceGuard) -> Tool:

@@ -5,29 +5,16 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from kaiverse.memory.store import Store
-from kaiverse.tools import phrases
-from kaiverse.tools.maths import calculate, is_sum
+from kaiverse.tools.maths import calculate
 from kaiverse.tools.tool import (
     TEXT,
     Arguments,
     CallContext,
-    GrammarMatch,
     Tool,
     ToolOptions,
     ToolResult,
     text_schema,
 )
-
-SHORT = 300
-"""Only a text this short is searched for a sum among small talk."""
-
-
-def claim_sum(text: str) -> GrammarMatch | None:
-    request = phrases.bare(text)
-    cores = [*phrases.cores("math", text), *phrases.cores("math", request)] if len(text) < SHORT else []
-    readings = dict.fromkeys([text, request, *cores])
-    return next((GrammarMatch({"expression": reading}) for reading in readings if is_sum(reading)), None)
-
 
 def _as_number(answer: str) -> float | str:
     """Convert an answer to a number, unless that would lose precision or change how it is written."""
@@ -50,18 +37,14 @@ def math() -> Tool:
         schema,
         work_out,
         ToolOptions(read_only=True, trusted=True),
-        claim_sum,
-        {"type": "number"},
+        returns={"type": "number"},
+        built_in=True,
     )
 
 
 def status(store: Store, bundled_setting: bool) -> Tool:
     memory, product = ("lattice", "Kaiverse ") if bundled_setting else ("memory", "")
     opened = time.monotonic()
-
-    def claim(text: str) -> GrammarMatch | None:
-        asked = phrases.match("status", text) is not None or phrases.loosely("status", text) == ([], [])
-        return GrammarMatch({}) if asked else None
 
     def report(_: Arguments, call: CallContext) -> ToolResult:
         cells, facts = (call.lattice.size(user=call.user, region=region) for region in (None, "facts"))
@@ -73,4 +56,4 @@ def status(store: Store, bundled_setting: bool) -> Tool:
 
     description = f"Report telemetry: {memory} size, load, uptime and version."
     options = ToolOptions(read_only=True, trusted=True)
-    return Tool("status", description, text_schema(), report, options, claim, TEXT, lendable=False)
+    return Tool("status", description, text_schema(), report, options, TEXT, built_in=True, lendable=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
-from kaiverse.language.quoting import MASK, PATH, is_quoted, mask, unquote
+from kaiverse.language.quoting import PATH
 from kaiverse.language.text import as_saved, decode
 from kaiverse.storage.folders import USERS, FolderStore
 from kaiverse.tools import phrases
@@ -16,7 +16,6 @@ from kaiverse.tools.tool import (
     TEXT,
     Arguments,
     CallContext,
-    GrammarMatch,
     Tool,
     ToolOptions,
     ToolResult,
@@ -25,22 +24,7 @@ from kaiverse.tools.tool import (
 
 MAX_FILE_BYTES = 1_000_000
 
-NOT_TEXT = {
-    ".pdf",
-    ".docx",
-    ".xlsx",
-    ".pptx",
-    ".zip",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".wav",
-    ".mp3",
-    ".mp4",
-}
-
-_FILE_SIGN = re.compile(r"[./\\][^\W\d]|file", re.IGNORECASE)
+NOT_TEXT = {f".{it}" for it in "pdf docx xlsx pptx zip png jpg jpeg gif wav mp3 mp4".split()}  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -121,88 +105,6 @@ def _replace(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _names_a_file(text: str) -> bool:
-    """A quick test, which saves most goals from compiling the largest phrases."""
-    return _FILE_SIGN.search(text) is not None
-
-
-def claim_read(text: str) -> GrammarMatch | None:
-    if not _names_a_file(text):
-        slots = phrases.match("open_one", text)
-        return (
-            GrammarMatch(dict(slots)) if slots and phrases.is_only("well_known_file", slots["path"]) else None
-        )
-    if slots := phrases.match("read_file", text):
-        return GrammarMatch({"path": unquote(slots["path"])})
-    if phrases.opening("writing", phrases.bare(text)):
-        return None
-    paths, quotations = phrases.loosely("read_file", text) or ([], [])
-    return GrammarMatch({"path": unquote(paths[0])}) if len(paths) == 1 and not quotations else None
-
-
-def writing(text: str) -> tuple[dict[str, str], bool]:
-    """Return the slots of a request to write (empty for any other text), and whether it appends."""
-    if not _names_a_file(text):
-        return {}, False
-    for keeping in phrases.find_all("keeping", text)[-1:]:
-        is_last = not phrases.bare(f"x {text[keeping.end() :]}")[1:]
-        if is_last and (slots := _slots(text[: keeping.start()].rstrip(", "))[0]) and "tail" not in slots:
-            return slots, True
-    return _slots(text)
-
-
-def _is_order(text: str) -> bool:
-    """Whether the text is an order. "a.txt should say 'x'" is, but "a.txt says 'x'" is not."""
-    request = phrases.bare(text)
-    wished = phrases.find_all("wish", text) and not phrases.opening("question", request)
-    return bool(wished or phrases.opening("commanding", request))
-
-
-def _slots(text: str) -> tuple[dict[str, str], bool]:
-    for intent in ("append_file", "write_file"):
-        paths, quotations = phrases.loosely(intent, text) or ([], [])
-        if len(paths) == len(quotations) == 1 and _is_order(text):
-            return {"path": paths[0], "content": quotations[0]}, intent == "append_file"
-        if slots := phrases.match(intent, text):
-            return slots, intent == "append_file"
-    return {}, False
-
-
-def _is_content(content: str, text: str) -> bool:
-    """Whether the words are the literal text to write, and not a description ("a poem") or more requests."""
-    if is_quoted(content) or phrases.match("literal", text) or f": {content}" in text:
-        return True
-    if phrases.is_only("to", content) or phrases.opening("addressee", content):
-        return False
-    if phrases.opening("exporting", phrases.bare(text)) or mask(content)[1:2] == MASK:
-        return False
-    if phrases.opening("undecided", content) and not phrases.match("sentence", content):
-        return False
-    whole = f"x{content}"  # The added letter keeps a "hello" from being dropped as a courtesy.
-    doubts = (
-        phrases.match("goes_on", whole),
-        phrases.match("styled", whole),
-        phrases.match("described", content),
-    )
-    return not any(doubts)
-
-
-def _claim_write(text: str) -> GrammarMatch | None:
-    if _names_a_file(text) and (slots := phrases.match("empty_file", text)):
-        return GrammarMatch({"path": unquote(slots["path"]), "content": ""})
-    slots, appends = writing(text)
-    if not slots:
-        unnamed = phrases.match("write_unnamed", text) if _names_a_file(text) else None
-        return GrammarMatch({"content": unquote(unnamed["content"])}) if unnamed else None
-    arguments: Arguments = {"path": unquote(slots["path"])} | ({"append": True} if appends else {})
-    content = slots.get("content") or slots.get("tail")
-    if content and _is_content(content, text):
-        # The grammar passes over an exclamation mark, which here is part of the text.
-        exclaims = "content" in slots and not is_quoted(content) and f"{content}! " in text
-        arguments["content"] = unquote(content) + "!" * exclaims
-    return GrammarMatch(arguments, open_ended="tail" in slots and not is_quoted(slots["tail"]))
-
-
 def _asks_to_keep(goal: str, name: str, content: str) -> bool:
     """Whether any part of the goal asks to keep what the file holds: "..., but don't overwrite it"."""
     if phrases.find_all("sparing", content):
@@ -219,7 +121,7 @@ def read_file(guard: WorkspaceGuard) -> Tool:
 
     schema = text_schema(path="The file's name.")
     options = ToolOptions(read_only=True)
-    return Tool("read_file", "Read a text file.", schema, read, options, claim_read, TEXT, lendable=False)
+    return Tool("read_file", "Read a text file.", schema, read, options, TEXT, built_in=True, lendable=False)
 
 
 def write_file(guard: WorkspaceGuard) -> Tool:
@@ -243,4 +145,4 @@ def write_file(guard: WorkspaceGuard) -> Tool:
     schema = text_schema(path="The file's name.", content="The text to write.")
     schema["properties"]["append"] = {"type": "boolean", "description": "Add to the end of the file."}
     description, options = "Write or append text to a file.", ToolOptions(trusted=True)
-    return Tool("write_file", description, schema, write, options, _claim_write, lendable=False)
+    return Tool("write_file", description, schema, write, options, built_in=True, lendable=False)

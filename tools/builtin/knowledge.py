@@ -1,22 +1,17 @@
 """`remember`, `forget`, `lattice_query` and `research_docs`."""
 
-from pathlib import Path
 
-from kaiverse.language.facts.claims import read_claim
 from kaiverse.language.facts.descriptions import means_everything
-from kaiverse.language.facts.lexicon import kind_at, words_of
-from kaiverse.language.quoting import is_quoted, unquote
-from kaiverse.language.text import bundled, terms, words
+from kaiverse.language.quoting import unquote
+from kaiverse.language.text import terms
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.facts.forms import roots
 from kaiverse.tools import phrases
-from kaiverse.tools.builtin.files import claim_read, writing
 from kaiverse.tools.pasting import is_pasted
 from kaiverse.tools.tool import (
     TEXT,
     Arguments,
     CallContext,
-    GrammarMatch,
     Tool,
     ToolOptions,
     ToolResult,
@@ -35,66 +30,6 @@ ERASE_ALL = (
     "Shall I erase all that I and the other residents hold of you: memories, conversations, tasks, files "
     "and what we learned from them? It cannot be undone. Say yes, and I will."
 )
-
-
-def _question(text: str) -> GrammarMatch | None:
-    """Match any question weakly, since memory or the docs might answer it."""
-    if slots := phrases.match("ask", text):
-        return GrammarMatch({"query": unquote(slots["query"])}, "possible")
-    request = phrases.bare(text)
-    asks = phrases.opening("question", request) or (
-        text.endswith("?") and not phrases.opening("verb", request)
-    )
-    if not asks and phrases.match("topic", text) and not phrases.opening("verb", request):
-        return GrammarMatch({"query": request}, "possible")
-    return GrammarMatch({"query": f"{request}?"}, "possible") if asks else None
-
-
-def said_in_passing(text: str) -> str:
-    """Return the fact or correction in a remark, or "". It is remembered if no other tool fits."""
-    cue = phrases.opening("correction", text)
-    fact = phrases.bare(text[cue:].lstrip("-–—. "))
-    if "?" in text:
-        return ""
-    if called := phrases.match("called", fact):
-        return fact if called["name"].istitle() and not kind_at(words_of(called["name"]), 0) else ""
-    if any(phrases.opening(rule, fact) for rule in ("question", "verb")):
-        return ""
-    if slots := phrases.match("personal_fact", fact):  # "my sink is leaking" is a call for help.
-        return "" if any(word.endswith("ing") for word in words(slots.get("value", ""))[:1]) else fact
-    # Without a linking word, a day or a time describes a one-off event, unless it is a correction.
-    claim = read_claim(fact)
-    return fact if claim and ((claim.kinds or cue) if claim.links else (claim.kinds and cue)) else ""
-
-
-def _dictated(text: str) -> dict[str, str] | None:
-    """Return the fact that follows a request to keep it, as in "here's one for your memory: ..."."""
-    for joint in (": ", " that "):
-        label, _, fact = phrases.bare(text).partition(joint)
-        tells = phrases.opening("of_oneself", label) and not phrases.find_all("wish", label)
-        asks = tells or phrases.opening("question", label) or phrases.opening("to", fact)
-        # In "store that box in the attic", "that" does not introduce a fact.
-        points = joint != ": " and phrases.is_only("writing", label)
-        if (
-            len(fact.split()) > 2
-            and not points
-            and not asks
-            and phrases.loosely("remember", label) == ([], [])
-        ):
-            return {"text": fact}
-    return None
-
-
-def _claim_remember(text: str) -> GrammarMatch | None:
-    if phrases.match("ask_memory", text) or writing(text)[0]:
-        return None
-    if not (slots := _dictated(text) or phrases.match("remember", text)):
-        return GrammarMatch({"text": fact}, "last_resort") if (fact := said_in_passing(text)) else None
-    if text.endswith("?") and phrases.bare(text) == text.rstrip("? "):
-        return None  # "remember my PIN?" asks; "can you remember that...?" tells.
-    fact = unquote(slots["text"]).strip(",.;-–— ")
-    says_something = terms(fact) and phrases.match("mere_subject", fact) is None
-    return GrammarMatch({"text": fact} if says_something else {}, open_ended=not is_quoted(slots["text"]))
 
 
 def _remember(arguments: Arguments, call: CallContext) -> ToolResult:
@@ -119,22 +54,17 @@ def takes_back(text: str) -> bool:
 
 
 def _pointing() -> set[str]:
-    return roots(bundled("kaiverse.tools", "phrases.toml")["vocabulary"]["pointing"])
+    return roots(phrases.COMMON.data["vocabulary"]["pointing"])
 
 
-def _claim_forget(text: str) -> GrammarMatch | None:
+def what_to_forget(text: str) -> str:
+    """Return what a request asks to have forgotten, in its own words, or "" if it asks no such thing."""
     if phrases.is_only("forget_that", phrases.bare(text)):
-        return GrammarMatch({"what": THAT})
-    if phrases.match("erase_detail", text) is not None:
-        return GrammarMatch(
-            {"what": phrases.bare(text)[phrases.opening("erase", phrases.bare(text)) :]}, "last_resort"
-        )
+        return THAT
     if phrases.match("forget_me", text) is not None:
-        return GrammarMatch({"what": "everything about me"})
+        return "everything about me"
     slots = phrases.match("forget", text)
-    if not slots or phrases.is_only("dissent", text) or not terms(slots["what"]):
-        return None
-    return GrammarMatch({"what": unquote(slots["what"])})
+    return unquote(slots["what"]) if slots and terms(slots["what"]) and not phrases.is_only("dissent", text) else ""
 
 
 def _warn_of_erasure(arguments: Arguments, user: str | None) -> str:
@@ -159,29 +89,13 @@ def _to_forget(what: str, call: CallContext) -> list[str]:
     last = lattice.just_told(user, call.thread, call.turn)
     if not roots(what) - _pointing() or (last and takes_back(call.message)):
         return [cell.id for cell in last]
-    asked = _claim_forget(call.goal)
-    for description in dict.fromkeys([what, asked.arguments["what"] if asked else what]):
+    for description in dict.fromkeys([what, what_to_forget(call.goal) or what]):
         # Only the tool's own argument may mean "everything", since that is what the user confirms.
         if (description == what or not means_everything(description)) and (
             hits := lattice.about(description, user=user)
         ):
             return [hit.id for hit in hits]
     return [cell.id for cell in lattice.reworded(what, last, user=user)]
-
-
-def _claim_recall(text: str) -> GrammarMatch | None:
-    if (slots := phrases.match("ask_memory", text)) and not claim_read(text):
-        if "topic" in slots and not phrases.opening("wh", slots["topic"]):
-            return GrammarMatch({"query": f"what do you know about {slots['topic']}?"})
-        request = phrases.bare(text)
-        return GrammarMatch(
-            {
-                "query": slots.get("topic")
-                or slots.get("query")
-                or request[phrases.opening("ask_again", request) :]
-            }
-        )
-    return _question(text)
 
 
 def _recall(arguments: Arguments, call: CallContext) -> ToolResult:
@@ -211,8 +125,8 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
             text_schema(query="The question."),
             _recall,
             ToolOptions(read_only=True, retrieval=True, trusted=True),
-            _claim_recall,
-            TEXT,
+            returns=TEXT,
+            built_in=True,
             lendable=False,
         ),
         Tool(
@@ -221,7 +135,7 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
             text_schema(text="The fact to remember."),
             _remember,
             ToolOptions(trusted=True),
-            claim=_claim_remember,
+            built_in=True,
             lendable=False,
         ),
         Tool(
@@ -233,7 +147,7 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
             ),
             _forget,
             ToolOptions(trusted=True),
-            claim=_claim_forget,
+            built_in=True,
             erases=True,
             warning=_warn_of_erasure,
             lendable=False,
@@ -241,14 +155,7 @@ def memory_tools(bundled_setting: bool) -> list[Tool]:
     ]
 
 
-def research_docs(library: Library, folder: Path) -> Tool:
-    def claim(text: str) -> GrammarMatch | None:
-        if (slots := phrases.match("ask_docs", text)) and not writing(text)[0]:
-            return GrammarMatch(
-                {} if phrases.is_only("verb", slots["query"]) else {"query": unquote(slots["query"])}
-            )
-        return _question(text) if next(folder.glob("*"), None) else None
-
+def research_docs(library: Library) -> Tool:
     def research(arguments: Arguments, _: CallContext) -> ToolResult:
         hit = library.answer(arguments["query"])
         if hit is None:
@@ -260,5 +167,5 @@ def research_docs(library: Library, folder: Path) -> Tool:
     options = ToolOptions(read_only=True, retrieval=True, timeout=INDEXING_SECONDS)
     schema = text_schema(query="The question.")
     return Tool(
-        "research_docs", "Look something up in the documents.", schema, research, options, claim, TEXT
+        "research_docs", "Look something up in the documents.", schema, research, options, TEXT, built_in=True
     )

@@ -1,7 +1,6 @@
 """`shell`: runs a command that the goal literally contains, and only when the owner allows it."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,28 +9,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from kaiverse.language.quoting import is_quoted, unquote
 from kaiverse.storage.folders import FolderStore
-from kaiverse.tools import phrases
-from kaiverse.tools.tool import TEXT, Arguments, CallContext, GrammarMatch, Tool, ToolResult, text_schema
+from kaiverse.tools.tool import TEXT, Arguments, CallContext, Tool, ToolResult, text_schema
 
 MAX_OUTPUT_BYTES = 64_000
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_WEBHOOK", "DATABASE_URL")
-
-
-def claim_command(text: str) -> GrammarMatch | None:
-    slots = phrases.match("shell", text)
-    if not slots:
-        # "run a bath" is no command; "run ls" is.
-        slots = phrases.match("maybe_shell", text)
-        if not slots or not shutil.which(slots["command"].split()[0]):
-            return None
-    command = slots["command"]
-    if not is_quoted(command):
-        # The dots of `ls ..` are no full stop, and a command that loses them is another command.
-        tail = text[text.rindex(command) + len(command) :].rstrip()
-        command += tail if tail.startswith(" .") or (command.endswith("/") and tail.startswith(".")) else ""
-    return GrammarMatch({"command": unquote(command)}, open_ended=not is_quoted(command))
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
@@ -89,7 +71,7 @@ def shell(folders: FolderStore, allowed: bool) -> Tool:
         "Run a shell command.",
         text_schema(command="The command line."),
         run,
-        claim=claim_command,
+        built_in=True,
         returns=TEXT,
         gate=gate,
         switched_on=allowed,

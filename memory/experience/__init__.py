@@ -1,1 +1,0 @@
-"""What a resident has learned by acting."""

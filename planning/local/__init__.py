@@ -1,1 +1,0 @@
-"""The exact grammars and the local planner: plans made with no model."""

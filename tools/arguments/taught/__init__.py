@@ -1,1 +1,0 @@
-"""What earlier calls teach about a tool's arguments."""
