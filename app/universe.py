@@ -21,10 +21,11 @@ from kaiverse.nodes.life.state import LifeState
 from kaiverse.planning.deps import Planner
 from kaiverse.planning.permission import Policy
 from kaiverse.resident import Resident
+from kaiverse.settings import DEFAULT_RESIDENT
 from kaiverse.storage.transfer.exporting import export_lines
 from kaiverse.ticker import Ticker, Timekeeper
+from kaiverse.world import staging
 from kaiverse.world.characters.character import Character
-from kaiverse.world.staging import stage
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -179,7 +180,7 @@ class Universe:
             tone: "good", "bad" or "neutral": its effect on moods. By default this is judged from the text.
         """
         with self._core.turn():
-            return stage.announce(self._core.life, self._core.store.encoder, text, where, tone)
+            return staging.announce(self._core.life, self._core.store.encoder, text, where, tone)
 
     def erase_user(self, user: str) -> Erasure:
         """Delete everything that any resident has stored about a user. This cannot be undone.
@@ -218,3 +219,10 @@ class Universe:
             return
         self._ticker.stop()
         self._core.close()
+
+
+def resident_or_default(universe: Universe, name: str | None) -> Resident:
+    """Return the named resident. The default is Leo, or the first resident if there is no Leo."""
+    if name is None and DEFAULT_RESIDENT not in universe:
+        return next(iter(universe))
+    return universe[name or DEFAULT_RESIDENT]

@@ -18,7 +18,7 @@ from kaiverse.conversation.sheet import sheet_sections
 from kaiverse.language.model import Messages
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.model.functions import shown_tools, stubs
-from kaiverse.planning.procedures import OFFERED, procedures_for
+from kaiverse.learning.procedures import OFFERED, procedures_for
 from kaiverse.speech.context import SpeechContext
 
 SHEET_SHARE, NOTES_SHARE = 0.35, 0.25

@@ -16,7 +16,7 @@ from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps
 from kaiverse.planning.running.program import program
 from kaiverse.storage.database import digest
 from kaiverse.language.mentions import Passage
-from kaiverse.tools.arguments.schema import plain
+from kaiverse.tools.schema import plain
 from kaiverse.tools.tool import Arguments
 
 MAX_CODE_CHARS, MAX_PARAMETERS = 2_000, 8

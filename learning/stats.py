@@ -6,9 +6,9 @@ from math import inf, isfinite
 
 from kaiverse.base.apprentice import Stats, StatsRow
 from kaiverse.base.errors import InputError
-from kaiverse.planning.apprentice.apprentice import Apprentice
-from kaiverse.planning.apprentice.example import DECLINE, MODELS_OWN
-from kaiverse.planning.apprentice.trust import CHECK_EVERY
+from kaiverse.learning.apprentice import Apprentice
+from kaiverse.learning.examples import DECLINE, MODELS_OWN
+from kaiverse.learning.trust import CHECK_EVERY
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.storage.apprenticeship import KEPT_DAYS, Tally
 

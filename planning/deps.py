@@ -11,13 +11,13 @@ from typing import Any, Literal
 from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled
 from kaiverse.memory.lattice import Lattice
-from kaiverse.planning.later.agenda import Agenda
+from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.planning.local_planner import LocalPlanner
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.procedures import ProcedureStore
 from kaiverse.storage.runs import RunStore
-from kaiverse.tools.ranking import Ranker
+from kaiverse.learning.ranking import Ranker
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import ToolIndex
 from kaiverse.world.characters.character import Character

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Protocol
 
 from kaiverse.planning.plan import Progress
-from kaiverse.tools.option import Candidate
+from kaiverse.tools.tool import Candidate
 from kaiverse.tools.tool import ToolResult
 
 if TYPE_CHECKING:

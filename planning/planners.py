@@ -6,9 +6,9 @@ from contextlib import suppress
 from kaiverse.base.errors import InputError
 from kaiverse.base.runs import DID_NOTHING
 from kaiverse.language.model import ModelError
-from kaiverse.planning.apprentice.apprentice import Apprentice
-from kaiverse.planning.apprentice.example import DECLINE
-from kaiverse.planning.apprentice.teaching import plan_of
+from kaiverse.learning.apprentice import Apprentice
+from kaiverse.learning.examples import DECLINE
+from kaiverse.learning.teaching import plan_of
 from kaiverse.planning.deps import LAST, PlanningDeps, prompts
 from kaiverse.planning.history import earlier_runs, with_last
 from kaiverse.planning.model.calls import with_apprentices_plan

@@ -8,7 +8,7 @@ from typing import Any
 
 from kaiverse.base.data import as_json_number, holds_decimals
 from kaiverse.base.errors import InputError
-from kaiverse.tools.arguments.schema import Schema, choices, faults, flattened, is_python_pattern
+from kaiverse.tools.schema import Schema, choices, faults, flattened, is_python_pattern
 from kaiverse.tools.tool import Arguments, Tool
 
 MAX_FAULTS = 20

@@ -11,7 +11,7 @@ from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.language.encoder import Encoder, Vector, unit
 from kaiverse.language.text import terms, words
 from kaiverse.tools import phrases
-from kaiverse.tools.arguments import free_text_argument
+from kaiverse.tools.schema import free_text_argument
 from kaiverse.tools.effects import changes
 from kaiverse.tools.tool import Tool
 

@@ -166,7 +166,7 @@ def test_two_servers_share_one_apprentice(tmp_path, server_urls):
     ):
         for number in range(30):
             house.serve(first["Leo"], *song(random.choice(SONGS)), user=f"u{number}")
-            first["Leo"]._agent_context.apprentice.trainer.wait()
+            first["Leo"]._deps.learner.wait()
         assert alone(house, second["Leo"], song("Red Rain"))
 
 

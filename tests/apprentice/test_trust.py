@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from kaiverse.planning.apprentice.trust import DRIFT, Trust, is_due_a_check
+from kaiverse.learning.trust import DRIFT, Trust, is_due_a_check
 from kaiverse.storage.apprenticeship import MAX_EXAMPLES, MAX_MARKS, ApprenticeStore, Mark
 
 

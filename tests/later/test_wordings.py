@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from kaiverse.planning.later.agenda import Order
+from kaiverse.planning.jobs.agenda import Order
 
 LINES = Path(__file__).with_name("wordings.txt").read_text().splitlines()
 WORDINGS = [line.split(" | ") for line in LINES if not line.startswith("#")]
@@ -72,6 +72,18 @@ def test_a_plain_request_needs_no_question(house, said):
     leo = house()["Leo"]
     reply = leo.ask(said, "ann")
     assert leo.jobs("ann"), reply.text
+
+
+def test_an_order_with_a_place_and_a_time_is_scheduled_or_offered(house, calls):
+    def feed_hens(coop: str):
+        """Feed the hens in a coop."""
+        calls.append(coop)
+
+    leo = house(tools=[feed_hens])["Leo"]
+    reply = leo.ask("feed the hens in the top coop every day at 6am", "ann")
+    assert "every day at 06:00" in reply.text
+    leo.ask("yes", "ann")
+    assert ([it.repeats for it in leo.jobs("ann")], calls) == (["every day at 06:00"], [])
 
 
 def test_the_question_names_what_was_not_read_and_its_answer_completes_the_reminder(house):
