@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from kaiverse.language.router import Route
     from kaiverse.resident import Resident
     from kaiverse.tools.injection import CurrentUser
-    from kaiverse.tools.tool import Candidate
-    from kaiverse.tools.tool import tool
+    from kaiverse.tools.tool import Candidate, tool
     from kaiverse.universe import Universe
     from kaiverse.world.characters.character import Character
     from kaiverse.world.characters.pastimes import Pastime

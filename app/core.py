@@ -30,7 +30,6 @@ from kaiverse.storage.feeds import EventStore
 from kaiverse.storage.leadership import Leadership
 from kaiverse.storage.life import NoteStore
 from kaiverse.storage.runs import in_flight, mark_interrupted, noting_abandoned
-from kaiverse.tools.arguments import Filler
 from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.character import Character, cast_of
 from kaiverse.world.simulation.life import Life
@@ -164,7 +163,6 @@ class Core:
             self.equipment = equip(home, settings, self.store, cast, tools, personal, opened)
             opened.callback(self.sandbox.close)
             self.router = Router(self.store.encoder, [(row.text, row.label) for row in examples])
-            self.filler = Filler(self.store.encoder, clock.now)
             self.events = EventStore(self.store.db)
             opened.callback(self.events.close)
             self.leadership = self._join(opened)

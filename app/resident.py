@@ -21,6 +21,8 @@ from kaiverse.graphs.agent import AgentGraph, build_agent_graph
 from kaiverse.graphs.conversation import ConversationGraph, build_conversation_graph
 from kaiverse.language.router import Route
 from kaiverse.language.text import checked
+from kaiverse.learning import teaching
+from kaiverse.learning.stats import stats_of
 from kaiverse.memory.episodes import profile
 from kaiverse.memory.episodes.episodes import Episodes
 from kaiverse.memory.memory import Memory
@@ -29,9 +31,6 @@ from kaiverse.nodes.agent.state import AgentInput
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.route import route_alone
 from kaiverse.nodes.conversation.state import Request
-from kaiverse.planning import learning
-from kaiverse.planning.apprentice import teaching
-from kaiverse.learning.stats import stats_of
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.falling_due import carry_out
 from kaiverse.planning.opening import checked_thread, checked_user
@@ -429,11 +428,9 @@ class Resident:
         """
         with self._core.turn():
             goal, user = checked(goal, "goal"), checked_user(user)
-            learning.teach(self._deps, goal, tool, arguments, user)
+            teaching.teach(self._deps, self._agent_context.apprentice, goal, tool, arguments or {}, user)
             if tool:
                 settle_as_goal(self._conversation, goal, user)
-            if apprentice := self._agent_context.apprentice:
-                teaching.learn_from_person(apprentice, goal, tool, dict(arguments or {}), user)
 
     def feedback(self, run_id: str, good: bool) -> None:
         """Rate a run, so that the resident learns from it.
@@ -444,9 +441,7 @@ class Resident:
         """
         with self._core.turn():
             stored = self._deps.runs.get(checked(run_id, "run id"))
-            learning.learn_from_rating(self._deps, stored, good)
-            if not good and (apprentice := self._agent_context.apprentice):
-                teaching.learn_from_complaint(self._deps, apprentice, stored.run, stored.user)
+            teaching.learn_from_rating(self._deps, self._agent_context.apprentice, stored, good)
 
     def stats(self, days: int = 30) -> Stats:
         """Report how many requests the apprentice planned without the model, its errors and its savings.

@@ -6,11 +6,12 @@ from kaiverse.base.runs import Run
 from kaiverse.conversation.care import Care
 from kaiverse.conversation.summaries import Summariser
 from kaiverse.core import Core
+from kaiverse.learning.apprentice import Apprentice
 from kaiverse.learning.experience import Experience
+from kaiverse.learning.ranking import Ranker
 from kaiverse.nodes.agent.context import AgentContext
 from kaiverse.offline.later.planner import commands_for_later
 from kaiverse.offline.planner.planner import OfflinePlanner
-from kaiverse.learning.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.planning.jobs.tools import timekeeping
@@ -18,9 +19,9 @@ from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
 from kaiverse.speech.context import SpeechContext
 from kaiverse.storage.apprenticeship import ApprenticeStore
 from kaiverse.storage.jobs import JobStore
+from kaiverse.storage.lessons import LessonStore
 from kaiverse.storage.procedures import ProcedureStore
 from kaiverse.storage.runs import RunStore
-from kaiverse.learning.ranking import Ranker
 from kaiverse.world.characters.character import Character
 
 
@@ -28,7 +29,6 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
     store, equipment, settings = core.store, core.equipment, core.settings
     ranker = Ranker(
         equipment.toolbox,
-        core.filler,
         Experience(store, sheet.name),
         core.clock.now,
         settings.blend,
@@ -53,6 +53,7 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         store.lattice(sheet.name),
         runs,
         ProcedureStore(store.db, sheet.name),
+        LessonStore(store.db, sheet.name),
         core.sandbox,
         core.model_client(sheet),
         settings.planning,
@@ -64,7 +65,7 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         {name: tool for name, tool in scheduling.items() if name not in equipment.toolbox.rows},
     )
     apprentice = Apprentice(deps, ApprenticeStore(store.db, sheet.name), settings.error_budget)
-    core.on_close(apprentice.trainer.close)
+    core.on_close(deps.learner.close)
     store.on_user_erased.append(apprentice.start_over)
     finished = partial(_finished, core, sheet.name)
     publish = partial(_cared, core, sheet.name)

@@ -16,9 +16,9 @@ from kaiverse.conversation.history import Form
 from kaiverse.conversation.sections import Section, fitted, joined, texts
 from kaiverse.conversation.sheet import sheet_sections
 from kaiverse.language.model import Messages
+from kaiverse.learning.procedures import OFFERED, procedures_for
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.model.functions import shown_tools, stubs
-from kaiverse.learning.procedures import OFFERED, procedures_for
 from kaiverse.speech.context import SpeechContext
 
 SHEET_SHARE, NOTES_SHARE = 0.35, 0.25

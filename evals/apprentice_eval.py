@@ -87,8 +87,7 @@ class Replay:
 
     def settle(self) -> None:
         """Wait for the apprentice's training to finish, as it would while a real model answered."""
-        if apprentice := self.resident._agent_context.apprentice:
-            apprentice.trainer.wait()
+        self.resident._deps.learner.wait()
 
 
 @contextmanager

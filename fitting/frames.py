@@ -21,7 +21,11 @@ def composed(written: Sequence[Row]) -> Iterator[Row]:
         if row.source == "clauses" and len(row.parts) == 1 and not re.search(r"[(){}]", row.text):
             kind, said = row.labels["kind"], row.text.rstrip(".?!")
             fillers[kind].append(said)
-            if kind == "order" and " " in said and said.split()[0] in verbs() - {"remember", "forget", "note"}:
+            if (
+                kind == "order"
+                and " " in said
+                and said.split()[0] in verbs() - {"remember", "forget", "note"}
+            ):
                 fillers["deed"].append(said)
     for _, line in lines("clauses/frames/*.txt"):
         frame, _, times = line.rpartition(" *") if re.search(r" \*\d+$", line) else (line, "", "1")

@@ -30,7 +30,14 @@ WITHOUT_VECTORS = 0.15
 UNKNOWN = -100
 """The label that PyTorch's losses ignore."""
 WEIGHTS = {"route": 1.5, "topic": 1.0, "kind": 1.0, "crisis": 3.0, "language": 0.3, "profile": 0.5}
-SMOOTHING = {"route": 0.002, "topic": 0.02, "kind": 0.02, "crisis": 0.0005, "language": 0.001, "profile": 0.002}
+SMOOTHING = {
+    "route": 0.002,
+    "topic": 0.02,
+    "kind": 0.02,
+    "crisis": 0.0005,
+    "language": 0.001,
+    "profile": 0.002,
+}
 
 
 class Shown(NamedTuple):
@@ -127,7 +134,9 @@ class Reader(nn.Module):
             )
         return total / len(batch)
 
-    def _scores(self, states: Tensor, wording: Tensor, vectors: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+    def _scores(
+        self, states: Tensor, wording: Tensor, vectors: Tensor, starts: Tensor, lengths: Tensor
+    ) -> Tensor:
         owners, count = torch.repeat_interleave(lengths), len(lengths)
         places = torch.arange(len(owners)) + (starts - lengths.cumsum(0) + lengths)[owners]
         within = states.index_select(0, places)

@@ -128,7 +128,9 @@ def _routed(path: Path, text: str) -> Row:
 
 def written() -> list[Row]:
     """Every row as it is written. `{me}` stands for the resident's name, and `{other}` for a colleague's."""
-    routed = {text: _routed(path, text) for path, text in (*lines("routes/*/*.txt"), *lines("topics/*/*.txt"))}
+    routed = {
+        text: _routed(path, text) for path, text in (*lines("routes/*/*.txt"), *lines("topics/*/*.txt"))
+    }
     rows = []
     for row in (marked(line) for _, line in lines("clauses/*.txt")):
         if len(row.parts) == 1 and (same := routed.get(row.text)):

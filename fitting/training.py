@@ -35,7 +35,9 @@ class Wording(nn.Module):
     def forward(self, rows: Tensor, count: int) -> Tensor:
         """Sum the rows of each of `count` lists. Some are left out, so that no single word decides."""
         rows = rows[:, torch.rand(rows.shape[1]) >= self._dropout]
-        summed = torch.zeros(count, self.table.shape[1]).index_add(0, rows[1], self.table.index_select(0, rows[0]))
+        summed = torch.zeros(count, self.table.shape[1]).index_add(
+            0, rows[1], self.table.index_select(0, rows[0])
+        )
         return summed / (1 - self._dropout)
 
 

@@ -146,7 +146,9 @@ class _Writer:
         if self._rolls(0.25) and len(word := words[at]) > 2 and word.isalpha():
             cut = self._random.randrange(1, len(word) - 1)
             letter, tail = word[cut], word[cut + 1 :]
-            words[at] = word[:cut] + self._random.choice([tail, letter * 2 + tail, tail[0] + letter + tail[1:]])
+            words[at] = word[:cut] + self._random.choice(
+                [tail, letter * 2 + tail, tail[0] + letter + tail[1:]]
+            )
         elif at and self._rolls(0.12):
             words.insert(at, self._random.choice([self._pick("fillers"), words[at]]))
         return self._reworded(row, [" ".join(words)])
@@ -224,5 +226,7 @@ class _Writer:
             # Its opening also goes before everyday talk, or "I want to" would raise an alarm.
             other = self._any(row.source).text
             mixed = f"{row.text[: min(len(row.text) // 4, 14)]} {other[len(other) // 3 :]}"
-            yield replace(single(row.source, mixed, row.labels | {"crisis": ORDINARY["crisis"]}), encoded=False)
+            yield replace(
+                single(row.source, mixed, row.labels | {"crisis": ORDINARY["crisis"]}), encoded=False
+            )
             yield replace(self._beside(row, [self._any(row.source)]), encoded=False)

@@ -65,7 +65,9 @@ class TrainingRow:
 
 
 def holds_time(passage: Passage, place: Place) -> bool:
-    return any(it.kind == "time" and it.first < place.stop and place.first < it.stop for it in passage.mentions)
+    return any(
+        it.kind == "time" and it.first < place.stop and place.first < it.stop for it in passage.mentions
+    )
 
 
 class Classifier(Weights):
@@ -121,11 +123,17 @@ class ArgumentModel(Weights):
         styles = Counter((place.argument, style) for place, _ in places for style in place.styles)
         times = Counter(place.argument for place, passage in places if holds_time(passage, place))
         names = sorted(counts)
-        spans = [[Span(names.index(it.argument), it.first, it.stop) for it in row.example.places] for row in rows]
-        tagged = [(row.encoded.passage, its, row.encoded.word_vectors) for row, its in zip(rows, spans, strict=True)]
+        spans = [
+            [Span(names.index(it.argument), it.first, it.stop) for it in row.example.places] for row in rows
+        ]
+        tagged = [
+            (row.encoded.passage, its, row.encoded.word_vectors) for row, its in zip(rows, spans, strict=True)
+        ]
         choices, users = {}, defaultdict[str, set[str | None]](set)
         for name in {name for row in rows for name in row.example.chosen}:
-            answers = [json.dumps(row.example.chosen[name]) if name in row.example.chosen else "" for row in rows]
+            answers = [
+                json.dumps(row.example.chosen[name]) if name in row.example.chosen else "" for row in rows
+            ]
             choices[name] = Classifier.fitted(rows, answers)
         for row in rows:
             for chosen in row.example.chosen.items():
@@ -147,7 +155,8 @@ class ArgumentModel(Weights):
         spans, chance = self.tagger.tag(request.passage, request.word_vectors) if self.tagger else ([], 1.0)
         names = list(self.styles)
         return [
-            (Place(it.first, it.stop, [self.styles[names[it.slot]]], names[it.slot]), it.chance) for it in spans
+            (Place(it.first, it.stop, [self.styles[names[it.slot]]], names[it.slot]), it.chance)
+            for it in spans
         ], chance
 
     def chosen(self, request: Encoded, user: str | None) -> tuple[Arguments, float]:

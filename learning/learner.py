@@ -101,10 +101,14 @@ class Learner:
         chosen, choices_chance = model.chosen(encoded, user)
         example = Example(passage, [place for place, _ in found])
         copied = arguments_at(example.places, passage, schema, self._deps.ranker.now())
-        has_stray_time = any(holds_time(passage, it) and it.argument not in model.timed for it in example.places)
+        has_stray_time = any(
+            holds_time(passage, it) and it.argument not in model.timed for it in example.places
+        )
         if copied is None or has_stray_time or not choices_chance or faults(schema, chosen | copied):
             return None
-        guess = Guess(label=label, arguments=chosen | copied, confidence=chance * places_chance * choices_chance)
+        guess = Guess(
+            label=label, arguments=chosen | copied, confidence=chance * places_chance * choices_chance
+        )
         return (guess, example) if model.is_familiar(label, example.wording) else None
 
     def argument_model(self, label: str, turn: int) -> ArgumentModel | None:
@@ -143,7 +147,9 @@ class Learner:
         return {"properties": fields, "required": list(fields)}
 
     def example(self, request: str, label: str, arguments: Arguments, user: str | None) -> Example:
-        return example_of(Passage(request), arguments, self.schema(label, user) or {}, self._deps.ranker.now())
+        return example_of(
+            Passage(request), arguments, self.schema(label, user) or {}, self._deps.ranker.now()
+        )
 
     def encoded(self, request: str) -> Encoded:
         passage = Passage(request)
@@ -246,7 +252,10 @@ class Learner:
                 continue
             if not (vectors := known.get(lesson.request) or kept.get(lesson.request)):
                 words = word_vectors(self._encoder, example.passage)
-                vectors = self._encoder.encode(lesson.request), None if words is None else words.astype(np.float16)
+                vectors = (
+                    self._encoder.encode(lesson.request),
+                    None if words is None else words.astype(np.float16),
+                )
             kept[lesson.request] = vectors
             rows.append(TrainingRow(lesson, example, Encoded(example.passage, *vectors)))
         return rows
@@ -273,4 +282,6 @@ def _still_serves(turns: Sequence[int], lessons: Sequence[Lesson]) -> bool:
     known = set(turns)
     gone, new = known - {it.turn for it in lessons}, [it for it in lessons if it.turn not in known]
     only_aged_out = len(gone) <= len(new) and all(turn < lessons[0].turn for turn in gone)
-    return only_aged_out and len(new) <= LABEL_GROWTH * len(turns) and all(it.source != "taught" for it in new)
+    return (
+        only_aged_out and len(new) <= LABEL_GROWTH * len(turns) and all(it.source != "taught" for it in new)
+    )

@@ -3,19 +3,19 @@
 import ast
 import keyword
 from collections.abc import Collection
-from kaiverse.base.runs import PlannedBy
-from kaiverse.planning.plan import Plan
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from kaiverse.base.apprentice import Procedure
+from kaiverse.base.runs import PlannedBy
+from kaiverse.language.mentions import Passage
 from kaiverse.language.text import words
 from kaiverse.learning.examples import is_in_schema, places_of
 from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps
+from kaiverse.planning.plan import Plan
 from kaiverse.planning.running.program import program
 from kaiverse.storage.database import digest
-from kaiverse.language.mentions import Passage
 from kaiverse.tools.schema import plain
 from kaiverse.tools.tool import Arguments
 

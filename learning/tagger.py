@@ -2,11 +2,11 @@
 
 import io
 import json
-from base64 import b64decode, b64encode
 import re
 import subprocess
 import sys
 import threading
+from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
@@ -17,9 +17,9 @@ import pycrfsuite
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from kaiverse.language.encoder import Encoder, Vector, unit
+from kaiverse.language.mentions import Passage
 from kaiverse.language.minilm import MiniLM
 from kaiverse.language.text import STOP_WORDS, stem
-from kaiverse.language.mentions import Passage
 
 OUTSIDE = "O"
 _TRAINING = {"c1": 0.02, "c2": 0.05, "max_iterations": 60, "feature.possible_transitions": True}

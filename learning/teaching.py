@@ -117,7 +117,9 @@ def _check_call(deps: PlanningDeps, tool: str | None, arguments: Mapping[str, An
         raise InputError(f"That is no valid call to {tool}: {'; '.join(wrong)}")
 
 
-def learn_from_rating(deps: PlanningDeps, apprentice: Apprentice | None, stored: StoredRun, good: bool) -> None:
+def learn_from_rating(
+    deps: PlanningDeps, apprentice: Apprentice | None, stored: StoredRun, good: bool
+) -> None:
     """Praise goes to every step that worked. Blame goes only to a step that is known to be the wrong one."""
     run, user = stored.run, stored.user
     steps = [(step, deps.tool(step.tool)) for step in run.steps if step.tool and step.tool in deps.names]

@@ -10,14 +10,16 @@ from typing import Any, Literal
 
 from kaiverse.language.model import ModelClient
 from kaiverse.language.text import bundled
+from kaiverse.learning.learner import Learner
+from kaiverse.learning.ranking import Ranker
 from kaiverse.memory.lattice import Lattice
 from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.planning.local_planner import LocalPlanner
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.storage.folders import FolderStore
+from kaiverse.storage.lessons import LessonStore
 from kaiverse.storage.procedures import ProcedureStore
 from kaiverse.storage.runs import RunStore
-from kaiverse.learning.ranking import Ranker
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import ToolIndex
 from kaiverse.world.characters.character import Character
@@ -44,6 +46,7 @@ class PlanningDeps:
     lattice: Lattice
     runs: RunStore
     procedures: ProcedureStore
+    lessons: LessonStore
     sandbox: Sandbox
     model_client: ModelClient | None
     planning: Literal["auto", "local"]
@@ -54,6 +57,10 @@ class PlanningDeps:
     agenda: Agenda
     timekeeping: Mapping[str, Tool]
     """The calls that schedule. They are in no ranking, as no request is merely like them."""
+
+    @cached_property
+    def learner(self) -> Learner:
+        return Learner(self)
 
     @property
     def model_plans(self) -> bool:

@@ -12,6 +12,8 @@ from kaiverse.planning.plan import PATIENCE_SECONDS, Progress
 from kaiverse.tools.calling import MAX_SHOWN_CHARS
 
 TURNS_BACK = 20
+POINTERS = frozenset(["it", "its", "that", "this", "those", "same", "him", "his", "her", "them", "their"])
+"""Words by which a request points back to an earlier turn."""
 
 
 def earlier_runs(deps: PlanningDeps, user: str | None, thread: str | None, limit: int) -> list[Run]:
@@ -24,6 +26,12 @@ def earlier_runs(deps: PlanningDeps, user: str | None, thread: str | None, limit
         if len(found) == limit:
             break
     return list(found.values())
+
+
+def last_result(deps: PlanningDeps, progress: Progress) -> Run | None:
+    """Return the user's very last run, if it gave something."""
+    runs = [] if progress.self_filed else earlier_runs(deps, progress.user, progress.thread, 1)
+    return runs[0] if runs and runs[0].done and runs[0].value is not None else None
 
 
 def with_last(progress: Progress, runs: list[Run]) -> Progress:

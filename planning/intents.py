@@ -7,8 +7,8 @@ from typing import Any
 from kaiverse.base.runs import PlannedBy
 from kaiverse.planning.deps import LAST, PlanningDeps
 from kaiverse.planning.plan import Intent, Plan
-from kaiverse.tools.schema import Schema, plain
 from kaiverse.tools.describing import call_in_words, question_for
+from kaiverse.tools.schema import Schema, plain
 from kaiverse.tools.tool import Arguments, Tool
 
 LAST_TURN = 999

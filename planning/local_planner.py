@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING, Protocol
 
 from kaiverse.planning.plan import Progress
-from kaiverse.tools.tool import Candidate
-from kaiverse.tools.tool import ToolResult
+from kaiverse.tools.tool import Candidate, ToolResult
 
 if TYPE_CHECKING:
     from kaiverse.planning.deps import PlanningDeps
@@ -20,7 +19,7 @@ class LocalPlanner(Protocol):
         """Take in the user's answer to a waiting run. Return None if the message is about something else."""
 
     def with_known_values(self, deps: "PlanningDeps", progress: Progress, line: int) -> Progress | None:
-        """Fill the missing arguments of a line from earlier results. Return None if the user must be asked."""
+        """Fill the missing arguments of a line from earlier results. Return None if none is there."""
 
     def after_failure(
         self, deps: "PlanningDeps", progress: Progress, line: int, failure: ToolResult

@@ -15,9 +15,9 @@ from kaiverse.planning.plan import PlannedCall, Progress, Stop
 from kaiverse.planning.running.program import program
 from kaiverse.planning.trust import texts_in
 from kaiverse.tools import phrases
-from kaiverse.tools.schema import name_words
 from kaiverse.tools.describing import call_in_words
 from kaiverse.tools.effects import changes
+from kaiverse.tools.schema import name_words
 
 SURE = 0.8
 """The chance from which a clause is plainly a question or a prohibition."""

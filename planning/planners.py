@@ -8,9 +8,10 @@ from kaiverse.base.runs import DID_NOTHING
 from kaiverse.language.model import ModelError
 from kaiverse.learning.apprentice import Apprentice
 from kaiverse.learning.examples import DECLINE
-from kaiverse.learning.teaching import plan_of
+from kaiverse.learning.procedures import with_definitions
 from kaiverse.planning.deps import LAST, PlanningDeps, prompts
 from kaiverse.planning.history import earlier_runs, with_last
+from kaiverse.planning.intents import call_code
 from kaiverse.planning.model.calls import with_apprentices_plan
 from kaiverse.planning.plan import NOTHING, Guess, MadeCall, Plan, Progress, Stop
 from kaiverse.planning.running.program import program
@@ -18,6 +19,7 @@ from kaiverse.planning.running.runner import INTERPRET, run_plan
 from kaiverse.tools.tool import ToolResult
 
 MAX_INTERPRETED_CHARS = 50_000
+DECLINED = 'decline(reason="I have no tool that fits this, or none is wanted.")'
 
 
 def planned(
@@ -62,7 +64,12 @@ def _with_no_model(deps: PlanningDeps, apprentice: Apprentice | None, progress: 
 
 def by_apprentice(deps: PlanningDeps, apprentice: Apprentice, guess: Guess, progress: Progress) -> Progress:
     apprentice.acted(guess, progress.user)
-    plan, progress = plan_of(deps, guess, progress.user), progress.but(guess=None)
+    code = (
+        DECLINED
+        if guess.label == DECLINE
+        else call_code(deps.names.get(guess.label, guess.label), guess.arguments)
+    )
+    plan, progress = with_definitions(deps, code, progress.user, "apprentice"), progress.but(guess=None)
     return (
         with_apprentices_plan(deps, progress, plan, guess) if progress.by_model else progress.but(plan=plan)
     )

@@ -1,23 +1,14 @@
-"""The apprentice's data: training examples, marks (graded predictions), fitted weights and daily tallies."""
+"""The apprentice's track record: its marks, which are graded guesses, and its daily tallies."""
 
-import time
 from typing import Literal, NamedTuple
 
 from kaiverse.storage.database import Database, digest
+from kaiverse.storage.lessons import PRUNE_EVERY, LessonStore, next_turn
 from kaiverse.storage.schema import get_meta, set_meta
 
-EXAMPLES_PER_LABEL, MAX_EXAMPLES, MAX_MARKS, KEPT_DAYS = 800, 6_000, 3_000, 400
-PRUNE_EVERY = 50
+MAX_MARKS, KEPT_DAYS = 3_000, 400
 
 MarkKind = Literal["alone", "hit", "miss", "complaint", "reset"]
-
-
-class StoredExample(NamedTuple):
-    owner: str
-    label: str
-    fingerprint: int
-    turn: int
-    body: str
 
 
 class Mark(NamedTuple):
@@ -50,46 +41,10 @@ class Tally(NamedTuple):
     """Requests that the apprentice was sure of, but that the owner had not allowed it to handle."""
 
 
-def next_turn() -> int:
-    """Return a sequence number from the wall clock, so that rows stay in order when copied or imported."""
-    return time.time_ns() // 1000
-
-
 class ApprenticeStore:
     def __init__(self, db: Database, resident: str) -> None:
         self._db, self._resident = db, resident
         self._writes = 0
-
-    def add_example(self, user: str | None, text: str, label: str, fingerprint: int, body: str) -> None:
-        """Add an example, replacing any that this user has for the same text."""
-        self._db.run(
-            "INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (resident, key) DO UPDATE SET "
-            "label = excluded.label, fingerprint = excluded.fingerprint, "
-            "turn = excluded.turn, body = excluded.body",
-            [self._resident, digest(user or "", text), user or "", label, fingerprint, next_turn(), body],
-        )
-
-    def drop_example(self, user: str | None, text: str) -> None:
-        self._db.run(
-            "DELETE FROM examples WHERE resident = ? AND key = ?", [self._resident, digest(user or "", text)]
-        )
-
-    def drop_examples(self, label: str, before: int) -> None:
-        self._db.run(
-            "DELETE FROM examples WHERE resident = ? AND label = ? AND turn < ?",
-            [self._resident, label, before],
-        )
-
-    def examples(self) -> list[StoredExample]:
-        """Oldest first."""
-        mine = "SELECT owner, label, fingerprint, turn, body FROM examples WHERE resident = ? ORDER BY turn"
-        return [StoredExample(*row) for row in self._db.run(mine, [self._resident])]
-
-    def count_examples(self, up_to: int) -> tuple[int, int]:
-        """Count the examples up to and including a turn, and those after it."""
-        counting = "SELECT count(*), count(CASE WHEN turn > ? THEN 1 END) FROM examples WHERE resident = ?"
-        total, later = self._db.run(counting, [up_to, self._resident])[0]
-        return total - later, later
 
     def add_mark(self, mark: Mark, tally: Tally | None = None) -> None:
         with self._db.transaction():
@@ -119,29 +74,8 @@ class ApprenticeStore:
         mine = f"SELECT {', '.join(Tally._fields)} FROM tallies WHERE resident = ? ORDER BY day, label"
         return [Tally(*row) for row in self._db.run(mine, [self._resident])]
 
-    def fit_turn(self) -> int:
-        return self._db.value("SELECT turn FROM fits WHERE resident = ?", [self._resident]) or 0
-
-    def fit(self) -> bytes | None:
-        weights = self._db.value("SELECT weights FROM fits WHERE resident = ?", [self._resident])
-        return weights and bytes(weights)
-
-    def put_fit(self, turn: int, weights: bytes) -> None:
-        """Store weights, unless the stored ones cover later examples or these predate a user's erasure."""
-        with self._db.transaction():
-            if turn > int(get_meta(self._db, "erased") or 0):
-                self._db.run(
-                    "INSERT INTO fits VALUES (?, ?, ?) ON CONFLICT (resident) DO UPDATE SET "
-                    "turn = excluded.turn, weights = excluded.weights WHERE excluded.turn > fits.turn",
-                    [self._resident, turn, weights],
-                )
-
     def prune(self) -> None:
         mine, key = "WHERE resident = ?", [self._resident]
-        crowded = f"SELECT label FROM examples {mine} GROUP BY label HAVING count(*) > ?"
-        for (label,) in self._db.run(crowded, [*key, EXAMPLES_PER_LABEL]):
-            self._keep_latest(f"examples {mine} AND label = ?", [*key, label], "turn", EXAMPLES_PER_LABEL)
-        self._keep_latest(f"examples {mine}", key, "turn", MAX_EXAMPLES)
         self._keep_latest(f"marks {mine}", key, "turn", MAX_MARKS)
         self._keep_latest(f"tallies {mine}", key, "day", KEPT_DAYS)
 
@@ -153,24 +87,24 @@ class ApprenticeStore:
 
 def unlearn(db: Database, user: str) -> None:
     """Delete the weights that a user's data may have shaped. Call it before their rows are deleted."""
-    taught = "SELECT resident FROM examples WHERE owner = ? UNION SELECT resident FROM marks WHERE owner = ?"
+    taught = "SELECT resident FROM lessons WHERE owner = ? UNION SELECT resident FROM marks WHERE owner = ?"
     if residents := db.run(taught, [user, user]):
         db.run_many("DELETE FROM fits WHERE resident = ?", residents)
         set_meta(db, "erased", str(next_turn()))
 
 
 def pass_on(db: Database, teacher: str, pupil: str) -> None:
-    """Copy the teacher's new examples and open procedures to the pupil.
+    """Copy the teacher's new lessons and open procedures to the pupil.
 
     A pupil with no marks also gets the teacher's marks and weights.
     """
     copies = {
-        "examples": "key, owner, label, fingerprint, turn, body",
+        "lessons": "key, label, source, owner, fingerprint, turn, body",
         "procedures": "name, owner, turn, body",
     }
     met = f"passed on {digest(teacher, pupil)}"
     with db.transaction():
-        fitted, since = ApprenticeStore(db, teacher).fit_turn(), int(get_meta(db, met) or 0)
+        fitted, since = LessonStore(db, teacher).fit_turn(), int(get_meta(db, met) or 0)
         if fitted <= since:
             return
         if not db.run("SELECT 1 FROM marks WHERE resident = ? LIMIT 1", [pupil]):
@@ -186,4 +120,5 @@ def pass_on(db: Database, teacher: str, pupil: str) -> None:
             copied += " AND owner = ''" if table == "procedures" else ""
             db.run(f"INSERT INTO {table} {copied} ON CONFLICT DO NOTHING", [pupil, teacher, since])
         set_meta(db, met, str(fitted))
+        LessonStore(db, pupil).prune()
         ApprenticeStore(db, pupil).prune()

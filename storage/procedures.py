@@ -1,8 +1,8 @@
 """A resident's procedures. Each is private to one user, or open to all if it was made with no user."""
 
 from kaiverse.base.apprentice import Procedure
-from kaiverse.storage.apprenticeship import next_turn
 from kaiverse.storage.database import Database
+from kaiverse.storage.lessons import next_turn
 
 KEPT = 200
 """How many procedure names a resident keeps. Each is one more label for the apprentice to learn."""

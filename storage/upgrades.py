@@ -12,7 +12,9 @@ from kaiverse.base.apprentice import Procedure
 from kaiverse.base.later import Message
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
+from kaiverse.language.mentions import NUMBERS, Passage, as_number
 from kaiverse.storage.database import Database
+from kaiverse.storage.lessons import Lesson, insert_row
 from kaiverse.storage.transcripts import TranscriptStore
 
 DROPPED_TABLES = ("shapes",)
@@ -30,8 +32,65 @@ def upgrade(db: Database, version: int) -> None:
         owners = "SELECT resident, owner FROM "
         for resident, owner in db.run(f"{owners} turns UNION {owners} runs UNION {owners} messages"):
             _build_transcript(db, resident, owner)
+        _join_lessons(db)
         _unshare_procedures(db)
         _plan_waiting_runs(db)
+
+
+def in_this_format(table: str, row: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Convert a row of an older format, and return it with the table that it now belongs in."""
+    if table == "examples" or (table == "lessons" and "topic" in row):
+        try:
+            lesson = _from_example(row) if table == "examples" else _from_argument_lesson(row)
+            return "lessons", lesson.as_row(row["resident"])
+        except LookupError as error:
+            raise ValueError(f"a row of {table} is damaged ({error})") from None
+    return table, ADDED_COLUMNS.get(table, {}) | row
+
+
+def _join_lessons(db: Database) -> None:
+    """Move the rows of the two older tables of lessons into the one. An import has converted its own."""
+    for old, name in (("examples", "examples"), ("argument_lessons", "lessons")):
+        if old in db.tables():
+            columns = db.columns(old)
+            for values in db.run(f"SELECT {', '.join(columns)} FROM {old}"):
+                insert_row(db, in_this_format(name, dict(zip(columns, values, strict=True)))[1])
+            db.run(f"DROP TABLE {old}")
+
+
+def _from_argument_lesson(row: dict[str, Any]) -> Lesson:
+    request, arguments = json.loads(row["body"])
+    return Lesson(
+        request=request,
+        label=row["topic"],
+        arguments=arguments,
+        source="taught" if row["taught"] else "call",
+        user=row["owner"] or None,
+        turn=row["turn"],
+    )
+
+
+def _from_example(row: dict[str, Any]) -> Lesson:
+    """An example had the tokens of each value instead of the value, which is read from them again."""
+    body = json.loads(row["body"])
+    passage, said_at = Passage(body["text"]), datetime.fromtimestamp(row["turn"] / 1e6, UTC)
+    values: dict[str, list[Any]] = {}
+    for place in body["placed"]:
+        first, stop, style = place["first"], place["stop"], place["styles"][0]
+        numbers = [
+            as_number(it.value) for it in passage.mentions if it.kind in NUMBERS and first <= it.first < stop
+        ]
+        value = numbers[0] if style == "number" and numbers else passage.value(first, stop, style, said_at)
+        values.setdefault(place["argument"], []).append(passage.span(first, stop) if value is None else value)
+    return Lesson(
+        request=body["text"],
+        label=row["label"],
+        arguments=body["chosen"] | {name: it if it[1:] else it[0] for name, it in values.items()},
+        source="taught" if body["by_user"] else "model",
+        user=row["owner"] or None,
+        fingerprint=row["fingerprint"],
+        turn=row["turn"],
+    )
 
 
 def _plan_waiting_runs(db: Database) -> None:
@@ -92,7 +151,7 @@ def _unshare_procedures(db: Database) -> None:
             continue
         db.run("DELETE FROM procedures WHERE resident = ? AND owner = '' AND name = ?", [resident, name])
         held = _names_and_values(Procedure.model_validate_json(body).code) - {name, "value"}
-        users = "SELECT DISTINCT owner FROM examples WHERE resident = ? AND label = ? AND owner <> ''"
+        users = "SELECT DISTINCT owner FROM lessons WHERE resident = ? AND label = ? AND owner <> ''"
         for (user,) in db.run(users, [resident, name]):
             runs = db.run("SELECT body FROM runs WHERE resident = ? AND owner = ?", [resident, user])
             plans = (Run.model_validate_json(run).plan for (run,) in runs)

@@ -11,9 +11,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError, create_model
 
 from kaiverse.base.errors import InputError, invalid
-from kaiverse.tools.schema import flattened
 from kaiverse.tools.hints import MAX_DEPTH, hints, result_schema, too_deep
 from kaiverse.tools.injection import entry_point, injected_parameters, injecting
+from kaiverse.tools.schema import flattened
 from kaiverse.tools.tool import Arguments, CallContext, Tool, ToolOptions
 
 

@@ -17,8 +17,8 @@ from langgraph.errors import GraphBubbleUp
 
 from kaiverse.base.data import as_data, as_exact_data, storable
 from kaiverse.language.plain import in_line, in_words
-from kaiverse.tools.schema import name_words
 from kaiverse.tools.effects import changes, looks_up
+from kaiverse.tools.schema import name_words
 from kaiverse.tools.tool import Arguments, CallContext, Tool, ToolResult
 
 MAX_SHOWN_CHARS = 8_000

@@ -20,9 +20,3 @@ def changes(tool: Tool) -> bool:
     # A description that begins as the name does begins with its verb, unless it only repeats a noun.
     verb_led = bool(name and about) and stem(name[0]) == stem(about[0]) and len(words(tool.title)) > 1
     return verb_led or any(phrases.opening("change", text) for text in (tool.title, tool.description))
-
-
-def takes_questions(tool: Tool) -> bool:
-    """Whether a question may call the tool. A description like "Erase a disk" suggests that it acts."""
-    has_object = words(tool.description)[1:2] in (["a"], ["an"], ["the"])
-    return looks_up(tool) or not (has_object or changes(tool))

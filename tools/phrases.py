@@ -84,7 +84,9 @@ class Grammar:
         request, vocabulary = self.bare(text), self.data["vocabulary"]
         masked, keys = _masked(request), vocabulary[intent]["key"].split()
         said = set(words(_LITERAL.sub(" ", masked)))
-        if said.isdisjoint(keys) or said.difference(keys, f"{vocabulary[intent]['other']} {vocabulary['plain']}".split()):
+        if said.isdisjoint(keys) or said.difference(
+            keys, f"{vocabulary[intent]['other']} {vocabulary['plain']}".split()
+        ):
             return None
         found = [(literal["path"], request[slice(*literal.span())]) for literal in _LITERAL.finditer(masked)]
         return [it for is_path, it in found if is_path], [it for is_path, it in found if not is_path]

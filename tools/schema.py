@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 Schema = dict[str, Any]
 _MAX_HOPS = 8  # A schema may refer to itself.
 MAX_FAULT_CHARS = 400
-_FREE_TEXT = re.compile(r"\b(?:query|question|q|prompt|input|request|instructions?|goal|utterance|search)$", re.IGNORECASE)
+_FREE_TEXT = re.compile(
+    r"\b(?:query|question|q|prompt|input|request|instructions?|goal|utterance|search)$", re.IGNORECASE
+)
 
 
 def name_words(name: str) -> list[str]:

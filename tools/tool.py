@@ -99,14 +99,15 @@ class CallContext:
     """The whole message, of which the goal may be a part."""
 
 
-@dataclass(frozen=True)
-class GrammarMatch:
-    """A built-in tool's reading of a subtask."""
+class Candidate(BaseModel):
+    """A tool that SELECT considered."""
 
-    arguments: Arguments
-    strength: Literal["plain", "possible", "last_resort"] = "plain"
-    open_ended: bool = False
-    """Whether the last argument runs to the end of the text, so that an "and" there may belong to it."""
+    tool: str = Field(description="The tool's name.")
+    score: float = Field(description="Higher is better.")
+    fits: bool = Field(description="Whether SELECT would call it, or ask for its missing arguments.")
+    arguments: Arguments | None = Field(
+        description="What the goal supplies; None if a required one is not there."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,12 +118,11 @@ class Tool:
     call: Callable[[Arguments, CallContext], Any]
     """Gives a ToolResult, any other value, or an awaitable of either."""
     options: ToolOptions = field(default_factory=ToolOptions)
-    claim: Callable[[str], GrammarMatch | None] | None = None
-    """Matches a subtask by grammar. Only built-in tools have this; the others are ranked by likeness."""
     returns: dict[str, Any] | None = None
     """The JSON schema of its result, if it declares one."""
     gate: Callable[[Arguments, Sequence[str]], None] | None = None
     """Gets a call's arguments and the commands that the goal orders, and may raise PermissionError."""
+    built_in: bool = False
     switched_on: bool = True
     lendable: bool = True
     """Whether a colleague may ask for it. Files, memory and the shell are permissions, and are not lent."""
@@ -132,10 +132,6 @@ class Tool:
     """Gets a call's arguments and user. If it gives a question, the call waits for that user's yes."""
     prefix: str = ""
     """The part of its name that only says which MCP server it is from."""
-
-    @property
-    def built_in(self) -> bool:
-        return self.claim is not None
 
     @property
     def title(self) -> str:

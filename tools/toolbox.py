@@ -9,10 +9,9 @@ import numpy as np
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.language.encoder import Encoder, Vector, unit
-from kaiverse.language.text import terms, words
+from kaiverse.language.text import terms
 from kaiverse.tools import phrases
 from kaiverse.tools.schema import free_text_argument
-from kaiverse.tools.effects import changes
 from kaiverse.tools.tool import Tool
 
 NAME_WEIGHT = 0.5
@@ -89,17 +88,9 @@ class ToolIndex:
                 holders.setdefault(term, []).append(row)
         return holders
 
-    @cached_property
-    def vocabulary(self) -> set[str]:
-        """The words in the names and descriptions of the tools that have no grammar."""
-        texts = (f"{tool.title} {tool.description}" for tool in self.tools if not tool.claim)
-        return {word for text in texts for word in words(text)}
-
-    def called_by(self, text: str) -> list[int]:
-        """Return the rows of the tools with effects whose name or description has the text's first word."""
-        opening = terms(" ".join(words(phrases.bare(text))[:1]))
-        holders = self._holders.get(opening[0], []) if opening else []
-        return [row for row in holders if changes(self.tools[row]) and not self.tools[row].claim]
+    def holding(self, term: str) -> list[int]:
+        """Return the rows of the tools whose name or description has this term."""
+        return self._holders.get(term, [])
 
     def _rarity(self, term: str) -> float:
         return math.log((len(self.tools) + 1) / len(self._holders[term]))

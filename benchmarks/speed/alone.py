@@ -8,9 +8,9 @@ from benchmarks.speed.timing import Line, Size, Work, at_most, milliseconds
 from kaiverse.evals.apprentice_eval import Replay, replaying
 from kaiverse.evals.bench import Bench, progress
 from kaiverse.evals.request_log import Log, bundled_log
-from kaiverse.learning.examples import DECLINE, example_of
-from kaiverse.planning.apprentice.labels import fingerprint, schema_of
+from kaiverse.learning.examples import DECLINE
 from kaiverse.storage.apprenticeship import Mark
+from kaiverse.storage.lessons import Lesson
 
 TAUGHT, TIMED = 300, 2_000
 
@@ -31,12 +31,21 @@ def add_lessons(replay: Replay, log: Log) -> None:
     assert apprentice is not None
     for number, row in enumerate(progress(log.requests, "Adding lessons")):
         label, user = row.tool or DECLINE, f"customer{number}"
-        example = example_of(row.goal, label, row.arguments, schema_of(deps, label, user), deps.ranker.now())
-        told = fingerprint(deps, example.label) or 0
-        apprentice.store.add_example(user, row.goal, example.label, told, example.model_dump_json())
+        told = deps.learner.fingerprint(label) or 0
+        deps.lessons.add(
+            Lesson(
+                request=row.goal,
+                label=label,
+                arguments=row.arguments,
+                source="model",
+                user=user,
+                fingerprint=told,
+            )
+        )
         apprentice.store.add_mark(Mark(user, label, told, 0.5 + number % 500 / 1_000, 0, "hit"))
     apprentice.store.prune()
-    apprentice.trainer.begin()
+    deps.lessons.prune()
+    deps.learner.begin()
     replay.settle()
 
 

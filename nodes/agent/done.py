@@ -4,10 +4,10 @@ from langgraph.runtime import Runtime
 
 from kaiverse.base.data import as_data
 from kaiverse.base.runs import WAITING, AgentStep, Run
+from kaiverse.learning.teaching import learn_from_run
 from kaiverse.nodes.agent.context import AgentContext
 from kaiverse.nodes.agent.state import AgentState, with_step
 from kaiverse.planning import recording
-from kaiverse.learning.teaching import learn_from_run
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.planning.planners import has_acted

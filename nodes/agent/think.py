@@ -14,10 +14,10 @@ from kaiverse.conversation.sections import texts
 from kaiverse.conversation.voice import Stream, keeps_to
 from kaiverse.language.model import ModelError
 from kaiverse.language.text import checked
+from kaiverse.learning.examples import DECLINE
 from kaiverse.nodes.agent.context import AgentContext, reply_writer
 from kaiverse.nodes.agent.state import AgentState
 from kaiverse.planning import recording
-from kaiverse.learning.examples import DECLINE
 from kaiverse.planning.deps import RUN_PLAN
 from kaiverse.planning.model import calls as model_calls
 from kaiverse.planning.opening import checked_thread, checked_user, opened, reopened

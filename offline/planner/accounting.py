@@ -56,7 +56,10 @@ def account(filling: Filling) -> Account:
     left_over += [word for word in _doubtful_values(filling, names_the_noun) if stem(word) not in known]
     verbs = {stem(word) for word in _verbs(tool) if changes(tool) or phrases.opening("reading", word)}
     on_topic = names_the_noun or not (known - verbs).isdisjoint(terms(" ".join(said)))
-    opens = bool(said) and said[0] in {*_verbs(tool), *words(f"{tool.title} {tool.description}"), *taught} - STOP_WORDS
+    opens = (
+        bool(said)
+        and said[0] in {*_verbs(tool), *words(f"{tool.title} {tool.description}"), *taught} - STOP_WORDS
+    )
     if changes(tool):
         asks = _names_the_action(tool, said, taught)
     else:  # A request that is all values, as one in quotation marks is, asks for nothing.
@@ -73,7 +76,9 @@ def takes_questions(tool: Tool) -> bool:
 
 def is_about_something_else(encoder: Encoder, tool: Tool, tally: Account) -> bool:
     """Check whether only a verb or a value matched the tool, as in "cancel my flight" for orders."""
-    strange = [word for word in tally.left_over if word.isalpha() and word not in STOP_WORDS | listed("particles")]
+    strange = [
+        word for word in tally.left_over if word.isalpha() and word not in STOP_WORDS | listed("particles")
+    ]
     if tally.names_the_topic or not strange:
         return False
     own = [word for word in words(f"{tool.title} {tool.description}") if word not in STOP_WORDS]
@@ -147,8 +152,12 @@ def _names_the_action(tool: Tool, said: list[str], taught: set[str]) -> bool:
         return True
     if ways:
         return ways <= set(said)
-    opens_with_noun = bool(said) and said[0] in set(own) - STOP_WORDS and not phrases.opening("reading", said[0])
-    return not _verbs(tool).isdisjoint(said) or (opens_with_noun and bool(_verbs(tool) & listed("light_verbs")))
+    opens_with_noun = (
+        bool(said) and said[0] in set(own) - STOP_WORDS and not phrases.opening("reading", said[0])
+    )
+    return not _verbs(tool).isdisjoint(said) or (
+        opens_with_noun and bool(_verbs(tool) & listed("light_verbs"))
+    )
 
 
 def _only_particle(tool: Tool) -> frozenset[str]:

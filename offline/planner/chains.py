@@ -9,7 +9,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kaiverse.language.quoting import PATH, is_quoted, mask
-from kaiverse.offline.planner.grammars import GRAMMAR, exact_match, read_command, read_reading, read_sum, writing_slots
+from kaiverse.offline.planner.grammars import (
+    GRAMMAR,
+    exact_match,
+    read_command,
+    read_reading,
+    read_sum,
+    writing_slots,
+)
 from kaiverse.planning.intents import LAST_TURN, number_stand_in, text_stand_in
 from kaiverse.tools.builtin.knowledge import what_to_forget
 

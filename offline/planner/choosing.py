@@ -79,7 +79,12 @@ class Choice:
     """
 
     def __init__(
-        self, deps: PlanningDeps, text: str, user: str | None, readings: Sequence[str] = (), noted: bool = False
+        self,
+        deps: PlanningDeps,
+        text: str,
+        user: str | None,
+        readings: Sequence[str] = (),
+        noted: bool = False,
     ) -> None:
         self._deps, self._text, self._user, self._readings = deps, text, user, readings or [text]
         self._index, self._encoder = deps.ranker.toolbox.index, deps.ranker.toolbox.encoder
@@ -130,7 +135,11 @@ class Choice:
                 relevance = max(relevance, RELEVANT)
             elif is_for_the_web and row in self._index.web_searches:
                 relevance = max(relevance, WEB_SEARCH)
-            score = relevance - float(evidence.setback[row]) - LENT_PENALTY * (tool.name in self._deps.ranker.lent)
+            score = (
+                relevance
+                - float(evidence.setback[row])
+                - LENT_PENALTY * (tool.name in self._deps.ranker.lent)
+            )
             filling = Filling(tool, passage, dict(match.arguments) if match else {})
             options.append(Option(tool, relevance, score, why, match, filling))
         return options
@@ -146,7 +155,9 @@ class Choice:
         """Check whether a relevant tool is worth a call, an offer or a question."""
         tool, tally = option.tool, account(option.filling)
         vouched = [(data["tool"], likeness) for data, likeness in self._recalled if is_vouched(data)]
-        nothing, taught = (max((it for name, it in vouched if name == label), default=0.0) for label in (DECLINE, tool.name))
+        nothing, taught = (
+            max((it for name, it in vouched if name == label), default=0.0) for label in (DECLINE, tool.name)
+        )
         option.account, option.demand = tally, 1.0 if taught >= SAME_REQUEST else self._demand(tool, tally)
         is_plain_order = tally.is_clear and changes(tool) and nothing < SAME_REQUEST
         if option.demand < OFFERED or (nothing > max(taught, TAUGHT_NOTHING) and not is_plain_order):
@@ -162,7 +173,11 @@ class Choice:
             first = chances[0]
             ordering = first["order"] + first["remark"] + first["question"] * (not changes(tool))
             # If no word is left over, any time that it names is an argument.
-            return ordering + first["later"] if tally.is_clear else max(ordering, OFFERED * (first["later"] > ORDERED))
+            return (
+                ordering + first["later"]
+                if tally.is_clear
+                else max(ordering, OFFERED * (first["later"] > ORDERED))
+            )
         if changes(tool):
             return max(it["order"] for it in chances)
         if free_text_argument(tool.schema):  # The tool gets the whole text, and can judge it itself.
@@ -189,14 +204,21 @@ class Choice:
     def _tell_from_namesakes(self, option: Option, fitting: Sequence[Option]) -> None:
         """Two servers may have a tool of one name. Unless the request settles which, the call is offered."""
         tools = [it.tool for it in fitting if not it.match]
-        group = [it for it in tools if it.name.removeprefix(it.prefix) == option.tool.name.removeprefix(option.tool.prefix)]
+        group = [
+            it
+            for it in tools
+            if it.name.removeprefix(it.prefix) == option.tool.name.removeprefix(option.tool.prefix)
+        ]
         named = [it for it in group if it.prefix and set(words(it.prefix)) <= set(words(self._text))]
         meant = named or [it for it in group if not it.prefix] or group
         option.fits = option.tool in meant
         option.demand = min(option.demand, OFFERED) if meant[1:] else option.demand
 
     def _score_by_house_blend(self, options: Sequence[Option]) -> None:
-        cosines, overlap = self._index.described @ self._encoder.encode(self._text), self._index.overlap(self._text)
+        cosines, overlap = (
+            self._index.described @ self._encoder.encode(self._text),
+            self._index.overlap(self._text),
+        )
         for option in options:
             row = self._index.rows[option.tool.name]
             option.score = 0.3 * float(cosines[row]) + 0.7 * float(overlap[row])

@@ -8,7 +8,13 @@ from kaiverse.offline.planner.chains import Step, on_last_result, steps_of
 from kaiverse.offline.planner.choosing import Choice, Option
 from kaiverse.offline.planner.filling import fill_with_model
 from kaiverse.offline.planner.parameters import parameters_of
-from kaiverse.offline.planner.tasks import Sorter, Tasks, unclear_file_name, with_file_names_quoted, without_name
+from kaiverse.offline.planner.tasks import (
+    Sorter,
+    Tasks,
+    unclear_file_name,
+    with_file_names_quoted,
+    without_name,
+)
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import last_result
 from kaiverse.planning.intents import LAST_TURN, STAND_IN, number_stand_in, written
@@ -40,7 +46,9 @@ def plan_for_now(deps: PlanningDeps, progress: Progress) -> Progress:
         if intents[-1].tool is None:
             break
     intents = [_held_back(deps, intent, tasks) for intent in intents]
-    is_exact = tasks.is_whole and all(it.exact and not (it.missing or it.doubt or it.refusal) for it in intents)
+    is_exact = tasks.is_whole and all(
+        it.exact and not (it.missing or it.doubt or it.refusal) for it in intents
+    )
     return progress.but(plan=written(deps, intents, "grammar" if is_exact else "local"))
 
 
@@ -51,7 +59,9 @@ def _follow_up(deps: PlanningDeps, progress: Progress, step: Step) -> tuple[Prog
     intent = _intent(deps, progress, pointing, [])
     kinds = {it.name: it.kind for it in parameters_of(deps.tool(intent.tool))} if intent.tool else {}
     whole = [kinds.get(name) for name, it in intent.arguments.items() if STAND_IN.fullmatch(str(it))]
-    is_summed = intent.exact and any(str(number_stand_in(LAST_TURN)) in str(it) for it in intent.arguments.values())
+    is_summed = intent.exact and any(
+        str(number_stand_in(LAST_TURN)) in str(it) for it in intent.arguments.values()
+    )
     # A whole result can be a text to keep or send, or a number to work on. It is no id, name or query.
     is_text = bool(whole) and all(kind in ("text", "title") for kind in whole)
     return (progress.but(last=run.value), intent) if is_text or is_summed else None
@@ -68,10 +78,15 @@ def _intent(deps: PlanningDeps, progress: Progress, step: Step, earlier: Sequenc
     first, *others = options
     if deps.model_client and not progress.self_filed and not first.match and not first.is_complete:
         fill_with_model(deps, first.filling)
-        first.account, first.why = account(first.filling), f"{first.why}, and the model was asked for arguments"
+        first.account, first.why = (
+            account(first.filling),
+            f"{first.why}, and the model was asked for arguments",
+        )
     best, *rivals = (_drafted(deps, step, it) for it in options if it is first or _does_the_same(first, it))
     if looks_up(first.tool) and any(not it.doubt for it in rivals if it.arguments == best.arguments):
-        best = best.model_copy(update={"doubt": ""})  # Look-ups of the very same values stand in for each other.
+        best = best.model_copy(
+            update={"doubt": ""}
+        )  # Look-ups of the very same values stand in for each other.
     next_best = f"; next was {others[0].tool.name} ({others[0].score:.2f})" if others else ""
     return best.model_copy(update={"rivals": rivals, "thought": f"{best.thought}{next_best}."})
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 
-
 from kaiverse.language.mentions import NUMBERS, Mention, Passage
 from kaiverse.language.text import STOP_WORDS, stem, terms, words
 from kaiverse.learning.examples import MAX_TOKENS, Example, Place, arguments_at
@@ -114,7 +113,9 @@ def _take_worded_alike(deps: PlanningDeps, filling: Filling, examples: Sequence[
 def _outline(passage: Passage) -> Iterator[tuple[int, int, str]]:
     """Yield the parts that make a wording, each as its tokens and a stem. A number is "#" and a time "@"."""
     numbers = {it.first: it for it in passage.mentions if it.kind in NUMBERS}
-    wholes = {it.first: it for it in passage.mentions if it.first in passage.sealed and it.kind not in NUMBERS}
+    wholes = {
+        it.first: it for it in passage.mentions if it.first in passage.sealed and it.kind not in NUMBERS
+    }
     at = passage.between(0, passage.text.find(phrases.bare(passage.text)))[1]
     while at < len(passage.words):
         word, mention = passage.words[at], wholes.get(at) or numbers.get(at)
@@ -167,7 +168,10 @@ def _has_wording_of(example: Example, passage: Passage) -> bool:
 
 def fill_from_answer(deps: PlanningDeps, tool: Tool, missing: Sequence[str], message: str) -> Arguments:
     """Read the answer to a question about missing arguments. Return nothing if it says anything else."""
-    filling, wanted = Filling(tool, passage_of(message)), [it for it in parameters_of(tool) if it.name in missing]
+    filling, wanted = (
+        Filling(tool, passage_of(message)),
+        [it for it in parameters_of(tool) if it.name in missing],
+    )
     passage, only = filling.passage, wanted[0] if len(wanted) == 1 else None
     if only and only.kind == "switch" and passage.words[0] in listed("yes") | listed("no"):
         return {only.name: passage.words[0] in listed("yes")}
@@ -179,11 +183,24 @@ def fill_from_answer(deps: PlanningDeps, tool: Tool, missing: Sequence[str], mes
     if not filling.arguments:
         _take_matched(deps, filling, wanted[:1])
     known, used = set(terms(tool.wording)), filling.used
-    rest = [at for at, word in enumerate(passage.words) if word[0].isalnum() and word not in listed("lead_ins")]
-    rest = [at for at in rest if at not in used and passage.stems[at] not in known and not passage.unit_at(at)[0]]
+    rest = [
+        at for at, word in enumerate(passage.words) if word[0].isalnum() and word not in listed("lead_ins")
+    ]
+    rest = [
+        at for at in rest if at not in used and passage.stems[at] not in known and not passage.unit_at(at)[0]
+    ]
     if filling.arguments:  # "I have 2 cats" holds a number, and is no answer.
         return filling.arguments if listed("links").issuperset(passage.words[at] for at in rest) else {}
-    takes_words = only and only.kind not in ("number", "year", "email", "url", "phone", "time", "option", "json")
+    takes_words = only and only.kind not in (
+        "number",
+        "year",
+        "email",
+        "url",
+        "phone",
+        "time",
+        "option",
+        "json",
+    )
     if only and takes_words and 0 < len(rest) <= MAX_ANSWER_WORDS:
         value = passage.span(rest[0], rest[-1] + 1)
         is_sentence = not (STOP_WORDS - listed("in_names")).isdisjoint(words(value)) or "i'm" in passage.words

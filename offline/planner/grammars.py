@@ -155,7 +155,13 @@ def _read_recalling(text: str) -> Match | None:
     if "topic" in slots and not GRAMMAR.opening("wh", slots["topic"]):
         return Match({"query": f"what do you know about {slots['topic']}?"})
     request = GRAMMAR.bare(text)
-    return Match({"query": slots.get("topic") or slots.get("query") or request[GRAMMAR.opening("ask_again", request) :]})
+    return Match(
+        {
+            "query": slots.get("topic")
+            or slots.get("query")
+            or request[GRAMMAR.opening("ask_again", request) :]
+        }
+    )
 
 
 def _read_research(text: str) -> Match | None:

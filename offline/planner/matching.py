@@ -56,7 +56,9 @@ class Matcher:
     def __init__(self, tool: Tool, passage: Passage, encoder: Encoder, now: datetime) -> None:
         self._passage, self._encoder, self._now = passage, encoder, now
         self._parameters = parameters_of(tool)
-        self._tool_stems = set(terms(f"{tool.title} {tool.description.partition('. ')[0].partition('e.g')[0]}"))
+        self._tool_stems = set(
+            terms(f"{tool.title} {tool.description.partition('. ')[0].partition('e.g')[0]}")
+        )
         self._own_stems = self._tool_stems.union(*(it.stems for it in self._parameters))
 
     def picks(self, wanted: Sequence[Parameter], taken: frozenset[int] = frozenset()) -> list[Pick]:
@@ -74,7 +76,9 @@ class Matcher:
         most, used, best = beam[0]
         weights = [(exp(points - most), [it[:2] for it in picks]) for points, _, picks in beam]
         needed = MIN_CHANCE * sum(weight for weight, _ in weights)
-        agreed = (pick for pick in best if sum(weight for weight, way in weights if pick[:2] in way) >= needed)
+        agreed = (
+            pick for pick in best if sum(weight for weight, way in weights if pick[:2] in way) >= needed
+        )
         return [pick for pick in agreed if pick.value is not None and not self._has_a_twin(pick, used)]
 
     def _choices(self, parameter: Parameter, wanted: Sequence[Parameter]) -> list[Pick]:
@@ -82,7 +86,11 @@ class Matcher:
         if parameter.kind == "switch":
             return list(self._switch(parameter))
         mentions = self._candidates(parameter)[:MAX_CANDIDATES]
-        peers = [it for it in wanted if it.required and (it.kind, it.is_list) == (parameter.kind, parameter.is_list)]
+        peers = [
+            it
+            for it in wanted
+            if it.required and (it.kind, it.is_list) == (parameter.kind, parameter.is_list)
+        ]
         in_turn = sorted({it.first for it in mentions if it.kind != "words"})
         converts = not any(it.kind == "unit" for it in self._parameters)
         picks: dict[tuple[int, int], Pick] = {}
@@ -104,7 +112,13 @@ class Matcher:
         if kind in _FORMS:
             found += [it for it in mentions if it.kind in _FORMS[kind]]
         elif kind != "option":
-            odd = ("time", "path") if kind == "title" else ("time",) if parameter.type == "any" else ("time", *NUMBERS)
+            odd = (
+                ("time", "path")
+                if kind == "title"
+                else ("time",)
+                if parameter.type == "any"
+                else ("time", *NUMBERS)
+            )
             found += [*(it for it in mentions if it.kind not in odd), *self._plain_words(parameter)]
         if parameter.is_list:
             return self._lists(found)
@@ -158,7 +172,9 @@ class Matcher:
         inner = [
             at
             for at, word in enumerate(passage.words[1:], 1)
-            if word[0].isalnum() and word not in frame and passage.stems[at] not in self._own_stems
+            if word[0].isalnum()
+            and word not in frame
+            and passage.stems[at] not in self._own_stems
             and at not in passage.sealed
         ]
         if inner and passage.sealed.isdisjoint(range(inner[0], inner[-1])):
@@ -203,11 +219,17 @@ class Matcher:
         places = [at for at in free if passage.stems[at] in wanted]
         if places and 2 * len({passage.stems[at] for at in places}) >= len(wanted):
             after = [word for word in passage.words[places[-1] + 1 :][:2] if word not in ("=", ":", "is")]
-            is_denied = listed("no") & {*after[:1], passage.word(places[0] - 1)} or self._is_negated(places[0])
+            is_denied = listed("no") & {*after[:1], passage.word(places[0] - 1)} or self._is_negated(
+                places[0]
+            )
             yield Pick(parameter, not is_denied, frozenset(), 2 * STRONG)
         elif parameter.required or not own:
             for value, said in ((False, ("off", "false", "disable")), (True, ("on", "true", "enable"))):
-                yield from (Pick(parameter, value, frozenset([at]), STRONG) for at in free if passage.words[at] in said)
+                yield from (
+                    Pick(parameter, value, frozenset([at]), STRONG)
+                    for at in free
+                    if passage.words[at] in said
+                )
 
     def _fit(self, parameter: Parameter, mention: Mention) -> float:
         """Give points for how well the mention itself suits the parameter."""
@@ -220,12 +242,16 @@ class Matcher:
                 return STRONG if mention.unit.measure in parameter.measures else -STRONG
             return -FAIR * (mention.kind == "year" and parameter.kind != "code")
         label = " ".join(parameter.words)
-        cosine = float(self._encoder.encode(mention.value[:200]) @ self._encoder.encode(label or parameter.name))
+        cosine = float(
+            self._encoder.encode(mention.value[:200]) @ self._encoder.encode(label or parameter.name)
+        )
         meaning = 2 * STRONG * (min(self._encoder.likeness(cosine), 0.55) - 0.3)
         if mention.kind != "words":
             return meaning + (FAIR if mention.kind == "quoted" else WEAK)
         before = self._before(mention)[:1]
-        follows = bool(before) and (before[0] == 0 or self._passage.words[before[0]] in listed("links") - {"is"})
+        follows = bool(before) and (
+            before[0] == 0 or self._passage.words[before[0]] in listed("links") - {"is"}
+        )
         touches = any(self._passage.stems[at] in self._own_stems for at in before + self._after(mention)[:1])
         return meaning - (0 if (follows or touches) and mention.first else FAIR if touches else STRONG)
 

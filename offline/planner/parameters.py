@@ -18,7 +18,9 @@ from kaiverse.tools.tool import Tool
 
 _KINDS_BY_FORMAT = {"email": "email", "uri": "url", "path": "path", "file-path": "path"}
 _TIME_FORMATS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "date-time": ISO}
-_SPELT_FORMAT = re.compile(r"\b(?:yyyy|yy|mm|dd)(?:[-/.](?:yyyy|yy|mm|dd)){1,2}(?: hh:mm(?::ss)?)?|hh:mm(?::ss)?")
+_SPELT_FORMAT = re.compile(
+    r"\b(?:yyyy|yy|mm|dd)(?:[-/.](?:yyyy|yy|mm|dd)){1,2}(?: hh:mm(?::ss)?)?|hh:mm(?::ss)?"
+)
 _EXAMPLES = re.compile(r"(?:e\.g\.?|such as|for example|like|can be|either)[:, ]+([^.;()]+)", re.IGNORECASE)
 
 
@@ -65,11 +67,22 @@ class Parameter:
         is_recipient = self.name in ("to", "recipient", "address") and "email" in self.tool_words
         if is_recipient or ("email address" in self.description.lower() and "name" not in self.words):
             return "email"
-        if self.words[-1:] in (["type"], ["category"], ["status"], ["level"], ["format"], ["zone"], ["frame"]):
+        if self.words[-1:] in (
+            ["type"],
+            ["category"],
+            ["status"],
+            ["level"],
+            ["format"],
+            ["zone"],
+            ["frame"],
+        ):
             return "other"
         named = [word for word in reversed(self.words) if word != "to" or len(self.words) == 1]
         opening = [word for word in words(self.description) if word not in STOP_WORDS][:2]
-        for word in (*named, *(it for it in opening if it not in ("number", "description", "string", "time"))):
+        for word in (
+            *named,
+            *(it for it in opening if it not in ("number", "description", "string", "time")),
+        ):
             for kind, names in table("kinds").items():
                 if word in names or (self.is_list and word.removesuffix("s") in names):
                     return kind

@@ -6,7 +6,12 @@ tool (`choosing`) by a grammar (`grammars`) or by likeness, and arguments from l
 """
 
 from kaiverse.language.reading import read
-from kaiverse.offline.later.planner import task_plan, timekeeping_intent, timekeeping_plan, with_what_it_lacked
+from kaiverse.offline.later.planner import (
+    task_plan,
+    timekeeping_intent,
+    timekeeping_plan,
+    with_what_it_lacked,
+)
 from kaiverse.offline.later.requests import later_request
 from kaiverse.offline.planner import resuming
 from kaiverse.offline.planner.choosing import Choice

@@ -29,7 +29,13 @@ MIN_CONFIDENCE = 0.6
 def verdict(message: str) -> str | None:
     """Return "given" for a plain yes, "refused" for a plain no, and None for anything else."""
     said = " ".join(words(message))
-    return "given" if GRAMMAR.is_only("assent", said) else "refused" if GRAMMAR.is_only("dissent", said) else None
+    return (
+        "given"
+        if GRAMMAR.is_only("assent", said)
+        else "refused"
+        if GRAMMAR.is_only("dissent", said)
+        else None
+    )
 
 
 def is_new_goal(deps: PlanningDeps, message: str, user: str | None, waiting_tool: str) -> bool:
@@ -44,7 +50,11 @@ def is_new_goal(deps: PlanningDeps, message: str, user: str | None, waiting_tool
         return option.is_exact or message.endswith("?")
     is_order = changes(option.tool) and option.account is not None and option.account.names_the_action
     is_request = is_order or bool(kinds & {"order", "question"})
-    return is_request and option.relevance >= RELEVANT and (option.is_complete or option.tool.name != waiting_tool)
+    return (
+        is_request
+        and option.relevance >= RELEVANT
+        and (option.is_complete or option.tool.name != waiting_tool)
+    )
 
 
 def with_verdict(deps: PlanningDeps, progress: Progress, message: str) -> Progress | None:
@@ -66,10 +76,14 @@ def with_answer(deps: PlanningDeps, progress: Progress, message: str) -> Progres
     message = with_file_names_quoted(deps, message, progress.user)
     given = fill_from_answer(deps, deps.tool(intent.tool), intent.missing, message)
     is_switch = any(isinstance(value, bool) for value in given.values())
-    if not given or not (is_quoted(message) or is_switch or _is_an_answer(deps, progress, intent.tool, message, given)):
+    if not given or not (
+        is_quoted(message) or is_switch or _is_an_answer(deps, progress, intent.tool, message, given)
+    ):
         return None
     missing = [name for name in intent.missing if name not in given]
-    return _changed(deps, progress, line, {"arguments": intent.arguments | given, "missing": missing, "leans": True})
+    return _changed(
+        deps, progress, line, {"arguments": intent.arguments | given, "missing": missing, "leans": True}
+    )
 
 
 def _is_an_answer(deps: PlanningDeps, progress: Progress, tool: str, message: str, given: Arguments) -> bool:
@@ -103,7 +117,11 @@ def with_known_values(deps: PlanningDeps, progress: Progress, line: int) -> Prog
         for name in intent.missing
         if (key := _field_for(name, tool, value))
     }
-    said = {name: it for name, it in _literal_arguments(last).items() if name in intent.missing and name not in carried}
+    said = {
+        name: it
+        for name, it in _literal_arguments(last).items()
+        if name in intent.missing and name not in carried
+    }
     if not carried and not said:
         return None
     change = {

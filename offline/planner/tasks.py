@@ -65,7 +65,9 @@ def with_file_names_quoted(deps: PlanningDeps, goal: str, user: str | None) -> s
     """Quote the names of existing files that have spaces, since the grammars take a path for one word."""
     roots = deps.folders.readable(user) if re.search(PATH, goal) else []
     for name in sorted({it.name for root in roots for it in root.glob("* *.*")}, key=len, reverse=True):
-        for found in reversed(list(re.finditer(rf"(?<!\S){re.escape(name)}(?!\w)", mask(goal), re.IGNORECASE))):
+        for found in reversed(
+            list(re.finditer(rf"(?<!\S){re.escape(name)}(?!\w)", mask(goal), re.IGNORECASE))
+        ):
             # "my notes.txt" could also be notes.txt, so there only the very spelling counts.
             is_unclear = found[0] != name and GRAMMAR.is_only("file_word", name.rpartition(" ")[0])
             said = found[0].title() if is_unclear else f'"{name}"'
@@ -97,7 +99,9 @@ class Sorter:
         written = [writing_slots(text)[0].get("path") for kind, text in pairs if kind != "prohibition"]
         # write_file itself heeds "keep what is there" and "don't overwrite a.txt".
         pairs = [pair for pair in pairs if not any(_only_keeps(pair[1], path) for path in written if path)]
-        retractions = [at for at, (_, text) in enumerate(pairs) if at and GRAMMAR.is_only("dissent", GRAMMAR.bare(text))]
+        retractions = [
+            at for at, (_, text) in enumerate(pairs) if at and GRAMMAR.is_only("dissent", GRAMMAR.bare(text))
+        ]
         pairs = pairs[max(retractions, default=-1) + 1 :]
         tasks = [text for kind, text in pairs if kind in ("order", "question", "later")]
         first = next((at for at, (_, text) in enumerate(pairs) if text in tasks), len(pairs))
@@ -152,7 +156,9 @@ class Sorter:
         if whole.is_open_ended:
             if not before or not after or after.match or after.tool is before.tool:
                 return True
-            return not after.is_complete or after.relevance < (STANDS_ALONE if after.is_open_ended else RELEVANT)
+            return not after.is_complete or after.relevance < (
+                STANDS_ALONE if after.is_open_ended else RELEVANT
+            )
         if {left.kind, right.kind} & {"prohibition", *POSTPONED}:
             return False
         sides = [it for it in (before, after) if it and not it.match]

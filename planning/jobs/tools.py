@@ -57,7 +57,7 @@ def _tool(
             return ToolResult(kind="error", text=str(error))
 
     options = ToolOptions(read_only=name == LIST, trusted=True)
-    return Tool(name, description, schema, guarded, options, lambda _: None, lendable=False)
+    return Tool(name, description, schema, guarded, options, built_in=True, lendable=False)
 
 
 def _timetable(agenda: Agenda, when: str) -> Timetable:

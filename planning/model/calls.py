@@ -10,13 +10,13 @@ from kaiverse.base.runs import Status
 from kaiverse.base.transcript import Call, CallStatus, new_call_id
 from kaiverse.language.model import ModelAnswer, ToolCall
 from kaiverse.learning.examples import without_defaults
+from kaiverse.learning.procedures import procedures_for, with_definitions
 from kaiverse.planning.deps import LAST, RESERVED, RUN_PLAN, PlanningDeps, prompts
 from kaiverse.planning.history import earlier_runs, with_last
 from kaiverse.planning.intents import call_code
 from kaiverse.planning.model.blocks import UnclearPlan, plan_in
 from kaiverse.planning.model.functions import tool_named
 from kaiverse.planning.plan import Guess, MadeCall, Plan, Progress, Stop
-from kaiverse.learning.procedures import procedures_for, with_definitions
 from kaiverse.planning.running.outcome import finished, unfinished
 from kaiverse.planning.running.program import program
 from kaiverse.planning.trust import is_trusted

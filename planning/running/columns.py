@@ -6,12 +6,12 @@ from fractions import Fraction
 from itertools import pairwise
 
 from kaiverse.base.errors import InputError
+from kaiverse.language.numerals import tokenize
 from kaiverse.language.plain import spaced
 from kaiverse.language.tables import Grid, TableRow, grid_of, is_figure
 from kaiverse.language.text import stem, words
 from kaiverse.planning.running.numbers import CELLS, TOTAL, UnsureNumber, bounded, in_line
 from kaiverse.tools import phrases
-from kaiverse.language.numerals import tokenize
 
 _DATE = re.compile(r"\d+([-/.])\d+\1\d+(?:[ T].*)?|\d+:\d\d.*")
 _YEAR = re.compile(r"(?:19|20)\d\d")

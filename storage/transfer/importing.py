@@ -22,7 +22,7 @@ from kaiverse.storage.database import Database, digest, marks
 from kaiverse.storage.folders import FolderStore, checked_folder_name
 from kaiverse.storage.schema import FORMAT_VERSION
 from kaiverse.storage.transfer.exporting import DERIVED, OWN_META, CellRow, ExportHeader, ExportLine, FileRow
-from kaiverse.storage.upgrades import ADDED_COLUMNS, DROPPED_TABLES, upgrade
+from kaiverse.storage.upgrades import DROPPED_TABLES, in_this_format, upgrade
 from kaiverse.storage.vectors.index import BATCH, PAGE, Index
 from kaiverse.storage.vectors.reindex import encoded_text
 
@@ -177,7 +177,7 @@ class _Importer:
             return
         if line.table == "folders":
             checked_folder_name(line.row.get("name"))
-        line.row = ADDED_COLUMNS.get(line.table, {}) | line.row
+        line.table, line.row = in_this_format(line.table, line.row)
         if line.table not in self._columns:
             raise InputError(f"there is no table {line.table!r} to import into")
         if line.table == "cells":

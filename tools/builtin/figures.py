@@ -16,6 +16,7 @@ from kaiverse.tools.tool import (
     text_schema,
 )
 
+
 def _as_number(answer: str) -> float | str:
     """Convert an answer to a number, unless that would lose precision or change how it is written."""
     with suppress(ValueError):

@@ -1,6 +1,5 @@
 """`remember`, `forget`, `lattice_query` and `research_docs`."""
 
-
 from kaiverse.language.facts.descriptions import means_everything
 from kaiverse.language.quoting import unquote
 from kaiverse.language.text import terms
@@ -64,7 +63,11 @@ def what_to_forget(text: str) -> str:
     if phrases.match("forget_me", text) is not None:
         return "everything about me"
     slots = phrases.match("forget", text)
-    return unquote(slots["what"]) if slots and terms(slots["what"]) and not phrases.is_only("dissent", text) else ""
+    return (
+        unquote(slots["what"])
+        if slots and terms(slots["what"]) and not phrases.is_only("dissent", text)
+        else ""
+    )
 
 
 def _warn_of_erasure(arguments: Arguments, user: str | None) -> str:

@@ -7,8 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kaiverse.language.text import MAX_MESSAGE_CHARS, bundled
 from kaiverse.language.numerals import Numeral, tokenize
+from kaiverse.language.text import MAX_MESSAGE_CHARS, bundled
 
 if TYPE_CHECKING:
     from lark import Lark, Tree
