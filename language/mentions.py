@@ -34,7 +34,8 @@ SPELLINGS: dict[str, Callable[[str], str]] = {
 MAX_UNIT_TOKENS = 6
 
 # Any word has a capital at the start of a sentence, so a name cannot begin there.
-_NAME = re.compile(r"(?<=[^.?!] )(?!I\b)[A-Z][\w'’]*(?:(?: of| the| de| &){0,2}[ -][A-Z][\w'’]*)*")
+_CAPITALISED = r"(?:(?:[A-Z]\.)+|[A-Z][\w'’]*)"
+_NAME = re.compile(rf"(?<=[^.?!] )(?!I\b){_CAPITALISED}(?:(?: of| the| de| &){{0,2}}[ -]{_CAPITALISED})*")
 
 
 class Unit(NamedTuple):

@@ -245,7 +245,7 @@ class Learner:
     def _training_rows(self, lessons: Sequence[Lesson]) -> list[TrainingRow]:
         """Encoding is most of a fit's cost, so the vectors are kept for the next, at half precision."""
         known, rows = self._vectors, []
-        self._vectors = kept = {}
+        kept = self._vectors = dict[str, tuple[Vector, Vector | None]]()
         for lesson in lessons:
             example = self.example(lesson.request, lesson.label, lesson.arguments, lesson.user)
             if not 0 < len(example.passage.tokens) <= MAX_TOKENS:

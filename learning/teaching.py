@@ -140,7 +140,8 @@ def learn_from_rating(
         if not good:
             deps.lessons.drop(step.subtask, user)
         elif run.planned_by == "local" and not tool.built_in:  # A model's call is a lesson already.
-            if not deps.learner.example(step.subtask, tool.name, step.input, user).unplaced:
+            example = deps.learner.example(step.subtask, tool.name, step.input, user)
+            if not example.unplaced:
                 deps.learner.learn(step.subtask, tool.name, step.input, user, "feedback")
     if not good and apprentice and run.planned_by in ("model", "apprentice"):
         deps.lessons.drop(run.goal, user)

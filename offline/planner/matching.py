@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import exp
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ _FORMS = {
     "email": ("email",),
     "url": ("url", "quoted"),
     "path": ("path", "quoted"),
-    "phone": ("phone", "number"),
+    "phone": ("phone",),
     "time": ("time",),
     "command": ("quoted",),
     "code": ("code", "quoted", *NUMBERS),
@@ -86,23 +86,37 @@ class Matcher:
         if parameter.kind == "switch":
             return list(self._switch(parameter))
         mentions = self._candidates(parameter)[:MAX_CANDIDATES]
-        peers = [
-            it
-            for it in wanted
-            if it.required and (it.kind, it.is_list) == (parameter.kind, parameter.is_list)
-        ]
-        in_turn = sorted({it.first for it in mentions if it.kind != "words"})
+        in_turn = self._in_turn(parameter, wanted, mentions)
         converts = not any(it.kind == "unit" for it in self._parameters)
         picks: dict[tuple[int, int], Pick] = {}
         for mention in mentions:
             points = (2.0 if parameter.required else -2.0) + self._fit(parameter, mention)
             points += self._label(parameter, mention) + self._cue(parameter, mention)
-            if parameter in peers and len(peers) == len(in_turn) > 1:  # Values tend to follow their order.
-                points += WEAK * (in_turn[peers.index(parameter)] == mention.first)
+            points += FAIR * (mention.first == in_turn)
             value = parameter.value(mention, self._passage, self._now, converts=converts)
             if (place := mention[1:3]) not in picks or points > picks[place].points:
                 picks[place] = Pick(parameter, value, frozenset(mention.tokens), points)
         return list(picks.values())
+
+    def _in_turn(self, parameter: Parameter, wanted: Sequence[Parameter], found: Sequence[Mention]) -> int:
+        """In a plain series, such as "4 and 5", values follow the parameters' order. Return where its own is."""
+        kind = parameter.kind, parameter.is_list
+        peers = [it for it in wanted if it.required and (it.kind, it.is_list) == kind]
+        firm = [it for it in found if it.kind != "words"] or found
+        starts = sorted({it.first for it in firm})
+        series = [max((it for it in firm if it.first == at), key=lambda it: it.stop) for at in starts]
+        for at in range(len(series) - len(peers) + 1) if parameter in peers and peers[1:] else ():
+            run, rest = series[at : at + len(peers)], [*series[:at][-1:], *series[at + len(peers) :][:1]]
+            if all(self._are_in_series(*pair) for pair in pairwise(run)) and not any(
+                self._are_in_series(it, run[0]) or self._are_in_series(run[-1], it) for it in rest
+            ):
+                return run[peers.index(parameter)].first
+        return -1
+
+    def _are_in_series(self, left: Mention, right: Mention) -> bool:
+        after_unit = left.stop + (self._passage.unit_at(left.stop)[1] if left.unit else 0)
+        gap = set(self._passage.words[after_unit : right.first]) - _ARTICLES
+        return left.stop <= right.first and bool(gap) and gap <= _SEPARATORS | {"to", "by", "x"}
 
     def _candidates(self, parameter: Parameter) -> list[Mention]:
         kind, mentions = parameter.kind, self._passage.mentions
@@ -119,9 +133,11 @@ class Matcher:
                 if parameter.type == "any"
                 else ("time", *NUMBERS)
             )
-            found += [*(it for it in mentions if it.kind not in odd), *self._plain_words(parameter)]
+            found += [*(it for it in mentions if it.kind not in odd), *self._plain_words()]
         if parameter.is_list:
             return self._lists(found)
+        if kind == "place":
+            found += self._places_with_regions()
         return [*found, *self._prose(parameter)] if kind in ("text", "title") else found
 
     def _named(self, parameter: Parameter) -> Iterator[Mention]:
@@ -138,10 +154,17 @@ class Matcher:
                     keeps_spelling = parameter.options or parameter.kind == "unit"
                     yield Mention("option", at, at + len(key), option if keeps_spelling else said)
 
-    def _plain_words(self, parameter: Parameter) -> Iterator[Mention]:
+    def _places_with_regions(self) -> Iterator[Mention]:
+        """Find a place that has two names, such as "Denver, Colorado"."""
+        names = [it for it in self._passage.mentions if it.kind == "name"]
+        for town, region in pairwise(names):
+            if self._passage.words[town.stop : region.first] == [","]:
+                yield Mention("place", town.first, region.stop, self._passage.span(town.first, region.stop))
+
+    def _plain_words(self) -> Iterator[Mention]:
         """Find the runs of words that are neither small words nor the tool's own."""
         passage = self._passage
-        idle = STOP_WORDS | listed("vague") | listed("asking") | listed("small") | table("kinds")["place"]
+        idle = STOP_WORDS | listed("vague") | listed("asking") | listed("small")
         counted = {at for it in passage.mentions if it.kind in (*NUMBERS, "name") for at in it.tokens}
 
         def is_plain(at: int) -> bool:
@@ -152,8 +175,10 @@ class Matcher:
 
         for is_run, group in groupby(range(len(passage.words)), is_plain):
             if is_run:
-                run = list(group)
-                yield Mention("words", run[0], run[-1] + 1, passage.span(run[0], run[-1] + 1))
+                first, *rest = group
+                stop = first + 1 + len(rest)
+                if rest or passage.words[first] not in table("kinds")["place"]:  # "My town" names none.
+                    yield Mention("words", first, stop, passage.span(first, stop))
 
     def _prose(self, parameter: Parameter) -> Iterator[Mention]:
         """Find free text. It follows a label such as "saying", or else is what the tool's own words leave."""
@@ -161,11 +186,13 @@ class Matcher:
         labels = {at: it for it in self._parameters for at in range(1, size) if self._introduces(it, at)}
         if starts := [at + 1 for at, it in labels.items() if it is parameter]:
             first = starts[0] + (passage.word(starts[0]) in (":", "is", "="))
+            if any(it.kind == "quoted" and it.first == first for it in passage.mentions):
+                return
             others = (at for at, it in labels.items() if at > first and it is not parameter)
             stop = next(others, size) if parameter.kind == "title" else size
             while stop < size and passage.word(stop - 1) in (",", "and", "with", "the"):
                 stop -= 1
-            if first < stop and not any(it[:3] == ("quoted", first, stop) for it in passage.mentions):
+            if first < stop:
                 yield Mention("prose", first, stop, passage.span(first, stop))
             return
         frame = STOP_WORDS | listed("vague") | listed("asking") | listed("small")
@@ -177,7 +204,8 @@ class Matcher:
             and passage.stems[at] not in self._own_stems
             and at not in passage.sealed
         ]
-        if inner and passage.sealed.isdisjoint(range(inner[0], inner[-1])):
+        is_quoted = any(it.kind == "quoted" for it in passage.mentions)
+        if inner and not is_quoted and passage.sealed.isdisjoint(range(inner[0], inner[-1])):
             yield Mention("words", inner[0], inner[-1] + 1, passage.span(inner[0], inner[-1] + 1))
 
     def _introduces(self, parameter: Parameter, at: int) -> bool:
@@ -240,17 +268,25 @@ class Matcher:
         if mention.kind in NUMBERS:
             if mention.unit and parameter.measures:
                 return STRONG if mention.unit.measure in parameter.measures else -STRONG
-            return -FAIR * (mention.kind == "year" and parameter.kind != "code")
+            if mention.kind == "year" and parameter.kind != "code":
+                return -FAIR
+            counts = not mention.unit and self._after(mention) and listed("counts") & set(parameter.words)
+            return STRONG * bool(counts and not parameter.required)  # As in "3 dice".
         label = " ".join(parameter.words)
         cosine = float(
             self._encoder.encode(mention.value[:200]) @ self._encoder.encode(label or parameter.name)
         )
         meaning = 2 * STRONG * (min(self._encoder.likeness(cosine), 0.55) - 0.3)
         if mention.kind != "words":
-            return meaning + (FAIR if mention.kind == "quoted" else WEAK)
+            # A name that runs on, as "Canadian" does in "Canadian dollars", may be only part of the value.
+            runs_on = mention.kind == "name" and any(it.first == mention.stop for it in self._plain_words())
+            return meaning + (STRONG if mention.kind == "quoted" else WEAK - FAIR * runs_on)
+        if parameter.kind in ("text", "title"):
+            meaning = 0.0  # Any words at all may be a text.
         before = self._before(mention)[:1]
-        follows = bool(before) and (
-            before[0] == 0 or self._passage.words[before[0]] in listed("links") - {"is"}
+        is_counted = self._passage.tokens[mention.first - 1].value is not None
+        follows = is_counted or bool(before) and (
+            before[0] == 0 or self._passage.words[before[0]] in listed("links") - {"is"} | {"by"}
         )
         touches = any(self._passage.stems[at] in self._own_stems for at in before + self._after(mention)[:1])
         return meaning - (0 if (follows or touches) and mention.first else FAIR if touches else STRONG)
@@ -279,6 +315,8 @@ class Matcher:
         """Give points for the word before the mention, as "from" points to an origin."""
         word = next((self._passage.words[at] for at in self._before(mention)), "")
         names = {*parameter.words, parameter.kind}
+        if parameter.kind in ("unit", "currency") and self._passage.tokens[mention.first - 1].value is not None:
+            word = "from"  # The unit beside the amount is the one to convert from.
         if names & table("cues").get(word, set()):
             return FAIR
         opposite = {"from": "into", "to": "from"}.get(word, "")
@@ -297,7 +335,7 @@ class Matcher:
 
     def _after(self, mention: Mention) -> list[int]:
         """Return the words that follow a mention directly, as "sides" does in "20 sides"."""
-        passage, found = self._passage, []
+        passage, found = self._passage, list[int]()
         for at in range(mention.stop + (passage.word(mention.stop) in ("-", "%")), len(passage.words)):
             if not passage.words[at].isalpha() or passage.words[at] in STOP_WORDS or len(found) == 3:
                 break

@@ -19,7 +19,7 @@ from kaiverse.tools.tool import Tool
 _KINDS_BY_FORMAT = {"email": "email", "uri": "url", "path": "path", "file-path": "path"}
 _TIME_FORMATS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "date-time": ISO}
 _SPELT_FORMAT = re.compile(
-    r"\b(?:yyyy|yy|mm|dd)(?:[-/.](?:yyyy|yy|mm|dd)){1,2}(?: hh:mm(?::ss)?)?|hh:mm(?::ss)?"
+    r"\b(?:yyyy|yy|mm|dd)(?:[-/.](?:yyyy|yy|mm|dd)){1,2}(?!y)(?: hh:mm(?::ss)?)?|hh:mm(?::ss)?"
 )
 _EXAMPLES = re.compile(r"(?:e\.g\.?|such as|for example|like|can be|either)[:, ]+([^.;()]+)", re.IGNORECASE)
 
@@ -77,6 +77,8 @@ class Parameter:
             ["frame"],
         ):
             return "other"
+        if "phone" in self.words:
+            return "phone"
         named = [word for word in reversed(self.words) if word != "to" or len(self.words) == 1]
         opening = [word for word in words(self.description) if word not in STOP_WORDS][:2]
         for word in (

@@ -31,6 +31,8 @@ class OfflinePlanner:
         if about_jobs := timekeeping_plan(deps, progress, goal):
             return about_jobs
         now = plan_for_now(deps, progress)
+        if (match := exact_match(goal)) and match.open_ended and "command" not in match.arguments:
+            return now  # A time in a text to remember or write is part of that text.
         return task_plan(deps, now, goal, lambda it: plan_for_now(deps, it)) or now
 
     def with_answer(self, deps: PlanningDeps, progress: Progress, message: str) -> Progress | None:
