@@ -27,8 +27,7 @@ if TYPE_CHECKING:
     from kaiverse.language.router import Route as Route
     from kaiverse.resident import Resident as Resident
     from kaiverse.tools.injection import CurrentUser as CurrentUser
-    from kaiverse.tools.tool import Candidate as Candidate
-    from kaiverse.tools.tool import tool as tool
+    from kaiverse.tools.tool import Candidate as Candidate, tool as tool
     from kaiverse.universe import Universe as Universe
     from kaiverse.world.characters.character import Character as Character
     from kaiverse.world.characters.pastimes import Pastime as Pastime
@@ -47,8 +46,7 @@ _EXPORTS = {
     "language.router": ["Route"],
     "resident": ["Resident"],
     "tools.injection": ["CurrentUser"],
-    "tools.tool": ["Candidate"],
-    "tools.tool": ["tool"],
+    "tools.tool": ["Candidate", "tool"],
     "universe": ["Universe"],
     "world.characters.character": ["Character"],
     "world.characters.pastimes": ["Pastime"],

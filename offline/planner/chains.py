@@ -93,7 +93,9 @@ def _step(text: str, steps: list[Step]) -> Step:
     content = slots.get("content") or slots.get("tail") or ""
     if content and (is_quoted(content) or GRAMMAR.match("literal", text)):
         return Step(text, text)
-    is_between_files = len(GRAMMAR.find_all("of_file", text)) > 1  # "Add the number in a.txt to that in b.txt".
+    is_between_files = (
+        len(GRAMMAR.find_all("of_file", text)) > 1
+    )  # "Add the number in a.txt to that in b.txt".
     if (not slots or is_between_files) and (summed := _sum_of_files(text, steps, last if has_result else "")):
         return summed
     if content and (source := _source_of(content, steps)):

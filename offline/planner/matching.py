@@ -285,8 +285,10 @@ class Matcher:
             meaning = 0.0  # Any words at all may be a text.
         before = self._before(mention)[:1]
         is_counted = self._passage.tokens[mention.first - 1].value is not None
-        follows = is_counted or bool(before) and (
-            before[0] == 0 or self._passage.words[before[0]] in listed("links") - {"is"} | {"by"}
+        follows = (
+            is_counted
+            or bool(before)
+            and (before[0] == 0 or self._passage.words[before[0]] in listed("links") - {"is"} | {"by"})
         )
         touches = any(self._passage.stems[at] in self._own_stems for at in before + self._after(mention)[:1])
         return meaning - (0 if (follows or touches) and mention.first else FAIR if touches else STRONG)
@@ -315,7 +317,10 @@ class Matcher:
         """Give points for the word before the mention, as "from" points to an origin."""
         word = next((self._passage.words[at] for at in self._before(mention)), "")
         names = {*parameter.words, parameter.kind}
-        if parameter.kind in ("unit", "currency") and self._passage.tokens[mention.first - 1].value is not None:
+        if (
+            parameter.kind in ("unit", "currency")
+            and self._passage.tokens[mention.first - 1].value is not None
+        ):
             word = "from"  # The unit beside the amount is the one to convert from.
         if names & table("cues").get(word, set()):
             return FAIR

@@ -18,7 +18,7 @@ def alone(house, leo, goal, user="new"):
 
 def owner(leo):
     """A user who has the procedure for a guest who leaves."""
-    return next(it.owner for it in leo._agent_context.apprentice.store.examples() if "_then_" in it.label)
+    return next(it.user for it in leo._deps.lessons.all() if "_then_" in it.label)
 
 
 def test_after_a_restart_it_serves_a_new_user_alone_and_counts_what_that_saved(reopen, house):
@@ -154,7 +154,7 @@ def test_no_value_from_elsewhere_is_learned(tmp_path):
             ("sing for Bo", "play_song(title='A song for Bo')\nplay_song(title='Bo')"),
         ):
             house.serve(leo, goal, plan, user="ann")
-        assert [it.label for it in leo._agent_context.apprentice.store.examples()] == ["play_song", *"????"]
+        assert [it.label for it in leo._deps.lessons.all()] == ["play_song", *"????"]
         assert leo.procedures() == []
 
 
@@ -172,17 +172,17 @@ def test_two_servers_share_one_apprentice(tmp_path, server_urls):
 
 def test_an_erased_users_lessons_leave_the_fit(reopen, house):
     universe = reopen()
-    apprentice = universe["Leo"]._agent_context.apprentice
-    apprentice.guess("put on Red Rain for me", "u1")
-    apprentice.trainer.wait()
+    deps = universe["Leo"]._deps
+    universe["Leo"]._agent_context.apprentice.guess("put on Red Rain for me", "u1")
+    deps.learner.wait()
     old, theirs = (
-        apprentice.trainer.fit(),
-        {it.turn for it in apprentice.store.examples() if it.owner == "u3"},
+        deps.learner.fit(),
+        {it.turn for it in deps.lessons.all() if it.user == "u3"},
     )
-    assert any(theirs.intersection(argument_model.basis) for argument_model in old.argument_models.values())
-    assert {"examples", "marks"} <= universe.erase_user("u3").removed.keys()
-    apprentice.store.put_fit(old.turn + 1, old.packed())  # As a fit that was under way would.
-    apprentice.trainer.wait()
-    argument_models = apprentice.trainer.fit().argument_models
+    assert any(theirs.intersection(argument_model.turns) for argument_model in old.argument_models.values())
+    assert {"lessons", "marks"} <= universe.erase_user("u3").removed.keys()
+    deps.lessons.put_fit(old.turn + 1, old.model_dump_json().encode())  # As a fit that was under way would.
+    deps.learner.wait()
+    argument_models = deps.learner.fit().argument_models
     assert "play_song" in argument_models
-    assert not any(theirs.intersection(argument_model.basis) for argument_model in argument_models.values())
+    assert not any(theirs.intersection(argument_model.turns) for argument_model in argument_models.values())

@@ -6,7 +6,8 @@ from random import Random
 import pytest
 
 from kaiverse.learning.trust import DRIFT, Trust, is_due_a_check
-from kaiverse.storage.apprenticeship import MAX_EXAMPLES, MAX_MARKS, ApprenticeStore, Mark
+from kaiverse.storage.apprenticeship import MAX_MARKS, ApprenticeStore, Mark
+from kaiverse.storage.lessons import MAX_LESSONS, Lesson, LessonStore
 
 
 def test_a_few_right_guesses_earn_no_trust():
@@ -46,11 +47,16 @@ def test_the_budget_holds_for_a_guesser_that_is_surer_than_it_should_be(seed, bu
 
 def test_what_is_stored_is_bounded(open_universe):
     db = open_universe()._core.store.db
-    shelf = ApprenticeStore(db, "Leo")
+    shelf, lessons = ApprenticeStore(db, "Leo"), LessonStore(db, "Leo")
     with db.transaction():
-        for number in range(MAX_EXAMPLES + 500):
-            shelf.add_example("u", f"text {number}", f"tool{number % 9}", 0, "{}")
+        for number in range(MAX_LESSONS + 500):
+            source = "model" if number else "taught"
+            lessons.add(
+                Lesson(request=f"{number}", label=f"tool{number % 9}", arguments={}, source=source, user="u")
+            )
         for _ in range(MAX_MARKS + 60):
             shelf.add_mark(Mark("u", "a", 0, 0.5, 0, "hit"))
     shelf.prune()
-    assert (len(shelf.examples()), len(shelf.marks(0))) == (MAX_EXAMPLES, MAX_MARKS)
+    lessons.prune()
+    assert (len(lessons.all()), len(shelf.marks(0))) == (MAX_LESSONS + 1, MAX_MARKS)
+    assert lessons.all()[0].source == "taught"

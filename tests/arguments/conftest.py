@@ -1,9 +1,13 @@
+from datetime import UTC, datetime
+
 import pytest
 
-from kaiverse.tools.arguments import Filler
+from kaiverse import SimulatedClock, Universe
 
 
-@pytest.fixture
-def filler(encoder, clock):
-    """Today is Monday 1 March 2027."""
-    return Filler(encoder, clock.now)
+@pytest.fixture(scope="module")
+def deps(tmp_path_factory):
+    """A resident that has no lessons. It can fill the arguments of any tool, whether or not it has it."""
+    clock = SimulatedClock(datetime(2027, 3, 1, 12, tzinfo=UTC))
+    with Universe(tmp_path_factory.mktemp("home"), residents=["Leo"], clock=clock) as universe:
+        yield universe["Leo"]._deps

@@ -4,13 +4,16 @@ import json
 from datetime import datetime
 
 REBUILT, DROPPED = "turns", "shapes"
+LESSONS = ("lessons", "examples")
 
 
 def check_rows(old, new):
     old = [it for it in old if it["table"] not in (REBUILT, DROPPED)]
     old = [_without_first_progress(it) for it in old]
     old = [mine for it in old for mine in _unshared(it, old)]
-    new = [it for it in new if it["table"] != REBUILT]
+    _check_lessons([it for it in old if it["table"] in LESSONS], [it for it in new if it["table"] in LESSONS])
+    old = [it for it in old if it["table"] not in LESSONS]
+    new = [it for it in new if it["table"] not in (REBUILT, *LESSONS)]
     assert sorted(it["table"] for it in new) == sorted(it["table"] for it in old)
     for row in old:
         assert any(it["table"] == row["table"] and it["row"] == it["row"] | row["row"] for it in new), row
@@ -21,6 +24,25 @@ def _without_first_progress(line):
     if line["table"] == "runs" and "version" not in json.loads(line["row"]["progress"] or '["version"]'):
         return line | {"row": {key: it for key, it in line["row"].items() if key != "progress"}}
     return line
+
+
+def _check_lessons(old, new):
+    """Each row of the two older tables is one lesson, with its request, its user and all its values."""
+    lessons = [it["row"] | json.loads(it["row"]["body"]) for it in new]
+    assert len(lessons) == len(old)
+    for row in (it["row"] for it in old):
+        body = json.loads(row["body"])
+        kept = {name: row[name] for name in ("resident", "owner", "turn")}
+        if "topic" in row:
+            kept |= {"label": row["topic"], "request": body[0], "arguments": body[1]}
+            kept |= {"source": "taught" if row["taught"] else "call"}
+        else:
+            kept |= {"label": row["label"], "request": body["text"], "fingerprint": row["fingerprint"]}
+        (lesson,) = [it for it in lessons if it == it | kept]
+        if "topic" not in row:
+            assert lesson["arguments"].keys() == {*body["chosen"], *(it["argument"] for it in body["placed"])}
+            for place in body["placed"]:
+                assert f" {lesson['arguments'][place['argument']]} " in f" {body['text'].strip('.?')} "
 
 
 def _unshared(line, old):
