@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from kaiverse.language.quoting import PATH, is_quoted, mask
+from kaiverse.language.quoting import PATH, PATH_MASK, is_quoted, mask
 from kaiverse.offline.planner.grammars import (
     GRAMMAR,
     exact_match,
@@ -22,6 +22,7 @@ from kaiverse.tools.builtin.knowledge import what_to_forget
 
 MARK = "\ue002"
 _MARKER = re.compile(rf"{MARK}(\d+){MARK}")
+_FILE = re.compile(rf"\S{PATH_MASK}+\S|{PATH}")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _marker(index: int) -> str:
 
 def _spelled_out(task: str, earlier: Sequence[Step]) -> list[str]:
     """Reword a task that stands for several steps or none, or that leaves its file or its number unsaid."""
-    paths = re.findall(PATH, " ".join(mask(step.text) for step in earlier))
+    paths = [step.text[slice(*it.span())] for step in earlier for it in _FILE.finditer(mask(step.text))]
     for rewrite in GRAMMAR.data["rewrites"]:
         needs = rewrite.get("needs")
         applies = paths if needs == "file" else earlier if needs == "result" else re.search(PATH, task)
@@ -93,10 +94,11 @@ def _step(text: str, steps: list[Step]) -> Step:
     content = slots.get("content") or slots.get("tail") or ""
     if content and (is_quoted(content) or GRAMMAR.match("literal", text)):
         return Step(text, text)
-    is_between_files = (
-        len(GRAMMAR.find_all("of_file", text)) > 1
-    )  # "Add the number in a.txt to that in b.txt".
-    if (not slots or is_between_files) and (summed := _sum_of_files(text, steps, last if has_result else "")):
+    # "Add up the numbers in a.txt" is worded like adding a line to that file.
+    is_source = any(
+        text.startswith(slots.get("path", MARK), it.end()) for it in GRAMMAR.find_all("of_file", text)
+    )
+    if (not slots or is_source) and (summed := _sum_of_files(text, steps, last if has_result else "")):
         return summed
     if content and (source := _source_of(content, steps)):
         return Step(text, text.replace(content, source, 1))
@@ -124,8 +126,8 @@ def _sum_of_files(text: str, steps: list[Step], last: str) -> Step | None:
         column = slots["column"].strip("\"'")
         template = f"{slots['before']} {slots.get('path', last)}"
     leads = {found.end(): found.start() for found in GRAMMAR.find_all("of_file", template)}
-    for found in reversed(list(re.finditer(PATH, mask(template)))):
-        paths.append(found[0])
+    for found in reversed(list(_FILE.finditer(mask(template)))):
+        paths.append(template[slice(*found.span())])
         start = leads.get(found.start(), found.start())
         template = template[:start] + _marker(len(steps) + len(paths) - 1) + template[found.end() :]
     if not (paths or column) or not any(read_sum(_MARKER.sub(it, template)) for it in ("7", "7, 7")):

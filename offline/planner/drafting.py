@@ -1,6 +1,7 @@
 """Make the plan for a goal that is to be done now: one call, offer, question or refusal for each step."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kaiverse.language.reading import read
 from kaiverse.offline.planner.accounting import account
@@ -45,6 +46,11 @@ def plan_for_now(deps: PlanningDeps, progress: Progress) -> Progress:
         intents.append(_intent(deps, progress, step, intents))
         if intents[-1].tool is None:
             break
+    # A clause that no tool plainly takes may be a warning about the others.
+    unread = [
+        it.text for it in intents if not it.tool or (it.claimed and not it.exact and "query" in it.arguments)
+    ]
+    tasks = replace(tasks, asides=tasks.asides + unread)
     intents = [_held_back(deps, intent, tasks) for intent in intents]
     is_exact = tasks.is_whole and all(
         it.exact and not (it.missing or it.doubt or it.refusal) for it in intents
@@ -78,15 +84,13 @@ def _intent(deps: PlanningDeps, progress: Progress, step: Step, earlier: Sequenc
     first, *others = options
     if deps.model_client and not progress.self_filed and not first.match and not first.is_complete:
         fill_with_model(deps, first.filling)
-        first.account, first.why = (
-            account(first.filling),
-            f"{first.why}, and the model was asked for arguments",
-        )
-    best, *rivals = (_drafted(deps, step, it) for it in options if it is first or _does_the_same(first, it))
-    if looks_up(first.tool) and any(not it.doubt for it in rivals if it.arguments == best.arguments):
-        best = best.model_copy(
-            update={"doubt": ""}
-        )  # Look-ups of the very same values stand in for each other.
+        first.account = account(first.filling)
+        first.why += ", and the model was asked for arguments"
+    drafts = [_drafted(deps, step, it) for it in options if it is first or _does_the_same(first, it)]
+    twins = [it for it in drafts if it.arguments == drafts[0].arguments and looks_up(first.tool)]
+    if any(not it.doubt for it in twins):  # Look-ups of the very same values stand in for each other.
+        drafts = [it.model_copy(update={"doubt": ""}) if it in twins else it for it in drafts]
+    best, *rivals = drafts
     next_best = f"; next was {others[0].tool.name} ({others[0].score:.2f})" if others else ""
     return best.model_copy(update={"rivals": rivals, "thought": f"{best.thought}{next_best}."})
 

@@ -22,6 +22,8 @@ MANY_LESSONS = 12
 NEAREST_LESSONS = 5
 MIN_TAGGED_CHANCE = 0.35
 MAX_ANSWER_WORDS = 6
+_ANY_WORDS = ("other", "place", "person", "code", "path", "unit", "currency")
+"""The kinds of parameter for which a short answer is the value, whatever its form."""
 
 passage_of = lru_cache(maxsize=16)(Passage)  # Several tools are tried on one request.
 
@@ -168,10 +170,8 @@ def _has_wording_of(example: Example, passage: Passage) -> bool:
 
 def fill_from_answer(deps: PlanningDeps, tool: Tool, missing: Sequence[str], message: str) -> Arguments:
     """Read the answer to a question about missing arguments. Return nothing if it says anything else."""
-    filling, wanted = (
-        Filling(tool, passage_of(message)),
-        [it for it in parameters_of(tool) if it.name in missing],
-    )
+    filling = Filling(tool, passage_of(message))
+    wanted = [it for it in parameters_of(tool) if it.name in missing]
     passage, only = filling.passage, wanted[0] if len(wanted) == 1 else None
     if only and only.kind == "switch" and passage.words[0] in listed("yes") | listed("no"):
         return {only.name: passage.words[0] in listed("yes")}
@@ -182,31 +182,29 @@ def fill_from_answer(deps: PlanningDeps, tool: Tool, missing: Sequence[str], mes
     _take_matched(deps, filling, wanted)
     if not filling.arguments:
         _take_matched(deps, filling, wanted[:1])
-    known, used = set(terms(tool.wording)), filling.used
-    rest = [
-        at for at, word in enumerate(passage.words) if word[0].isalnum() and word not in listed("lead_ins")
-    ]
-    rest = [
-        at for at in rest if at not in used and passage.stems[at] not in known and not passage.unit_at(at)[0]
-    ]
+    rest = _rest_of_answer(filling)
     if filling.arguments:  # "I have 2 cats" holds a number, and is no answer.
         return filling.arguments if listed("links").issuperset(passage.words[at] for at in rest) else {}
-    takes_words = only and only.kind not in (
-        "number",
-        "year",
-        "email",
-        "url",
-        "phone",
-        "time",
-        "option",
-        "json",
-    )
-    if only and takes_words and 0 < len(rest) <= MAX_ANSWER_WORDS:
-        value = passage.span(rest[0], rest[-1] + 1)
-        is_sentence = not (STOP_WORDS - listed("in_names")).isdisjoint(words(value)) or "i'm" in passage.words
-        mention = Mention("words", rest[0], rest[-1] + 1, value)
-        filling.take({} if is_sentence else {only.name: only.value(mention, passage, _now(deps))})
+    if only and only.kind in _ANY_WORDS and 0 < len(rest) <= MAX_ANSWER_WORDS:
+        mention = Mention("words", rest[0], rest[-1] + 1, passage.span(rest[0], rest[-1] + 1))
+        if (STOP_WORDS - listed("in_names")).isdisjoint(words(mention.value)):
+            filling.take({only.name: only.value(mention, passage, _now(deps))})
     return filling.arguments
+
+
+def _rest_of_answer(filling: Filling) -> list[int]:
+    """Return the tokens that are not values, units, lead-ins or the tool's own words."""
+    passage, known, used = filling.passage, set(terms(filling.tool.wording)), filling.used
+    start = 2 if passage.word(0) == "i'm" and passage.word(1) in listed("links") else 0
+    return [
+        at
+        for at, word in enumerate(passage.words[start:], start)
+        if word[0].isalnum()
+        and word not in listed("lead_ins")
+        and at not in used
+        and passage.stems[at] not in known
+        and not passage.unit_at(at)[0]
+    ]
 
 
 def fill_with_model(deps: PlanningDeps, filling: Filling) -> None:

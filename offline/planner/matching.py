@@ -125,20 +125,24 @@ class Matcher:
         found = list(self._named(parameter))
         if kind in _FORMS:
             found += [it for it in mentions if it.kind in _FORMS[kind]]
+        elif kind == "title" and any(it.kind == "text" for it in self._parameters):
+            found += [
+                it for it in mentions if it.kind == "quoted"
+            ]  # A subject must be marked off from a body.
         elif kind != "option":
-            odd = (
-                ("time", "path")
-                if kind == "title"
-                else ("time",)
-                if parameter.type == "any"
-                else ("time", *NUMBERS)
-            )
-            found += [*(it for it in mentions if it.kind not in odd), *self._plain_words()]
+            found += [*(it for it in mentions if self._is_wording(parameter, it)), *self._plain_words()]
         if parameter.is_list:
             return self._lists(found)
         if kind == "place":
             found += self._places_with_regions()
         return [*found, *self._prose(parameter)] if kind in ("text", "title") else found
+
+    def _is_wording(self, parameter: Parameter, mention: Mention) -> bool:
+        """Check whether a mention can be the value of a parameter that takes any words."""
+        if mention.kind == "time":  # A capital marks a title, as in "play Yesterday".
+            has_no_time = all(it.kind != "time" for it in self._parameters)
+            return parameter.kind == "title" and has_no_time and mention.value.istitle()
+        return parameter.type == "any" or mention.kind not in NUMBERS
 
     def _named(self, parameter: Parameter) -> Iterator[Mention]:
         """Find an enum's options and a description's examples. An option keeps the schema's spelling."""

@@ -120,6 +120,12 @@ class Sorter:
     def _grouped(self) -> list[Clause]:
         first, *rest = read(self._goal, self._encoder).clauses
         groups = [first]
+        is_apart = any(
+            it.kind in ("prohibition", "condition") or exact_match(it.text) for it in (first, *rest)
+        )
+        if rest and not is_apart and "content" in writing_slots(self._goal)[0]:
+            # "Write buy milk and call the vet to todo.txt" only looks like two requests.
+            return [replace(first, text=self._goal, end=len(self._goal))]
         for right in rest:
             left = groups[-1]
             whole, is_polite = self._goal[left.start : right.end], GRAMMAR.is_only("courtesy", left.text)
@@ -141,7 +147,9 @@ class Sorter:
             return joint in (["and"], ["or"])  # "Don't read it and write x" forbids both.
         if before and before.open_ended:  # What is dictated goes on until the next request.
             return right.kind == "remark" or (right.kind in POSTPONED and not read_command(whole))
-        if before or both:  # "Write buy milk and call the vet to todo.txt" only looks like two.
+        if right.kind == "prohibition":
+            return False
+        if before or both:
             alone = self._best(left.text)
             return bool(both) and not (alone and alone.is_exact and alone.is_complete)
         return self._one_tool_takes(left, right, self._best(whole))

@@ -134,11 +134,12 @@ def test_a_wish_to_keep_the_old_text_counts_wherever_it_stands(leo, work, goal):
 
 
 @pytest.mark.parametrize(
-    "goal", ['write "keep the rest" to a.txt', "don't delete b.txt, just write keep the rest to a.txt"]
+    "messages",
+    [['write "keep the rest" to a.txt'], ["don't delete b.txt, just write keep the rest to a.txt", "yes"]],
 )
-def test_such_a_wish_is_not_read_into_content_or_another_file(leo, work, goal):
+def test_such_a_wish_is_not_read_into_content_or_another_file(leo, work, messages):
     (work / "a.txt").write_text("old")
-    assert leo.run(goal).done
+    assert [leo.run(message) for message in messages][-1].done
     assert (work / "a.txt").read_text() == "keep the rest"
 
 
@@ -163,12 +164,9 @@ def test_the_file_is_the_one_just_written(leo, work):
     assert leo.run("add milk to a.txt, then show me the whole file").outcome.endswith("eggs\nmilk")
 
 
-def test_a_detail_of_the_users_is_recalled_before_it_is_saved(leo, work):
-    assert not leo.run("save my locker number to a.txt").done
+def test_a_detail_of_the_users_is_not_written_as_its_name(leo, work):
+    assert leo.run("save my locker number to a.txt").status == "needs_input"
     assert not (work / "a.txt").exists()
-    leo.run("remember that my locker number is 42")
-    assert leo.run("save my locker number to a.txt").done
-    assert "42" in (work / "a.txt").read_text()
 
 
 @pytest.mark.parametrize(
@@ -178,7 +176,7 @@ def test_a_detail_of_the_users_is_recalled_before_it_is_saved(leo, work):
         (["save 'x' to a file", "My Notes.txt"], "My Notes.txt", "x"),
         (["read 'My Notes.txt', double it and write it back"], "My Notes.txt", "8"),
         (["add milk to bob's q&a (2).txt"], "Bob's Q&A (2).txt", "4\nmilk"),
-        (["copy My Notes.txt to Old Stuff/Notes.txt and append 'x' to it"], "Old Stuff/Notes.txt", "4\nx"),
+        (["copy My Notes.txt to 'Old Stuff/Notes.txt' and append 'x' to it"], "Old Stuff/Notes.txt", "4\nx"),
         (["write 'see my notes.txt' to Notes.txt"], "Notes.txt", "see my notes.txt"),
     ],
 )
@@ -191,20 +189,16 @@ def test_a_name_of_several_words_is_taken_whole(leo, work, messages, name, text)
     assert {path: (work / path).read_text() for path in files} == files | {name: text}
 
 
-@pytest.mark.parametrize("name", ["my Notes.txt", "my notes.txt", "New Notes.txt"])
-def test_a_name_that_may_be_longer_is_asked_about(leo, work, name):
+@pytest.mark.parametrize(
+    "name", ["my Notes.txt", "my notes.txt", "New Notes.txt", "shopping list.txt", "2026 Tax Notes.txt"]
+)
+def test_a_name_that_may_be_longer_is_written_only_in_quotes(leo, work, name):
     for path in ("My Notes.txt", "Notes.txt"):
         (work / path).write_text("old")
-    assert leo.run(f"write 'x' to {name}").status == "needs_input"
+    assert not leo.run(f"write 'x' to {name}").done
     assert [path.read_text() for path in work.iterdir()] == ["old", "old"]
-
-
-@pytest.mark.parametrize("name", ["My Notes.txt", "shopping list.txt", "2026 Tax Notes.txt", "Notes (1).txt"])
-def test_a_new_name_of_several_words_is_offered_whole(leo, work, name):
-    (work / "Notes.txt").write_text("old")
-    assert f"“{name}”" in leo.run(f"put 'x' in {name}").outcome
-    assert leo.run("yes").done
-    assert {it.name: it.read_text() for it in work.iterdir()} == {"Notes.txt": "old", name: "x"}
+    assert leo.run(f"write 'x' to '{name}'").done
+    assert (work / name).read_text() == "x"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])

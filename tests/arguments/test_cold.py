@@ -47,7 +47,7 @@ TOOLS = {
     ("tool", "text", "arguments"),
     [
         ("get_weather", "weather in little rock today", {"city": "little rock"}),
-        ("get_weather", "Oslo in Fahrenheit, please", {"city": "Oslo", "unit": "fahrenheit"}),
+        ("get_weather", "for Oslo in Fahrenheit, please", {"city": "Oslo", "unit": "fahrenheit"}),
         ("add", "add the two numbers twelve and -30", {"a": 12, "b": -30}),
         ("add", "add with b=1 and a=2", {"a": 2, "b": 1}),
         ("set_timer", "timer for 1 hour and 15 minutes", {"minutes": 75}),

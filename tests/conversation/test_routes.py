@@ -20,7 +20,7 @@ Leo lives in a lighthouse, where he spends his days mending nets and reading.
 # Moods
 Leo is often tired and gloomy in winter. He sleeps badly and dreams of the sea.
 """
-TO_A_SHOP = ["where are you located?", "have you shipped it yet?"]
+TO_A_SHOP = ["where are you located?", "where are you based?"]
 TO_ANYONE = ["what are you doing?", "how are you?", "are you a bot?", "where are you?", "are you tired?"]
 
 
@@ -42,9 +42,9 @@ def shop(tmp_path_factory):
 
 
 @pytest.mark.parametrize("message", TO_A_SHOP)
-def test_a_question_is_world_only_for_a_resident_that_can_answer_it(shop, leo, message):
+def test_a_question_about_its_address_goes_first_to_its_documents(shop, leo, message):
     assert shop.route(message).label == shop.ask(message, user=message).route == "WORLD"
-    assert leo.route(message).label == leo.ask(message, user=message).route == "SELF"
+    assert leo.state.location in leo.ask(message, user=message).text
 
 
 def test_a_message_that_opens_with_a_tools_name_is_for_that_tool(open_universe):
@@ -72,7 +72,7 @@ def test_a_question_about_its_state_is_never_planned(tmp_path, document):
 def test_the_model_settles_a_doubt_and_passages_reach_an_open_reply(tmp_path):
     model = CallingModel("All right.", call("order_status", order_id="A1"), "It left.")
     with opened(tmp_path, SHOP, tools=[tool(read_only=True)(order_status)], model=model) as universe:
-        leo, doubtful = universe["Leo"], "where are you from?"
+        leo, doubtful = universe["Leo"], "where are you based?"
         assert leo.route(doubtful).label == "WORLD"
         talked, served = leo.ask(doubtful, user="ann"), leo.ask(doubtful, user="bob")
         leo.ask("when will my refund come?")

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from fakes import CallingModel, ScriptedModel, call
 
-from kaiverse.speech.phrases import data
+from kaiverse.offline.replies.question import phrases
 
 
 @pytest.fixture
@@ -86,10 +86,10 @@ def test_the_model_is_told_once_in_a_talk_that_it_was_woken(fresh, model, clock)
 
 def test_what_the_model_has_said_is_not_said_again(fresh, model):
     leo = fresh({"bedtime": 11, "wake_time": 14}, model=model, voice="strict")
-    model.script[:] = [lambda prompt: next(it for it in data("replies")["sleep"]["woken"] if it in prompt)]
+    model.script[:] = [lambda prompt: next(it for it in phrases()["sleep"]["woken"] if it in prompt)]
     text = leo.ask("where are you?").text
     assert leo.state.location in text
-    assert sum(map(text.count, data("replies")["sleep"]["woken"])) == 1
+    assert sum(map(text.count, phrases()["sleep"]["woken"])) == 1
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_an_announcement_is_witnessed_remembered_and_passed_on_with_its_source(o
     for asked in ("got any gossip for me?", "what happened at the quay?", "tell me about the storm"):
         assert STORM in marta.ask(asked, user="u1").text
     assert marta.ask("and where did you hear that?", user="u1").text.startswith("Bram told me")
-    assert marta.ask("have you talked to Bram today?").text.startswith("Yes")
+    assert marta.ask("have you talked to Bram today?").text.startswith("I last talked with Bram")
     assert marta.memory.recall("storm")[0].source == "Bram"
 
 
