@@ -74,7 +74,9 @@ def writing_slots(text: str) -> tuple[dict[str, str], bool]:
     """Return the slots of a request to write, which are empty for any other text, and whether it appends."""
     for intent in ("append_file", "write_file") if _FILE_SIGN.search(text) else ():
         if slots := GRAMMAR.match(intent, text):
-            return slots, intent == "append_file"
+            # "As well" is passed over as a courtesy, but here it asks to keep the old text.
+            as_well = "tail" not in slots and text.rstrip(".!? ").lower().endswith(" as well")
+            return slots, intent == "append_file" or as_well
     return {}, False
 
 

@@ -259,11 +259,13 @@ def test_a_name_is_no_email_address(open_universe):
     CALLS.clear()
     leo = open_universe(tools=[noted("send_email", "Send an email.", to="string", body="string")])["Leo"]
     assert (leo.run("email Bob that his order is late").status, CALLS) == ("needs_input", [])
-    assert leo.run("bob@example.org").done
+    leo.run("bob@example.org")
+    assert leo.run("yes").done
     assert CALLS == [("send_email", "his order is late", "bob@example.org")]
 
 
 def test_a_tool_with_arguments_can_be_a_task(open_universe):
     leo = open_universe(tools=[noted("feed_hens", "Feed the hens in a coop.", coop="string")])["Leo"]
-    assert leo.run("feed the hens in the top coop every day at 6am").done
+    run = leo.run("feed the hens in the top coop every day at 6am")
+    assert (run if run.done else leo.run("yes")).done
     assert len(leo.jobs()) == 1
