@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from contextvars import Context
 from typing import Any, Generic, TypeVar
@@ -23,46 +23,28 @@ class Pending(Generic[T]):
         self._loop = asyncio.get_running_loop()
         self._pieces: asyncio.Queue[str | None] = asyncio.Queue()
         self._begun = asyncio.Event()
-        self._ended = asyncio.Event()
-        self._value: T
-        self._error: BaseException | None = None
+        self.outcome: Future[T] = Future()
+        self.outcome.set_running_or_notify_cancel()  # A client that leaves must not cancel it.
+        self.outcome.add_done_callback(lambda _: self.say(None))
 
-    def say(self, piece: str) -> None:
-        self._post(piece)
-
-    def finish(self, value: T) -> None:
-        self._value = value
-        self._post(None)
-
-    def fail(self, error: BaseException) -> None:
-        self._error = error
-        self._post(None)
-
-    def _post(self, piece: str | None) -> None:
+    def say(self, piece: str | None) -> None:
+        """Pass on a piece from any thread. None marks the end."""
         with suppress(RuntimeError):  # The loop has closed, so nobody waits.
-            self._loop.call_soon_threadsafe(self._receive, piece)
-
-    def _receive(self, piece: str | None) -> None:
-        self._pieces.put_nowait(piece)
-        self._begun.set()
-        if piece is None:
-            self._ended.set()
+            self._loop.call_soon_threadsafe(self._pieces.put_nowait, piece)
+            self._loop.call_soon_threadsafe(self._begun.set)
 
     async def begun(self) -> None:
         """Wait for the first piece, so that an early error can still be an HTTP status."""
         await self._begun.wait()
-        if self._error:
-            raise self._error
+        if self.outcome.done():
+            self.outcome.result()
 
     async def pieces(self) -> AsyncIterator[str]:
         while (piece := await self._pieces.get()) is not None:
             yield piece
 
     async def result(self) -> T:
-        await self._ended.wait()
-        if self._error:
-            raise self._error
-        return self._value
+        return await asyncio.wrap_future(self.outcome)
 
 
 class Workers:
@@ -89,9 +71,10 @@ class Workers:
         try:
             with slot:
                 value = work(pending.say)
-            pending.finish(value)
+            pending.outcome.set_result(value)
         except BaseException as error:
-            pending.fail(error)
+            with suppress(InvalidStateError):  # A stopping server has already sent an error.
+                pending.outcome.set_exception(error)
         finally:
             self.pending.discard(pending)
 
@@ -101,4 +84,5 @@ class Workers:
         while self.pending and time.monotonic() < deadline and not hurried():
             await asyncio.sleep(0.05)
         for pending in self.pending.copy():
-            pending.fail(UnavailableError(STOPPED))
+            with suppress(InvalidStateError):  # It has just ended.
+                pending.outcome.set_exception(UnavailableError(STOPPED))
