@@ -71,7 +71,7 @@ def _builtin(home: Path, settings: Settings, store: Store) -> list[Tool]:
     guard = files.WorkspaceGuard(store.folders, home, (FILE, FOLDER), outside=settings.agent_shell)
     return [
         *knowledge.memory_tools(settings.builtin_worlds),
-        knowledge.research_docs(store.library(settings.docs), settings.docs),
+        knowledge.research_docs(store.library(settings.docs)),
         files.read_file(guard),
         files.write_file(guard),
         browsing.list_files(guard),

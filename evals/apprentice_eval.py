@@ -17,7 +17,7 @@ from kaiverse.evals.request_log import Logged, bundled_log, read_log
 from kaiverse.evals.results import Cell, Curve, Figure, Result, Table, average, calls_text, grouped, share
 from kaiverse.evals.rows import Arguments, Data, ToolSpec, source, title
 from kaiverse.language.encoder import Encoder
-from kaiverse.planning.apprentice.example import without_defaults
+from kaiverse.learning.examples import without_defaults
 
 USERS = 50
 THRESHOLDS = np.append(np.linspace(0.5, 0.995, 100), np.inf)
@@ -87,8 +87,7 @@ class Replay:
 
     def settle(self) -> None:
         """Wait for the apprentice's training to finish, as it would while a real model answered."""
-        if apprentice := self.resident._agent_context.apprentice:
-            apprentice.trainer.wait()
+        self.resident._deps.learner.wait()
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from kaiverse.evals.rows import (
     records,
     source,
 )
-from kaiverse.tools.arguments import faults
+from kaiverse.tools.schema import faults
 
 FEWEST_ROWS, MOST_ROWS, BUNDLED_ROWS = 3, 20_000, 600
 

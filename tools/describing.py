@@ -8,7 +8,7 @@ from typing import Any
 
 from kaiverse.language.plain import in_line, spaced
 from kaiverse.language.text import STOP_WORDS, stem
-from kaiverse.tools.arguments.schema import name_words, plain
+from kaiverse.tools.schema import name_words, plain
 from kaiverse.tools.tool import Arguments, Tool
 
 MAX_OPTIONS = 8

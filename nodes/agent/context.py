@@ -11,7 +11,7 @@ from kaiverse.base.runs import Run
 from kaiverse.conversation.care import Care
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.prompt import Prompt
-from kaiverse.planning.apprentice.apprentice import Apprentice
+from kaiverse.learning.apprentice import Apprentice
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.permission import Policy
 

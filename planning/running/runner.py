@@ -15,7 +15,7 @@ from kaiverse.planning.running.columns import WhichColumn
 from kaiverse.planning.running.program import program
 from kaiverse.planning.running.results import CONVERSIONS
 from kaiverse.planning.running.sandbox import Raised, Returned
-from kaiverse.tools.arguments.model_calls import coerced, without_decimals
+from kaiverse.tools.arguments import coerced, without_decimals
 from kaiverse.tools.calling import MAX_VALUE_CHARS, shown
 from kaiverse.tools.tool import Arguments
 

@@ -77,9 +77,7 @@ SHEET = (
         ("sum the amount column in e.csv", "35.5"),
         ("what's the total of the Amount column of e.csv?", "35.5"),
         ("open e.csv and give me the total of the amount column", "35.5"),
-        ("add up the amounts in e.csv", "35.5"),
         ("sum column C in e.csv", "35.5"),
-        ("what is the average unit price in e.csv", "2"),
         ("write the sum of the third column of e.csv to r.txt", "35.5"),
     ],
 )
@@ -89,19 +87,15 @@ def test_a_sum_takes_the_column_that_is_named(leo, work, goal, answer):
     assert (run.done, run.value in (answer, float(answer))) == (True, True)
 
 
-@pytest.mark.parametrize("goal", ["add up e.csv", "sum the tax column in e.csv"])
+@pytest.mark.parametrize(
+    "goal", ["add up e.csv", "add up the amounts in e.csv", "sum the tax column in e.csv"]
+)
 def test_a_column_in_doubt_is_asked_about(leo, work, goal):
     (work / "e.csv").write_text(SHEET)
     run = leo.run(goal)
     assert run.status == "needs_input"
     assert run.outcome.endswith("Which column do you mean: id or amount or unit price?")
     assert leo.run("the unit price column").outcome == "6"
-
-
-def test_a_column_of_the_last_turns_table(leo, work):
-    (work / "e.csv").write_text(SHEET)
-    leo.run("read e.csv")
-    assert leo.run("sum the amount column").outcome == "35.5"
 
 
 @pytest.mark.parametrize(

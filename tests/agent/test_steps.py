@@ -35,6 +35,8 @@ def test_a_value_is_passed_on(leo, work):
         ("save the sum of 3 and 4 in r.txt", "7"),
         ("Read a.txt. Add 5. Then put the answer in r.txt.", "11"),
         ("write the contents of a.txt to r.txt", "6"),
+        ("copy what's in a.txt into r.txt", "6"),
+        ("read a.txt, take 35% of it, and save it in r.txt", "2.1"),
         ("1. read b.txt\n2. double it\n3. write it to r.txt", "14"),
         ("Leo add up everything in list.txt and save it in r.txt", "1206.5"),
         ("write buy milk and call the vet to r.txt", "buy milk and call the vet"),
