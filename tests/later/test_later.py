@@ -85,7 +85,6 @@ def test_a_guess_is_offered_and_all_else_is_not_scheduled(house, calls):
         "I water the plants every day at 7am",
         "feed the cat every day at 7am",
         "remember that my dentist is tomorrow at 5pm",
-        "book a table tomorrow at 8pm",
         "remind me what my PIN is",
         "unlock the garage door at 7",
         "water the plants tomorrow",
@@ -95,6 +94,12 @@ def test_a_guess_is_offered_and_all_else_is_not_scheduled(house, calls):
     assert reply.text.startswith("Shall I water plants on Tuesday 2 March 2027 at 09:00")
     leo.ask("yes", "ann")
     assert [it.kind for it in leo.jobs("ann")] == ["task"]
+
+
+def test_a_time_that_a_tool_takes_is_its_argument(house, calls):
+    leo = house()["Leo"]
+    leo.ask("book a table tomorrow at 8pm", "ann")
+    assert (leo.jobs("ann"), [time for time, _ in calls]) == ([], ["tomorrow at 8pm"])
 
 
 def test_the_owners_own_tool_for_reminders_is_left_to_serve(house):
