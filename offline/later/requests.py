@@ -15,7 +15,7 @@ from kaiverse.tools import phrases
 MAX_TIME_CHARS = 120
 _REMIND = re.compile(
     r"\b(?:remind me|(?:(?:set|add|create|make|give|send|schedule)(?: up)?(?: me)?|i (?:need|want)) an? "
-    r"reminder(?: for me)?|^reminder(?=:| to| for| in| at)"
+    r"(?P<how_often>\w+ly )?reminder(?: for me)?|^reminder(?=:| to| for| in| at)"
     r"|(?:don['’]t|do not) let me forget(?= to))\b(?: for\b)?",
     re.IGNORECASE,
 )
@@ -60,7 +60,8 @@ def later_request(goal: str) -> LaterRequest | None:
     if opening := _REMIND.search(mask(text), 0, MAX_TIME_CHARS):
         before = text[: opening.start()]
         if not before or (_opens_like_a_time(before) and not _ANOTHER_CLAUSE.search(before)):
-            return _reminder(before.strip(", "), text[opening.end() :].strip())
+            when = f"{before.strip(', ')} {opening['how_often'] or ''}".strip()
+            return _reminder(when, text[opening.end() :].strip())
     if (leading := time_at(mask(text))) and is_readable(leading.text):
         return split_off_time(phrases.bare(text[leading.end :].lstrip(",: ")), leading.text)
     request = split_off_time(text, "")
@@ -76,12 +77,17 @@ def _reminder(when: str, rest: str) -> LaterRequest | None:
         joint = next((it for it in _JOINT.finditer(mask(rest)) if it[0][0] in " ,:"), None)
     if joint:
         when, what = f"{when} {rest[: joint.start()]}".strip(), rest[joint.end() :]
-    elif not rest or (leading and leading.end == len(rest)):
-        when, what = f"{when} {rest}".strip(), ""
+    elif leading or not rest:
+        # With no word to show where the time ends, all that follows it is in doubt.
+        end = leading.end if leading else 0
+        what = rest[end:].strip(", ")
+        return LaterRequest(
+            unquote(what), f"{when} {rest[:end]}".strip(), is_reminder=True, time_leads=True, doubtful=what
+        )
     else:
         return None  # "Remind me what I said on Monday" asks to be told now.
     request = split_off_time(what, when, is_reminder=True)
-    asks_to_be_told = joint and (joint["word"] or "to").lower() != "to" and not request.when
+    asks_to_be_told = (joint["word"] or "to").lower() != "to" and not request.when
     return None if asks_to_be_told or (not when and phrases.opening("wh", what)) else request
 
 

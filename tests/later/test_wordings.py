@@ -61,6 +61,7 @@ def test_no_hard_wording_is_half_used(house, calls, frame, text):
         "remind me at 5pm to buy milk, eggs and bread",
         "remind me on 3 May at 10am to buy a birthday cake for Ana",
         "tomorrow at 8am, remind me that the car is in the garage",
+        "set a daily reminder to stretch at 9am",
         "set a reminder for 5pm: call Bob",
         "remind me every month on the 5th at 9am to pay the rent",
         "remind me every 2 hours starting tomorrow at 8am to drink water",
@@ -84,6 +85,12 @@ def test_an_order_with_a_place_and_a_time_is_scheduled_or_offered(house, calls):
     assert "every day at 06:00" in reply.text
     leo.ask("yes", "ann")
     assert ([it.repeats for it in leo.jobs("ann")], calls) == (["every day at 06:00"], [])
+
+
+def test_a_reminder_whose_time_runs_into_its_text_is_offered(house):
+    leo = house()["Leo"]
+    assert "Shall I remind you" in leo.ask("remind me in 5 minutes call mum", "ann").text
+    assert "12:05 (Europe/London): call mum" in leo.ask("yes", "ann").text
 
 
 def test_the_question_names_what_was_not_read_and_its_answer_completes_the_reminder(house):
