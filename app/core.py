@@ -11,7 +11,6 @@ from typing import Any
 
 from kaiverse.base.clock import Clock
 from kaiverse.base.errors import InputError, KaiverseError
-from kaiverse.equipment import equip, take_out_tools
 from kaiverse.graphs.life import build_life_graph
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.examples import read_examples
@@ -30,6 +29,7 @@ from kaiverse.storage.feeds import EventStore
 from kaiverse.storage.leadership import Leadership
 from kaiverse.storage.life import NoteStore
 from kaiverse.storage.runs import in_flight, mark_interrupted, noting_abandoned
+from kaiverse.tool_access import gather_tools, with_tool_names
 from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.character import Character, cast_of
 from kaiverse.world.simulation.life import Life
@@ -80,7 +80,7 @@ class Core:
         with ExitStack() as opened:
             encoder = self._objects.get("encoder")
             self.store = opened.enter_context(open_store(home, settings, clock, encoder, reindex=reindex))
-            self.equipment = equip(home, settings, self.store, cast, tools, personal, opened)
+            self.tool_access = gather_tools(home, settings, self.store, cast, tools, personal, opened)
             opened.callback(self.sandbox.close)
             self.router = Router(self.store.encoder, [(row.text, row.label) for row in examples])
             self.events = EventStore(self.store.db)
@@ -192,7 +192,7 @@ def _share_experience(db: Database, teacher: str, pupil: str) -> None:
 def _load_residents(
     home: Path, settings: Settings, from_arguments: bool, personal: dict[int, Tool]
 ) -> list[Character]:
-    given = settings.residents and [take_out_tools(sheet, personal) for sheet in settings.residents]
+    given = settings.residents and [with_tool_names(sheet, personal) for sheet in settings.residents]
     sheets = cast_of(given, Path.cwd() if from_arguments else home, settings.builtin_worlds)
     return [with_flags(sheet, from_arguments=from_arguments) for sheet in sheets]
 

@@ -1,4 +1,4 @@
-"""Build the dependencies of one resident's two graphs."""
+"""Build the contexts of one resident's graphs. Only this module may import `offline`."""
 
 from dataclasses import fields
 from functools import partial
@@ -29,50 +29,11 @@ from kaiverse.world.characters.character import Character
 
 
 def agent_context(core: Core, sheet: Character) -> AgentContext:
-    store, equipment, settings = core.store, core.equipment, core.settings
-    ranker = Ranker(
-        equipment.toolbox,
-        Experience(store, sheet.name),
-        core.clock.now,
-        settings.blend,
-        equipment.own(sheet),
-        equipment.lent(sheet),
-    )
-    message_store = store.message_store(sheet.name)
-    core.on_close(message_store.close)
-    runs = RunStore(store.db, sheet.name, core.clock.now, core.process)
-    agenda = Agenda(
-        JobStore(store.db, sheet.name),
-        message_store,
-        runs,
-        core.clock.now,
-        sheet.timezone,
-        settings.reach_out,
-    )
-    scheduling = timekeeping(agenda, lambda goal, user: commands_for_later(deps, goal, user))
-    deps = PlanningDeps(
-        sheet,
-        ranker,
-        store.lattice(sheet.name),
-        runs,
-        ProcedureStore(store.db, sheet.name),
-        LessonStore(store.db, sheet.name),
-        core.sandbox,
-        core.model_client(sheet),
-        settings.planning,
-        settings.docs,
-        store.folders,
-        core.planner,
-        OfflinePlanner(),
-        agenda,
-        {name: tool for name, tool in scheduling.items() if name not in equipment.toolbox.rows},
-    )
+    store, settings, deps = core.store, core.settings, _planning_deps(core, sheet)
     apprentice = Apprentice(deps, ApprenticeStore(store.db, sheet.name), settings.error_budget)
-    core.on_close(deps.learner.close)
     store.on_user_erased.append(apprentice.start_over)
-    finished = partial(_finished, core, sheet.name)
-    publish = partial(_cared, core, sheet.name)
-    care = Care(sheet.name, store.encoder, deps.model_client, settings.crisis_text, publish)
+    tell_owner = partial(_publish_care_event, core, sheet.name)
+    care = Care(sheet.name, store.encoder, deps.model_client, settings.crisis_text, tell_owner)
     summariser = Summariser(deps.lattice, deps.model_client, settings.prompt_chars)
     core.on_close(summariser.wait)
     return AgentContext(
@@ -82,7 +43,7 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
         max_steps=settings.max_steps or (MODEL_STEPS if deps.model_plans else DEFAULT_STEPS),
         tool_timeout=settings.tool_timeout,
         working=core.working,
-        finished=finished,
+        finished=partial(_after_run, core, sheet.name),
         care=care,
         resident=_resident_context(core, deps, care),
         summarise=summariser,
@@ -109,6 +70,48 @@ def conversation_context(core: Core, agent: AgentContext) -> ConversationContext
     )
 
 
+def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
+    store, access, settings, name = core.store, core.tool_access, core.settings, sheet.name
+    runs = RunStore(store.db, name, core.clock.now, core.process)
+    agenda = Agenda(
+        job_store=JobStore(store.db, name),
+        message_store=store.message_store(name),
+        runs=runs,
+        now=core.clock.now,
+        zone=sheet.timezone,
+        reaches_out=settings.reach_out,
+    )
+    core.on_close(agenda.message_store.close)
+    scheduling = timekeeping(agenda, lambda goal, user: commands_for_later(deps, goal, user))
+    deps = PlanningDeps(
+        character=sheet,
+        ranker=Ranker(
+            toolbox=access.toolbox,
+            experience=Experience(store, name),
+            now=core.clock.now,
+            blend=settings.blend,
+            own=access.own[name],
+            lent=access.lent[name],
+        ),
+        lattice=store.lattice(name),
+        runs=runs,
+        procedures=ProcedureStore(store.db, name),
+        lessons=LessonStore(store.db, name),
+        sandbox=core.sandbox,
+        model_client=core.model_client(sheet),
+        planning=settings.planning,
+        docs=settings.docs,
+        folders=store.folders,
+        planner=core.planner,
+        local_planner=OfflinePlanner(),
+        agenda=agenda,
+        # An owner's tool of the same name takes the place of one that schedules.
+        timekeeping={key: tool for key, tool in scheduling.items() if key not in access.toolbox.rows},
+    )
+    core.on_close(deps.learner.close)
+    return deps
+
+
 def _resident_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentContext:
     settings = core.settings
     own = [tool for tool in deps.tools.values() if tool.name in deps.ranker.own]
@@ -132,11 +135,12 @@ def _resident_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentCon
     )
 
 
-def _cared(core: Core, name: str, text: str) -> None:
+def _publish_care_event(core: Core, name: str, text: str) -> None:
     core.events.publish("care", name, text, at=core.clock.now())
 
 
-def _finished(core: Core, name: str, run: Run, went_wrong: bool) -> None:
+def _after_run(core: Core, name: str, run: Run, went_wrong: bool) -> None:
+    """Let the run affect the resident's mood, and publish an event that holds none of the user's words."""
     if run.done or went_wrong:  # Merely not knowing an answer does not affect the resident's mood.
         core.life.feel(name, "run_done" if run.done else "run_failed")
     tools = [step.tool for step in run.steps if step.tool]

@@ -1,7 +1,6 @@
 """All the tools of a universe, with what ranking needs to know of their descriptions."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
@@ -53,9 +52,7 @@ class ToolIndex:
     def __init__(self, tools: Iterable[Tool], encoder: Encoder) -> None:
         self.tools, self.encoder = list(tools), encoder
         self.rows = {tool.name: row for row, tool in enumerate(self.tools)}
-        if doubled := [
-            name for name, count in Counter(tool.name for tool in self.tools).items() if count > 1
-        ]:
+        if doubled := [tool.name for row, tool in enumerate(self.tools) if self.rows[tool.name] != row]:
             raise InputError(f"Two tools are named {doubled[0]}. Rename one, or turn builtin_tools off.")
 
     @cached_property

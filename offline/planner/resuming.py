@@ -16,7 +16,7 @@ from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import POINTERS, last_result
 from kaiverse.planning.intents import LAST_TURN, variable, written
 from kaiverse.planning.plan import Intent, Progress
-from kaiverse.planning.running.columns import named_column, table_in
+from kaiverse.planning.running.numbers import named_column, table_in
 from kaiverse.planning.running.program import program
 from kaiverse.tools.effects import changes
 from kaiverse.tools.schema import name_words

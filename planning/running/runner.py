@@ -11,9 +11,8 @@ from kaiverse.base.errors import InputError
 from kaiverse.language.plain import in_words
 from kaiverse.planning.deps import LAST, RESERVED, RUN_PLAN, PlanningDeps
 from kaiverse.planning.plan import MadeCall, PlannedCall, Progress, Stop
-from kaiverse.planning.running.columns import WhichColumn
+from kaiverse.planning.running.numbers import CONVERSIONS, WhichColumn
 from kaiverse.planning.running.program import program
-from kaiverse.planning.running.results import CONVERSIONS
 from kaiverse.planning.running.sandbox import Raised, Returned
 from kaiverse.tools.arguments import coerced, without_decimals
 from kaiverse.tools.calling import MAX_VALUE_CHARS, shown

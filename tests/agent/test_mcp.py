@@ -26,7 +26,7 @@ def logged(folder, name):
 
 
 def toolbox(universe):
-    return universe._core.equipment.toolbox
+    return universe._core.tool_access.toolbox
 
 
 def call(universe, name, timeout=60, **arguments):

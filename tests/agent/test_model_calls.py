@@ -33,7 +33,7 @@ def declared(schema=None, name="pay", **more):
 
 
 def toolbox(universe):
-    return universe._core.equipment.toolbox
+    return universe._core.tool_access.toolbox
 
 
 @pytest.mark.parametrize("trust_tools", [False, True])

@@ -1,8 +1,7 @@
 import pytest
 
 from kaiverse.base.errors import InputError
-from kaiverse.planning.running.numbers import numbers_in
-from kaiverse.planning.running.results import CONVERSIONS
+from kaiverse.planning.running.numbers import CONVERSIONS, numbers_in
 
 
 @pytest.mark.parametrize(

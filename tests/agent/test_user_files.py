@@ -41,7 +41,7 @@ def universe(open_universe, work):
 
 def use(universe, user, tool, goal="", **arguments):
     caller = CallContext(goal, user, None, 5)
-    return call_tool(universe._core.equipment.toolbox[tool], arguments, caller)
+    return call_tool(universe._core.tool_access.toolbox[tool], arguments, caller)
 
 
 def fill(folder):

@@ -11,7 +11,6 @@ from kaiverse.base.errors import InputError, require_extra
 from kaiverse.memory.store import Store
 from kaiverse.settings import FILE, Settings
 from kaiverse.storage.opening import FOLDER
-from kaiverse.tools.adapters import adapt
 from kaiverse.tools.builtin import browsing, figures, files, knowledge, shell
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import Toolbox
@@ -23,48 +22,48 @@ if TYPE_CHECKING:
 log = logging.getLogger("kaiverse")
 
 
-class Equipment:
-    """Tracks each resident's tools. The results of `own` and `lent` update when MCP servers' tools change."""
+class ToolAccess:
+    """Which tools each resident has. Its sets change in place when an MCP server's tools do."""
 
     def __init__(self, toolbox: Toolbox, cast: Sequence[Character], personal: Collection[str]) -> None:
         self.toolbox, self._cast, self._personal = toolbox, cast, personal
-        self._own: dict[str, set[str]] = {character.name: set() for character in cast}
-        self._lent: dict[str, dict[str, str]] = {character.name: {} for character in cast}
+        self.own: dict[str, set[str]] = {character.name: set() for character in cast}
+        self.lent: dict[str, dict[str, str]] = {character.name: {} for character in cast}
+        """For each resident, the tools that it can borrow, and who lends each."""
         self.hand_out(toolbox.tools)
-
-    def own(self, character: Character) -> Collection[str]:
-        return self._own[character.name]
-
-    def lent(self, character: Character) -> Mapping[str, str]:
-        """Map each tool that the resident can borrow to the resident who lends it."""
-        return self._lent[character.name]
 
     def hand_out(self, tools: Sequence[Tool]) -> None:
         """Replace the full set of tools, and work out again who owns and who borrows each."""
         lendable = {tool.name: tool.lendable for tool in tools}
         common = {name for name in lendable if name not in self._personal}
-        holders: dict[str, str] = {}
+        lenders: dict[str, str] = {}
         # Residents with their own list of tools are preferred as lenders.
         for character in sorted(self._cast, key=lambda it: it.tools is None):
             names = common if character.tools is None else lendable.keys() & set(character.tools)
-            self._own[character.name] &= names
-            self._own[character.name] |= names
-            holders = {name: character.name for name in names if lendable[name]} | holders
-        for resident, lent in self._lent.items():
-            lent |= {name: holder for name, holder in holders.items() if name not in self._own[resident]}
-            for name in lent.keys() - holders.keys():
+            self.own[character.name] &= names
+            self.own[character.name] |= names
+            lenders = {name: character.name for name in names if lendable[name]} | lenders
+        for resident, lent in self.lent.items():
+            lent |= {name: lender for name, lender in lenders.items() if name not in self.own[resident]}
+            for name in lent.keys() - lenders.keys():
                 del lent[name]
         self.toolbox.restock(tools)
 
 
-def take_out_tools(sheet: Any, personal: dict[int, Tool]) -> Any:
+def with_tool_names(sheet: Any, personal: dict[int, Tool]) -> Any:
     """Replace the functions in a character sheet's `tools` with their names, and add them to `personal`."""
     if not isinstance(sheet, Mapping) or not isinstance(sheet.get("tools"), list | tuple):
         return sheet
     for given in sheet["tools"]:
         if not isinstance(given, str) and id(given) not in personal:
-            personal[id(given)] = adapt(given)
+            personal[id(given)] = _adapt(given)
     return {**sheet, "tools": [it if isinstance(it, str) else personal[id(it)].name for it in sheet["tools"]]}
+
+
+def _adapt(given: Any) -> Tool:
+    from kaiverse.tools.adapters import adapt  # It loads LangChain's tools, which most commands never use.
+
+    return adapt(given)
 
 
 def _builtin(home: Path, settings: Settings, store: Store) -> list[Tool]:
@@ -92,15 +91,15 @@ def _with_options(tool: Tool, settings: Settings, passed: bool) -> Tool:
     return replace(tool, options=tool.options.model_copy(update=changes)) if changes else tool
 
 
-def _mcp_supply(home: Path, settings: Settings, opened: ExitStack) -> "McpTools | None":
+def _open_mcp_servers(home: Path, settings: Settings, opened: ExitStack) -> "McpTools | None":
     if not settings.mcp_servers:
         return None
     require_extra("mcp", "langchain_mcp_adapters", "The mcp_servers setting")
     from kaiverse.tools.mcp.tools import McpTools
 
-    supply = McpTools(settings.mcp_servers, home)
-    opened.callback(supply.close)
-    return supply
+    mcp = McpTools(settings.mcp_servers, home)
+    opened.callback(mcp.close)
+    return mcp
 
 
 def _check_names(toolbox: Toolbox, settings: Settings, cast: Sequence[Character]) -> None:
@@ -112,7 +111,7 @@ def _check_names(toolbox: Toolbox, settings: Settings, cast: Sequence[Character]
             raise InputError(f"Resident {character.name}: tools: there is no tool named {min(unknown)!r}.")
 
 
-def equip(
+def gather_tools(
     home: Path,
     settings: Settings,
     store: Store,
@@ -120,14 +119,15 @@ def equip(
     given: Sequence[Any],
     personal: Mapping[int, Tool],
     opened: ExitStack,
-) -> Equipment:
-    tools = [personal.get(id(it)) or adapt(it) for it in given]
-    only_theirs = [tool for tool in personal.values() if tool not in tools]
-    users = {tool.name for tool in [*tools, *only_theirs]}
-    supply = _mcp_supply(home, settings, opened)
-    served = supply.open(users) if supply else []
+) -> ToolAccess:
+    """Join the built-in tools, the `given` ones, the MCP servers' and those on the character sheets."""
+    tools = [personal.get(id(it)) or _adapt(it) for it in given]
+    on_sheets = [tool for tool in personal.values() if tool not in tools]
+    owners = {tool.name for tool in [*tools, *on_sheets]}
+    mcp = _open_mcp_servers(home, settings, opened)
+    served = mcp.open(owners) if mcp else []
     builtin = _builtin(home, settings, store) if settings.builtin_tools else []
-    # A user's or an MCP server's tool replaces a built-in of the same name. The latter may surprise.
+    # The owner's or an MCP server's tool replaces a built-in of the same name. The latter may surprise.
     replaced = {tool.name for tool in builtin} & {tool.name for tool in served}
     for name in sorted(replaced):
         log.warning(
@@ -135,14 +135,14 @@ def equip(
             "to have the built-in one, list the name in the server's `exclude`.",
             name,
         )
-    tools = [tool for tool in builtin if tool.name not in users | replaced] + tools
+    tools = [tool for tool in builtin if tool.name not in owners | replaced] + tools
 
     def together(served: list[Tool]) -> list[Tool]:
-        return [_with_options(tool, settings, tool.name in users) for tool in [*tools, *served, *only_theirs]]
+        return [_with_options(tool, settings, tool.name in owners) for tool in [*tools, *served, *on_sheets]]
 
-    toolbox = Toolbox(together(served), store.encoder, supply.refresh if supply else lambda: None)
+    toolbox = Toolbox(together(served), store.encoder, mcp.refresh if mcp else lambda: None)
     _check_names(toolbox, settings, cast)
-    equipment = Equipment(toolbox, cast, {tool.name for tool in only_theirs})
-    if supply:
-        supply.watch({tool.name for tool in together([])}, lambda now: equipment.hand_out(together(now)))
-    return equipment
+    access = ToolAccess(toolbox, cast, {tool.name for tool in on_sheets})
+    if mcp:
+        mcp.watch({tool.name for tool in together([])}, lambda now: access.hand_out(together(now)))
+    return access
