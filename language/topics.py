@@ -20,7 +20,11 @@ Topic = Literal[
     "past", "event", "meetings", "reading", "dream", "sleep", "plans", "last_run",
     # Its sheet. "address" may also be meant for a business that the resident speaks for.
     "identity", "character", "nature", "origin", "job", "home", "address", "interests", "abilities",
-    "personal",
+    # What a sheet may tell of its life. "personal" is every such question that has no topic of its own.
+    "personal", "age", "household", "former_job", "debt", "partner", "children", "siblings", "parents",
+    "bereavement", "pets", "enemies", "education", "looks", "health", "diet", "food", "drink", "colour",
+    "music", "books", "films", "sport", "games", "dislikes", "fears", "ambition", "regret", "faith",
+    "vehicle", "weapon", "travel",
     # Other residents. "colleague" asks after one of them, and "residents" after all.
     "news", "source", "relationship", "secret", "colleague", "residents",
     # The user: "what do you know about me?" and "what did I tell you last week?".

@@ -75,7 +75,8 @@ ANSWERS: dict[Topic, Source] = {
     "told": recall.conversation,
 }
 """The answer for each topic. A topic with none, or whose answer is None, is left to the sheet."""
-OF_THE_SHEET = ("origin", "personal", "job", "home", "interests", "other")
+OF_THE_SHEET = ("job", "home", "interests")
+"""For these, a sentence of the sheet goes before the field that the topic names."""
 NEVER_OF_THE_SHEET = (
     "activity", "mood", "energy", "awake", "company", "meetings", "before", "after",
     "nature", "character", "secret", "colleague",
@@ -207,7 +208,12 @@ def _answer(question: Question, chance: float) -> Answer:
     if topic in REMARKS and (chance >= LIKELY_TOPIC or is_a_remark):
         return _remark(question, chance)
     # "How is Biscuit?" reads like a question about its own mood.
-    if topic in OF_THE_SHEET or chance < LIKELY_TOPIC or (topic == "mood" and question.has_a_name):
+    if (
+        topic not in ANSWERS
+        or topic in OF_THE_SHEET
+        or chance < LIKELY_TOPIC
+        or (topic == "mood" and question.has_a_name)
+    ):
         found = sheet.find(question)
     else:
         is_of_its_day = topic in NEVER_OF_THE_SHEET or question.period

@@ -3,25 +3,28 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from kaiverse.conversation.local_replier import Answer
+from kaiverse.conversation.routing import SURE_ROUTE
 from kaiverse.conversation.wording import as_sentence, listed
 from kaiverse.language.answering import Question as JudgedQuestion
 from kaiverse.language.encoder import Encoder, Vector
+from kaiverse.language.reading import read
 from kaiverse.language.router import addressed
-from kaiverse.language.text import STOP_WORDS, words
+from kaiverse.language.text import STOP_WORDS, bundled, words
 from kaiverse.offline.replies.first_person import PRONOUNS, first_person, pronoun_of, verb_of, with_subject
 from kaiverse.offline.replies.question import THIRD_PERSON, Question, joined, phrases
 from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.character import Character
 
-ANSWERS, ANSWERS_SURELY = 0.42, 0.7
+ANSWERS, ANSWERS_SURELY = 0.55, 0.8
 """The scores from which a sentence is the answer, and from which it even goes before the state or the log."""
 JUDGE_WEIGHT = 0.5
 """How much the pair judge adds to a sentence's likeness."""
+UNLIKE = 0.25
 JUDGED = 3
 MAX_LISTED = 6
 MAX_SENTENCE_CHARS = 400
@@ -66,6 +69,11 @@ def find(question: Question, least: float = ANSWERS) -> Answer | None:
     follows_the_sheet = THIRD_PERSON.search(question.text) and question.subject == "personal"
     text = addressed(question.with_referent() if follows_the_sheet else question.text, who.name)
     scores = encoder.likeness(index.vectors @ encoder.encode(text))
+    reading = read(text, encoder)
+    if reading.topic in typical_answers() and reading.world < SURE_ROUTE:
+        # "Any pets?" is not much like "I have a terrier", but "I have a dog" is.
+        typical = encoder.likeness((index.vectors @ _typical_vectors(reading.topic, encoder).T).max(axis=1))
+        scores += reading.topic_chance * np.maximum(typical - UNLIKE, 0)
     # The judge costs encodings, so it reads only the sentences that it could lift high enough.
     likely = [at for at in np.argsort(-scores)[:JUDGED] if scores[at] + JUDGE_WEIGHT / 2 >= least]
     if not likely:
@@ -81,6 +89,16 @@ def find(question: Question, least: float = ANSWERS) -> Answer | None:
     if scores.max() < least or (_ABOUT_THE_USER.match(text) and _SPEAKER.search(best.text)):
         return None
     return Answer(f"{best.lead} {best.text}".strip(), topic="personal")
+
+
+@cache
+def typical_answers() -> dict[str, str]:
+    return bundled("kaiverse.offline.replies", "typical_answers.toml")
+
+
+@lru_cache(maxsize=128)
+def _typical_vectors(topic: str, encoder: Encoder) -> Vector:
+    return encoder.encode_many(_split(typical_answers()[topic]))
 
 
 def _texts(who: Character, secrets: list[str]) -> tuple[Text, ...]:
