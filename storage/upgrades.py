@@ -112,8 +112,11 @@ def _with_a_plan(old: dict[str, Any]) -> dict[str, Any]:
     """
     made, choice, texts = old["achieved"], old["choice"], [subtask["text"] for subtask in old["plan"]]
     calls = [{"tool": call["tool"], "arguments": call["arguments"]} for call in [*made, choice]]
-    intents = [call | {"text": text} for call, text in zip(calls, texts, strict=False)]
-    intents[-1] |= {"missing": choice["missing"], "thought": choice["thought"]}
+    intents = [
+        call | {"text": text, "claimed": it.get("by_grammar", False)}
+        for call, it, text in zip(calls, [*made, choice], texts, strict=False)
+    ]
+    intents[-1] |= {"missing": choice["missing"], "thought": choice.get("thought", "")}
     lines = [f"{_name_in_a_plan(call['tool'])}(**{call['arguments']!r})" for call in calls]
     if choice["missing"]:
         lines[-1] = f"ask(question={old['run']['outcome']!r})"

@@ -7,6 +7,7 @@ from hotel import BOTH
 
 from kaiverse import Run
 from kaiverse.base.data import as_data
+from kaiverse.storage.upgrades import upgrade
 
 GATED = {"tool_options": {"cancel_stay": {"approval": True}}}
 
@@ -43,14 +44,15 @@ def test_the_results_in_a_run_of_format_version_1_are_not_trusted(desk, hotel):
         "max_steps": 8,
         "self_filed": False,
         "commands": [],
-        "plan": [{"text": text, "template": text} for text in [*goal.split(" and "), "what is 6 * 7"]],
+        "plan": [{"text": text, "template": text} for text in goal.split(" and ")],
         "achieved": [{"tool": "read_note", "arguments": {}, "result": result}],
         "choice": {"tool": "send_email", "arguments": mail, "missing": []},
     }
     leo._deps.runs.save(Run(**run), None, json.dumps(work))
-    assert leo.approve("r1").value == 42
+    upgrade(leo._core.store.db, 1)
+    assert leo.approve("r1").done
     assert hotel.calls == [("send_email", *mail.values())]
-    (turn,) = leo.transcript()
+    turn = leo.transcript()[-1]
     assert not any([turn.trusted, *(call.trusted or call.trusted_arguments for call in turn.calls)])
 
 
