@@ -42,7 +42,12 @@ def account(filling: Filling) -> Account:
         # The tool gets the whole request, though only a quotation in it may have been meant.
         quoted = [it.value for it in filling.passage.mentions if it.kind == "quoted" and not taught]
         said = words(phrases.bare(filling.passage.text))
-        return Account(quoted, not changes(tool) or _names_the_action(tool, said, taught), True, False)
+        return Account(
+            left_over=quoted,
+            names_the_action=not changes(tool) or _names_the_action(tool, said, taught),
+            names_the_topic=True,
+            opens_with_the_verb=changes(tool) and not _verbs(tool).isdisjoint(said[:1]),
+        )
     said, own = _outside_the_values(filling), _own_stems(filling)
     known = own | {stem(word) for word in taught}
     harmless = listed("small") | (listed("asking") if takes_questions(tool) else frozenset()) | {VALUE}

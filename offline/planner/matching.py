@@ -208,8 +208,9 @@ class Matcher:
             and passage.stems[at] not in self._own_stems
             and at not in passage.sealed
         ]
-        is_quoted = any(it.kind == "quoted" for it in passage.mentions)
-        if inner and not is_quoted and passage.sealed.isdisjoint(range(inner[0], inner[-1])):
+        # In "text Ana", a name is all that is left, and it is no text.
+        is_other = any(it.kind == "quoted" or (it.kind == "name" and it.tokens >= set(inner)) for it in passage.mentions)
+        if inner and not is_other and passage.sealed.isdisjoint(range(inner[0], inner[-1])):
             yield Mention("words", inner[0], inner[-1] + 1, passage.span(inner[0], inner[-1] + 1))
 
     def _introduces(self, parameter: Parameter, at: int) -> bool:

@@ -10,7 +10,7 @@ from kaiverse.language.reading import read
 from kaiverse.language.text import words
 from kaiverse.offline.planner.choosing import RELEVANT, Choice
 from kaiverse.offline.planner.filling import fill_from_answer
-from kaiverse.offline.planner.grammars import GRAMMAR, fact_in_passing
+from kaiverse.offline.planner.grammars import GRAMMAR, exact_match, fact_in_passing
 from kaiverse.offline.planner.tasks import with_file_names_quoted
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import POINTERS, last_result
@@ -44,10 +44,12 @@ def is_new_goal(deps: PlanningDeps, message: str, user: str | None, waiting_tool
     kinds = {it.kind for it in clauses if it.confidence > MIN_CONFIDENCE}
     if kinds == {"prohibition"} or GRAMMAR.opening("wh", GRAMMAR.bare(message)):
         return True
+    if any(exact_match(clause.text) for clause in clauses):
+        return True
     if not (option := Choice(deps, message, user).best()):
         return False
     if option.match:
-        return option.is_exact or message.endswith("?")
+        return message.endswith("?")
     is_order = changes(option.tool) and option.account is not None and option.account.names_the_action
     is_request = is_order or bool(kinds & {"order", "question"})
     return (
