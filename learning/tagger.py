@@ -8,6 +8,8 @@ import sys
 import threading
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 from zlib import crc32
@@ -22,7 +24,7 @@ from kaiverse.language.minilm import MiniLM
 from kaiverse.language.text import STOP_WORDS, stem
 
 OUTSIDE = "O"
-_TRAINING = {"c1": 0.02, "c2": 0.05, "max_iterations": 60, "feature.possible_transitions": True}
+_TRAINING = {"c1": 0.005, "c2": 0.03, "max_iterations": 60, "feature.possible_transitions": True}
 _RIDGE = 0.3
 _SENTENCE = 0.6  # The share of the sentence's mean that is taken from each word: it says little of the word.
 _NEIGHBOURS = 0.4
@@ -81,6 +83,20 @@ def _shape(word: str) -> str:
     )
 
 
+@cache
+def _country_words() -> frozenset[str]:
+    rows = (files("tzdata") / "zoneinfo" / "iso3166.tab").read_text("utf-8").lower().splitlines()
+    return frozenset(word for row in rows if row[0] != "#" for word in row.partition(" (")[0].split()[1:])
+
+
+@lru_cache(maxsize=20_000)
+def _dictionary_entry(word: str) -> str:
+    """Return a word's parts of speech. One that has none is often a name."""
+    from lemminflect import getAllLemmas  # This takes half a second, which only a tagger should cost.
+
+    return ",".join(sorted(getAllLemmas(word)))
+
+
 def _features(passage: Passage) -> list[list[str]]:
     shapes = [_shape(passage.span(at, at + 1)) for at in range(len(passage.words))]
     kinds: list[list[str]] = [[] for _ in shapes]
@@ -104,6 +120,9 @@ def _features(passage: Passage) -> list[list[str]]:
             f"prefix={word[:3]}",
             f"small={small}",
             f"empty={word in STOP_WORDS}",
+            f"speech={_dictionary_entry(word)}",
+            f"listed={bool(_dictionary_entry(word))},{shapes[at + 1][0]}",
+            f"country={word in _country_words()}",
         ]
         row += [
             f"-1={left}",

@@ -43,8 +43,11 @@ def plan_for_now(deps: PlanningDeps, progress: Progress) -> Progress:
     if follow_up := _follow_up(deps, progress, steps[0]):
         progress, intents = follow_up[0], [follow_up[1]]
     for step in steps[len(intents) :]:
-        intents.append(_intent(deps, progress, step, intents))
-        if intents[-1].tool is None:
+        intent = _intent(deps, progress, step, intents)
+        if intents and not intent.claimed and (intent.tool, intent.arguments) == (intents[-1].tool, intents[-1].arguments):
+            intent = intent.model_copy(update={"doubt": "I have just made the very same call.", "learnable": False})
+        intents.append(intent)
+        if intent.tool is None:
             break
     # A clause that no tool plainly takes may be a warning about the others.
     unread = [

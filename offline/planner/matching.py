@@ -19,6 +19,7 @@ from kaiverse.language.numerals import tokenize
 from kaiverse.language.text import STOP_WORDS, stem, terms
 from kaiverse.offline.planner.parameters import Parameter, listed, parameters_of, table
 from kaiverse.tools import phrases
+from kaiverse.tools.effects import changes
 from kaiverse.tools.tool import Tool
 
 MIN_CHANCE = 0.75
@@ -55,7 +56,7 @@ class Matcher:
 
     def __init__(self, tool: Tool, passage: Passage, encoder: Encoder, now: datetime) -> None:
         self._passage, self._encoder, self._now = passage, encoder, now
-        self._parameters = parameters_of(tool)
+        self._parameters, self._changes = parameters_of(tool), changes(tool)
         self._tool_stems = set(
             terms(f"{tool.title} {tool.description.partition('. ')[0].partition('e.g')[0]}")
         )
@@ -199,6 +200,8 @@ class Matcher:
             if first < stop:
                 yield Mention("prose", first, stop, passage.span(first, stop))
             return
+        if parameter.kind == "text" and not self._changes:
+            return  # In "analyse the reviews of Angelina", those words only describe the text.
         frame = STOP_WORDS | listed("vague") | listed("asking") | listed("small")
         inner = [
             at

@@ -19,8 +19,9 @@ from kaiverse.tools.tool import Tool
 _KINDS_BY_FORMAT = {"email": "email", "uri": "url", "path": "path", "file-path": "path"}
 _TIME_FORMATS = {"date": "%Y-%m-%d", "time": "%H:%M:%S", "date-time": ISO}
 _SPELT_FORMAT = re.compile(
-    r"\b(?:yyyy|yy|mm|dd)(?:[-/.](?:yyyy|yy|mm|dd)){1,2}(?!y)(?: hh:mm(?::ss)?)?|hh:mm(?::ss)?"
+    r"\b(?:yyyy|yy|mm|dd)(?:[-/.](?:yyyy|yy|mm|dd)){1,2}(?![-/.]?y)(?: hh:mm(?::ss)?)?|hh:mm(?::ss)?"
 )
+_IN_PARTS = re.compile(r"format(?: of)?:? ['\"]?[\w ]+, ")  # As in "the format 'City, Country'".
 _EXAMPLES = re.compile(r"(?:e\.g\.?|such as|for example|like|can be|either)[:, ]+([^.;()]+)", re.IGNORECASE)
 
 
@@ -77,7 +78,7 @@ class Parameter:
             ["frame"],
         ):
             return "other"
-        if "phone" in self.words:
+        if "phone" in self.words:  # Or `phone_number` would be a code.
             return "phone"
         named = [word for word in reversed(self.words) if word != "to" or len(self.words) == 1]
         opening = [word for word in words(self.description) if word not in STOP_WORDS][:2]
@@ -139,6 +140,8 @@ class Parameter:
             return passage.span(mention.first, mention.stop) if is_text else self._number(mention, converts)
         if self.kind == "time" and (pattern := self.time_format):
             return formatted(mention.value, pattern, now)
+        if self.kind == "place" and "," not in mention.value and _IN_PARTS.search(self.description):
+            return None
         if mention.kind in ("name", "words") and self.kind not in ("title", "text"):
             owns = passage.word(mention.stop).isalpha() and passage.word(mention.stop) not in STOP_WORDS
             return re.sub("['’]s$", "", mention.value) if owns else mention.value  # "Ana's age" is of Ana.
