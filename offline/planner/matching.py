@@ -19,6 +19,7 @@ from kaiverse.language.numerals import tokenize
 from kaiverse.language.text import STOP_WORDS, stem, terms
 from kaiverse.offline.planner.parameters import Parameter, listed, parameters_of, table
 from kaiverse.tools import phrases
+from kaiverse.tools.effects import changes
 from kaiverse.tools.tool import Tool
 
 MIN_CHANCE = 0.75
@@ -55,7 +56,7 @@ class Matcher:
 
     def __init__(self, tool: Tool, passage: Passage, encoder: Encoder, now: datetime) -> None:
         self._passage, self._encoder, self._now = passage, encoder, now
-        self._parameters = parameters_of(tool)
+        self._parameters, self._changes = parameters_of(tool), changes(tool)
         self._tool_stems = set(
             terms(f"{tool.title} {tool.description.partition('. ')[0].partition('e.g')[0]}")
         )
@@ -199,6 +200,8 @@ class Matcher:
             if first < stop:
                 yield Mention("prose", first, stop, passage.span(first, stop))
             return
+        if parameter.kind == "text" and not self._changes:
+            return  # In "analyse the reviews of Angelina", those words only describe the text.
         frame = STOP_WORDS | listed("vague") | listed("asking") | listed("small")
         inner = [
             at
@@ -208,8 +211,9 @@ class Matcher:
             and passage.stems[at] not in self._own_stems
             and at not in passage.sealed
         ]
-        is_quoted = any(it.kind == "quoted" for it in passage.mentions)
-        if inner and not is_quoted and passage.sealed.isdisjoint(range(inner[0], inner[-1])):
+        # In "text Ana", a name is all that is left, and it is no text.
+        is_other = any(it.kind == "quoted" or (it.kind == "name" and it.tokens >= set(inner)) for it in passage.mentions)
+        if inner and not is_other and passage.sealed.isdisjoint(range(inner[0], inner[-1])):
             yield Mention("words", inner[0], inner[-1] + 1, passage.span(inner[0], inner[-1] + 1))
 
     def _introduces(self, parameter: Parameter, at: int) -> bool:
