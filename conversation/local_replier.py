@@ -25,6 +25,10 @@ class Part:
     """That of its topic."""
 
 
+def route_of_parts(parts: Sequence[Part]) -> Label:
+    return "SELF" if all(part.label == "SELF" for part in parts) else "WORLD"
+
+
 @dataclass(frozen=True)
 class Answer:
     """The text of a reply, and what SPEAK must know about it."""

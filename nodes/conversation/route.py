@@ -4,7 +4,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from kaiverse.conversation.care import follow_up_number
-from kaiverse.conversation.local_replier import Part
+from kaiverse.conversation.local_replier import Part, route_of_parts
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.routing import route_for_model
 from kaiverse.language.router import Route
@@ -40,7 +40,7 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
     drop_offer(context.deps, waiting)  # An offer lapses with any answer but yes.
     if choice and choice in context.extensions.nodes:
         return Command(update=update | {"node": choice}, goto=choice)
-    return Command(update=update, goto="SELF" if all(part.label == "SELF" for part in parts) else "SPEAK")
+    return Command(update=update, goto="SELF" if route_of_parts(parts) == "SELF" else "SPEAK")
 
 
 def _parts(

@@ -11,7 +11,7 @@ from langgraph.runtime import Runtime
 from kaiverse.base.life import ASLEEP
 from kaiverse.base.transcript import ANONYMOUS, Reply, Turn
 from kaiverse.conversation.episodes import keep_episodes
-from kaiverse.conversation.local_replier import Answer
+from kaiverse.conversation.local_replier import Answer, route_of_parts
 from kaiverse.conversation.prompt import build_prompt
 from kaiverse.conversation.sections import Section, texts
 from kaiverse.conversation.voice import Stream, keeps_to, names_and_numbers, spoken
@@ -27,13 +27,15 @@ def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> di
         if run and (run.erased_user or (context.model_reads and run.planned_by != "custom")):
             answer, text = None, run.outcome
         else:
-            answer = state["answer"] or _answer_after_world(context, state)
+            answer = state["answer"] or context.replier.reply(
+                asked_in(state), state["parts"], state["now"], run
+            )
             text = _in_the_models_voice(context, state, answer, stream) or answer.text
     usage.add(state["usage"])
     usage.add(state["care_usage"])
     reply = Reply(
         text=stream.finish(text),
-        route="SELF" if all(part.label == "SELF" for part in state["parts"]) else "WORLD",
+        route=route_of_parts(state["parts"]),
         tools_used=list(dict.fromkeys(step.tool for step in run.steps if step.tool)) if run else [],
         run=run,
         usage=usage,
@@ -45,10 +47,6 @@ def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> di
             context.name, state.get("user"), context.clock.now().timestamp()
         )
     return response(context.name, state, reply)
-
-
-def _answer_after_world(context: ConversationContext, state: ConversationState) -> Answer:
-    return context.replier.reply(asked_in(state), state["parts"], state["now"], state["run"])
 
 
 def _in_the_models_voice(
@@ -63,7 +61,7 @@ def _in_the_models_voice(
     if checks:
         asked.message = texts()["reword"].format(message=asked.message, answer=answer.text)
     facts = [] if checks else [notes["done"].format(answer.text) if has_facts else notes["no_action"]]
-    of_self = all(part.label == "SELF" for part in state["parts"])
+    of_self = route_of_parts(state["parts"]) == "SELF"
     prompt = build_prompt(
         context, context.deps, asked, "self" if of_self else "speak", now=state["now"], facts=[Section(facts)]
     )
