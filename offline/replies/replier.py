@@ -21,6 +21,9 @@ from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.waiting import Waiting, answered
 from kaiverse.tools.builtin.knowledge import THAT, takes_back
 
+MAY_BE_OF_JOBS = ("last_run", "plans", "when", "abilities", "personal")
+"""A question on these topics may be about the user's reminders, as "did you set it?" is."""
+
 
 class OfflineReplier:
     """Implements `LocalReplier` for one resident.
@@ -52,12 +55,14 @@ class OfflineReplier:
     def divide(self, asked: Asked, waiting: Waiting | None) -> list[Part]:
         context, deps, message = self._context, self._deps, asked.message
         parts = divide(context, message, route_of(context, message, asked.user))
-        if not self._acts:
+        # A waiting run may take any text as its missing value, but never "where are you?".
+        changes_the_subject = all(map(self._is_a_question_for_itself, parts))
+        if not self._acts or (changes_the_subject and all(it.topic not in MAY_BE_OF_JOBS for it in parts)):
             return parts
         # "Forget that" reads like "never mind", but it must delete the fact that was just told.
         if takes_back(message) and self._has_only_been_told(asked):
             return [Part(f"forget {THAT}", "WORLD")]
-        if waiting and not self._changes_the_subject(parts) and answered(deps, waiting, message):
+        if waiting and not changes_the_subject and answered(deps, waiting, message):
             return [Part(message, "WORLD")]
         is_for_jobs = deps.local_planner.is_about_jobs(deps, message, asked.user, asked.thread)
         return [Part(message, "WORLD")] if is_for_jobs else parts
@@ -69,13 +74,10 @@ class OfflineReplier:
         only_talked = all(call.tool in ("remember", *runs.RECALLING) for turn in last for call in turn.calls)
         return only_talked and bool(lattice.just_told(asked.user, asked.thread))
 
-    def _changes_the_subject(self, parts: Sequence[Part]) -> bool:
-        """A waiting run may take any text as its missing value, but never "where are you?"."""
-        return all(
-            part.topic not in (None, "other", *SMALL_TALK, *REMARKS)
-            and (part.topic == "again" or self._context.kind(part.text) == "question")
-            for part in parts
-        )
+    def _is_a_question_for_itself(self, part: Part) -> bool:
+        if part.topic in (None, "other", *SMALL_TALK, *REMARKS):
+            return False
+        return part.topic == "again" or self._context.kind(part.text) == "question"
 
     def reply(self, asked: Asked, parts: Sequence[Part], state: SelfState, run: Run | None) -> Answer:
         answers: list[Answer] = []
