@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fitting import reader, scoring
+from fitting import answering, reader, scoring
 from fitting.rows import written
 from fitting.sources import digest, is_stale, weights_path
 
@@ -24,6 +24,8 @@ def main() -> None:
         return
     if is_stale("reader"):
         reader.fit(written(), weights_path("reader"), digest("reader"))
+    if is_stale("answering"):
+        answering.fit(weights_path("answering"), digest("answering"))
 
 
 if __name__ == "__main__":

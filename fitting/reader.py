@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from heapq import nlargest
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +24,12 @@ from kaiverse.language.network import REACHES, VECTOR_LENGTH
 from kaiverse.language.quoting import mask, quotations
 from kaiverse.language.wording import Piece, features, piece_vectors, pieces_of
 
-FEATURES, WORDING, STATE, HIDDEN = 100_000, 40, 64, 256
+FEATURES, WORDING, STATE, HIDDEN = 140_000, 32, 64, 256
 EPOCHS = 5
 WITHOUT_VECTORS = 0.15
 """The share of the encoded examples that are shown with no vectors, as another encoder shows them."""
+WITHOUT_WORDING = 0.35
+"""The share shown with no wording. It is quickly learned by heart, and the vectors would then go unused."""
 UNKNOWN = -100
 """The label that PyTorch's losses ignore."""
 WEIGHTS = {"route": 1.5, "topic": 1.0, "kind": 1.0, "crisis": 3.0, "language": 0.3, "profile": 0.5}
@@ -36,6 +39,7 @@ SMOOTHING = {"route": 0.002, "topic": 0.02, "kind": 0.02, "crisis": 0.0005, "lan
 class Shown(NamedTuple):
     """A text as the network is shown it."""
 
+    source: str
     text: str
     pieces: list[Piece]
     encoded: bool
@@ -85,7 +89,7 @@ def _labelled(row: Row, text: str, encoded: bool, heads: set[str]) -> Shown:
         if set(stops) - set(cuts):
             spans += [(*span, {"crisis": "none"}) for span in pairwise([0, *stops, len(pieces)])]
     kept = [(*span, {it: labels[it] for it in heads & labels.keys()}) for *span, labels in spans]
-    return Shown(text, pieces, encoded, boundaries, kept)
+    return Shown(row.source, text, pieces, encoded, boundaries, kept)
 
 
 class Reader(nn.Module):
@@ -102,11 +106,15 @@ class Reader(nn.Module):
         counts = [len(it.boundaries) for it in batch]
         firsts, owners = np.cumsum([0, *counts]), torch.repeat_interleave(torch.tensor(counts))
         stacked = np.zeros((len(owners), DIMENSIONS), dtype=np.float16)
-        for it, first, is_shown in zip(batch, firsts, torch.rand(len(batch)) > WITHOUT_VECTORS, strict=False):
-            if it.vectors is not None and is_shown:
-                stacked[first : first + len(it.vectors)] = it.vectors
+        has_wording = torch.ones(len(batch))
+        for at, (it, roll) in enumerate(zip(batch, torch.rand(len(batch)).tolist(), strict=True)):
+            if it.vectors is not None and roll >= WITHOUT_VECTORS:
+                stacked[firsts[at] : firsts[at + 1]] = it.vectors
+                if roll < WITHOUT_VECTORS + WITHOUT_WORDING:
+                    has_wording[at] = 0
         vectors = torch.from_numpy(stacked).float()
         wording = self.wording(stacked_rows([it.rows for it in batch], counts), len(owners))
+        wording = wording * has_wording[owners, None]
         states = self.piece(torch.cat([wording, _scaled(vectors)], dim=1)).relu()
         states = functional.dropout(states, 0.15)
         for layer, reach in zip(self.mixing, REACHES, strict=True):
@@ -151,8 +159,19 @@ def _example(one: Shown, wording: Wording, encoder: CachedMiniLM) -> Example:
         [start, end - start, *(HEADS[it].index(labels[it]) if it in labels else UNKNOWN for it in HEADS)]
         for start, end, labels in one.spans
     ]
-    vectors = piece_vectors(one.text, one.pieces, encoder).astype(np.float16) if one.encoded else None
+    starts = [piece.start for piece in one.pieces]
+    vectors = piece_vectors(one.text, starts, encoder).astype(np.float16) if one.encoded else None
     return Example(wording.rows(features(one.pieces)), vectors, np.array(one.boundaries), np.array(spans))
+
+
+def _commonest(texts: Sequence[Shown]) -> list[str]:
+    """The features that get a row. Single words come before phrases, and the rare rows on care count most."""
+    worth: dict[str, float] = defaultdict(float)
+    for one in texts:
+        weight = {"clauses": 0.4, "routes": 1.0, "profile": 1.0}.get(one.source, 1.5)
+        for feature in chain.from_iterable(features(one.pieces)):
+            worth[feature] += weight if " " in feature or "+" in feature else 3 * weight
+    return nlargest(FEATURES, worth, key=worth.__getitem__)
 
 
 def _ordinary_words(rows: Sequence[Row]) -> list[str]:
@@ -164,9 +183,8 @@ def _ordinary_words(rows: Sequence[Row]) -> list[str]:
 def fit(rows: Sequence[Row], path: Path, digest: str) -> None:
     torch.manual_seed(0)
     texts = [one for row in varied(rows) for one in shown(row)]
-    counts = Counter(it for one in texts for listed in features(one.pieces) for it in listed)
     print(f"{len(rows)} written rows, varied to {len(texts)}. Encoding those that are new.", flush=True)
-    network, encoder = Reader(Wording(counts, FEATURES, WORDING, dropout=0.3)), CachedMiniLM()
+    network, encoder = Reader(Wording(_commonest(texts), WORDING, dropout=0.3)), CachedMiniLM()
     examples = [_example(one, network.wording, encoder) for one in texts]
     train(network, examples, network.loss, epochs=EPOCHS, batch=256, rate=0.004, decay=0.1)
     heads = [" ".join([head, *classes]) for head, classes in HEADS.items()]

@@ -1,6 +1,5 @@
 """What the two fits share: the table of wording features, the training loop and the weight file."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from random import Random
@@ -20,9 +19,9 @@ LEVELS = 31
 class Wording(nn.Module):
     """A row of numbers for each common feature. Row 0 is all zeros, and stands for every other feature."""
 
-    def __init__(self, counts: Counter[str], size: int, width: int, dropout: float) -> None:
+    def __init__(self, features: Iterable[str], width: int, dropout: float) -> None:
         super().__init__()
-        self.features = ["", *sorted(it for it, count in counts.most_common(size) if it and count > 1)]
+        self.features = ["", *sorted(filter(None, features))]
         self._rows, self._dropout = {feature: row for row, feature in enumerate(self.features)}, dropout
         self.table = nn.Parameter(torch.zeros(len(self.features), width))
 
@@ -76,6 +75,7 @@ def train(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, rate, total_steps=epochs * len(starts), pct_start=0.1, cycle_momentum=False
     )
+    torch.set_float32_matmul_precision("medium")  # Twice as quick, on a processor with bfloat16.
     torch.set_flush_denormal(True)  # The optimiser's averages for rare features fade into slow numbers.
     for epoch in range(1, epochs + 1):
         random.shuffle(order)

@@ -43,7 +43,7 @@ def _without(labels: Labels, *heads: str) -> Labels:
 def _in_person(text: str, person: str, subject: str = "") -> str:
     """Put a question for "you" to someone else."""
     swaps = word_lists()[person]
-    return re.sub(rf"\b({'|'.join(swaps)})\b", lambda found: swaps[found[0]].format(subject), text)
+    return re.sub(rf"\b({'|'.join(swaps)})\b", lambda found: swaps[found[0]].format(subject), text.lower())
 
 
 def _joined(rows: Sequence[Row]) -> Row:

@@ -87,13 +87,13 @@ def read(text: str, encoder: Encoder) -> Reading:
 
 def read_with(weights: Weights, text: str, encoder: Encoder) -> Reading:
     pieces = pieces_of(text) or [Piece(0, 0, "", "", False, False, False)]
-    whole_pass = Pass(weights, features(pieces), piece_vectors(text, pieces, encoder))
+    whole_pass = _pass(weights, text, pieces, encoder)
     judge = cache(whole_pass.chances)
     # Quoted words must not cut a clause or sway its kind, and they would show in every token's vector.
     outer, outer_pass, judge_outer = pieces, whole_pass, judge
     if quotes := quotations(text):
         outer = pieces_of(mask(text))
-        outer_pass = Pass(weights, features(outer), piece_vectors(text, outer, None))
+        outer_pass = _pass(weights, text, outer, None)
         judge_outer = cache(outer_pass.chances)
 
     place = {piece.start: at for at, piece in enumerate(pieces)}
@@ -149,6 +149,10 @@ def is_for_profile(sentence: Reading) -> bool:
     """Whether a sentence states a lasting fact about its speaker."""
     asks = sentence.text.endswith("?") or any(it.kind in ("order", "question") for it in sentence.clauses)
     return sentence.lasting >= LASTING and not asks
+
+
+def _pass(weights: Weights, text: str, pieces: Sequence[Piece], encoder: Encoder | None) -> Pass:
+    return Pass(weights, features(pieces), piece_vectors(text, [it.start for it in pieces], encoder))
 
 
 def _clause_starts(pieces: Sequence[Piece], begins_clause: Sequence[bool]) -> list[int]:

@@ -103,12 +103,15 @@ def features(pieces: Sequence[Piece]) -> Iterator[list[str]]:
         yield found
 
 
-def piece_vectors(text: str, pieces: Sequence[Piece], encoder: Encoder | None) -> Vector:
-    """The sum of each piece's token vectors. It is zero past MiniLM's last token, and with another encoder."""
-    vectors = np.zeros((len(pieces), DIMENSIONS), dtype=np.float32)
+def piece_vectors(text: str, starts: Sequence[int], encoder: Encoder | None) -> Vector:
+    """The sum of the token vectors of each piece, given where the pieces start.
+
+    It is zero past MiniLM's last token, and with any other encoder.
+    """
+    vectors = np.zeros((len(starts), DIMENSIONS), dtype=np.float32)
     if isinstance(encoder, MiniLM):
         spans, tokens = encoder.tokens(text)
-        owners = np.searchsorted([it.start for it in pieces], [start for start, _ in spans[1:-1]], "right")
+        owners = np.searchsorted(starts, [start for start, _ in spans[1:-1]], "right")
         owned = np.equal.outer(np.arange(1, owners.max(initial=0) + 1), owners)
         vectors[: len(owned)] = owned.astype(np.float32) @ tokens[1:-1]
     return vectors

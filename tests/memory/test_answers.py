@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fitting.pairs import parsed
 from kaiverse.language.answering import ANSWERS, Question
-from kaiverse.language.answering.examples import parsed
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.facts import corrects, topic_of
 from kaiverse.language.facts.lexicon import data

@@ -1,13 +1,15 @@
-"""The labelled examples, and more that are made from them by swapping words."""
+"""The labelled pairs of a question and a text, and more that are made from them by swapping words."""
 
 import re
+import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from importlib.resources import files
+from pathlib import Path
 from random import Random
 
-from kaiverse.language.text import bundled, terms
+from kaiverse.language.text import terms
 
+FOLDER = Path(__file__).parent / "corpus" / "answers"
 NAMINGS = 160
 STRANGERS = 1
 """Each question is also put to this many texts of other examples."""
@@ -18,7 +20,7 @@ SLOPPY = {"fact": 0.4, "chat": 0.4}
 @dataclass(frozen=True)
 class Judged:
     source: int
-    """Examples from one line are held out together."""
+    """The number of the line that it comes from."""
     kind: str
     question: str
     text: str
@@ -46,15 +48,11 @@ def parsed(lines: str) -> list[Judged]:
     return found
 
 
-def written() -> list[Judged]:
-    return parsed((files("kaiverse.language.answering") / "data" / "examples.txt").read_text("utf-8"))
-
-
 def training(random: Random) -> list[Judged]:
-    folder, rows = files("kaiverse.language.answering") / "data", written()
-    groups = [line.split() for line in (folder / "swaps.txt").read_text("utf-8").splitlines()[1:]]
+    rows = parsed((FOLDER / "examples.txt").read_text("utf-8"))
+    groups = [line.split() for line in (FOLDER / "swaps.txt").read_text("utf-8").splitlines()[1:]]
     made = [new for example in rows for new in _varied(example, groups, random)]
-    mentions = (folder / "mentions.txt").read_text("utf-8").splitlines()[1:]
+    mentions = (FOLDER / "mentions.txt").read_text("utf-8").splitlines()[1:]
     made += [new for example in rows for new in _mentions(example, mentions, random)]
     made += [new for example in rows for new in _strangers(example, rows, random)]
     made += [new for number in range(NAMINGS) for new in _naming(-1 - number, random)]
@@ -64,7 +62,8 @@ def training(random: Random) -> list[Judged]:
 
 def _naming(source: int, random: Random) -> Iterator[Judged]:
     """One remark with a name in it and without, and questions that it does and does not answer."""
-    table, sort = bundled("kaiverse.language.answering", "naming.toml"), random.choice(["people", "pets"])
+    table = tomllib.loads((FOLDER / "naming.toml").read_text("utf-8"))
+    sort = random.choice(["people", "pets"])
     who, other = random.sample(table[sort].split(), 2)
     name = random.choice(table["names"].split() + table["pet_names"].split() * (sort == "pets"))
     frame, question = random.choice(table["frames"]), random.choice(table["questions"])

@@ -1,0 +1,114 @@
+"""Fit the judge of whether a text answers a question. `kaiverse.language.answering` runs it in numpy.
+
+A linear model scores each clue, and a small network weighs each group's worst and best score.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fitting.encoding import CachedMiniLM
+from fitting.pairs import Judged, training
+from fitting.training import Wording, save, stacked_rows, train
+from kaiverse.language.answering import Clue, Pair, Question
+from kaiverse.language.encoder import Encoder, Vector
+from kaiverse.language.rshl import Rshl
+from kaiverse.language.text import terms
+
+HIDDEN = 64
+NOISE = 1.0
+"""The scores of clues that the network has learned from are too good, so it sees them blurred by this much."""
+
+
+class Example(NamedTuple):
+    measures: Vector
+    answers: bool
+    rows: dict[str, NDArray[np.int64]]
+    numbers: dict[str, list[Vector]]
+    marks: dict[str, list[int]]
+    """For each clue, 1 if it speaks for an answer, 0 if against, and -1 if the example does not tell."""
+
+
+class Judge(nn.Module):
+    def __init__(self, wording: Wording, widths: dict[str, int], measures: int) -> None:
+        super().__init__()
+        self.wording = wording
+        self.groups = nn.ModuleDict({group: nn.Linear(width, 1) for group, width in widths.items()})
+        self.pair = nn.Linear(measures + 3 * len(widths), HIDDEN)
+        self.verdict = nn.Linear(HIDDEN, 1)
+
+    def loss(self, batch: list[Example]) -> Tensor:
+        inputs, total = [torch.from_numpy(np.array([it.measures for it in batch]))], torch.zeros(())
+        for group, layer in self.groups.items():
+            counts = [len(it.marks[group]) for it in batch]
+            owners = torch.repeat_interleave(torch.tensor(counts))
+            numbers = torch.from_numpy(np.array([row for it in batch for row in it.numbers[group]]))
+            wording = self.wording(stacked_rows([it.rows[group] for it in batch], counts), len(owners))
+            scores = (wording + layer(numbers))[:, 0]
+            marks = torch.tensor([mark for it in batch for mark in it.marks[group]], dtype=torch.float32)
+            total += functional.binary_cross_entropy_with_logits(scores, marks, (marks >= 0).float(), reduction="sum") / len(batch)
+            scores = scores.detach() + NOISE * torch.randn(len(batch))[owners]
+            for values, how in ((scores, "amin"), (scores, "amax"), (functional.softplus(-scores), "sum")):
+                summary = torch.zeros(len(batch)).scatter_reduce(0, owners, values, how, include_self=False)
+                inputs.append(summary[:, None])
+        verdicts = self.verdict(self.pair(torch.cat(inputs, dim=1)).relu())[:, 0]
+        answers = torch.tensor([it.answers for it in batch], dtype=torch.float32)
+        return total + functional.binary_cross_entropy_with_logits(verdicts, answers)
+
+
+class _WithoutTokens(Encoder):
+    """Stands for any encoder that knows meaning, and gives only one vector for a text."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self._inner = encoder
+
+    def _embed(self, texts: Sequence[str]) -> Vector:
+        return self._inner.encode_many(texts)
+
+
+def _marks(group: str, count: int, judged: Judged, pair: Pair) -> list[int]:
+    if group != "new":
+        return [int(judged.answers)] * count
+    if judged.answers and judged.answer:
+        return [int(pair.text.stems[at] in terms(judged.answer)) for at in pair.new]
+    return [-1 if judged.answers or pair.missing else 0] * count
+
+
+def _pairs() -> list[tuple[Judged, Pair, dict[str, list[Clue]]]]:
+    """Every example as MiniLM shows it, and half of them again as another encoder does."""
+    examples, minilm, found = training(Random(0)), CachedMiniLM(), []
+    for encoder, some in ((minilm, examples), (Rshl(), examples[::3]), (_WithoutTokens(minilm), examples[1::6])):
+        for it in some:
+            if pair := Question(it.question, encoder, addressee=it.addressee).pair(it.text, None, it.context):
+                found.append((it, pair, pair.clues()))
+    return found
+
+
+def fit(path: Path, digest: str) -> None:
+    torch.manual_seed(0)
+    pairs = _pairs()
+    every_clue = [(group, clue) for _, _, groups in pairs for group in groups for clue in groups[group]]
+    counts = Counter(feature for _, clue in every_clue for feature in clue.features)
+    wording = Wording((it for it, count in counts.items() if count > 1), 1, dropout=0.5)
+    examples = [
+        Example(
+            measures=pair.measures(),
+            answers=judged.answers,
+            rows={group: wording.rows(it.features for it in clues) for group, clues in groups.items()},
+            numbers={group: [it.numbers for it in clues] for group, clues in groups.items()},
+            marks={group: _marks(group, len(clues), judged, pair) for group, clues in groups.items()},
+        )
+        for judged, pair, groups in pairs
+    ]
+    network = Judge(wording, {group: len(clue.numbers) for group, clue in every_clue}, len(examples[0].measures))
+    train(network, examples, network.loss, epochs=6, batch=256, rate=0.01, decay=0.1)
+    save(path, network, {"digest": [digest]})
