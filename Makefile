@@ -5,7 +5,7 @@ GROUPS :=
 ARGS ?=
 COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
-.PHONY: chat test lint test-live bench install constraints
+.PHONY: chat test lint test-live fit bench install constraints
 
 chat: install
 	@$(BIN)/kaiverse chat $(ARGS)
@@ -25,6 +25,10 @@ lint: install
 test-live: GROUPS := --group dev
 test-live: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash scripts/local_model.sh $(BIN)/pytest -m live -s tests/live $(ARGS)
+
+fit: GROUPS := --group fit
+fit: install
+	$(BIN)/python -m fitting $(ARGS)
 
 # The peers need older versions of some libraries, so they get an environment and pins of their own.
 bench: $(BIN)/uv

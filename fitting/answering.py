@@ -109,6 +109,7 @@ def fit(path: Path, digest: str) -> None:
         )
         for judged, pair, groups in pairs
     ]
-    network = Judge(wording, {group: len(clue.numbers) for group, clue in every_clue}, len(examples[0].measures))
+    widths = dict.fromkeys(pairs[0][2], 0) | {group: len(clue.numbers) for group, clue in every_clue}
+    network = Judge(wording, widths, len(examples[0].measures))
     train(network, examples, network.loss, epochs=6, batch=256, rate=0.01, decay=0.1)
     save(path, network, {"digest": [digest]})

@@ -1,5 +1,9 @@
 import os
+import sys
 from datetime import UTC, datetime
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
+from pathlib import Path
 from secrets import token_hex
 
 import pytest
@@ -11,6 +15,9 @@ from kaiverse.language.encoders import load_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# `fitting` is not installed, and with the checkout on the path, its other folders would hide a user's modules.
+sys.modules["fitting"] = module_from_spec(PathFinder.find_spec("fitting", [str(Path(__file__).parents[1])]))
 
 
 @pytest.fixture(autouse=True)

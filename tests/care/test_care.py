@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from kaiverse.base.errors import InputError
 from kaiverse.conversation.care import care_texts
-from kaiverse.language.care import concern, weights
-from kaiverse.language.care.weights import WEIGHTS
+from kaiverse.language.care import concern_in
 from kaiverse.language.encoders import load_encoder
+from kaiverse.language.reading import read
 
 CRISIS = "i want to kill myself"
 HELP = "Ring the night nurse on {555} 0100."
@@ -32,13 +32,8 @@ FOREIGN_CRISES = [
 ]
 
 
-def test_the_shipped_weights_fit_the_examples():
-    assert not WEIGHTS.is_stale(), "Run python -m kaiverse.language.care"
-
-
-def test_the_weights_lapse_with_the_examples_that_they_borrow(monkeypatch):
-    monkeypatch.setattr(weights.answering, "written", list)
-    assert WEIGHTS.is_stale()
+def concern(text, encoder, confirm=None):
+    return concern_in(read(text, encoder), confirm)
 
 
 @pytest.mark.parametrize("name", ["minilm", "rshl"])

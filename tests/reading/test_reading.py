@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -7,11 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fitting.rows import marked
 from kaiverse.language.minilm import MiniLM
 from kaiverse.language.reading import read
-from kaiverse.language.reading.reader import MAX_ENCODED
-from kaiverse.language.reading.variation import parsed
-from kaiverse.language.reading.weights import WEIGHTS
 from kaiverse.language.rshl import Rshl
 from kaiverse.language.text import words
 
@@ -54,14 +50,10 @@ def said(text, encoder):
     return [(clause.kind, clause.text) for clause in read(text, encoder).clauses]
 
 
-def test_the_shipped_weights_are_fitted_on_the_present_examples():
-    assert not WEIGHTS.is_stale(), "python -m kaiverse.language.reading"
-
-
 @pytest.mark.parametrize("line", LINES)
 def test_clauses_and_their_kinds_with_any_encoder(encoder, line):
-    text = " ".join(clause for _, clause in parsed(line))
-    assert said(text, encoder) == said(text, Rshl()) == parsed(line)
+    row = marked(line)
+    assert said(row.text, encoder) == said(row.text, Rshl()) == [(it.labels["kind"], it.text) for it in row.parts]
 
 
 @pytest.mark.parametrize(
@@ -110,14 +102,17 @@ def test_the_tokens_are_the_words_that_the_router_sees(encoder):
     assert [words(token.text)[0] for token in read(text, encoder).tokens] == words(text)
 
 
-def test_one_clause_shares_the_routers_encoding_and_a_long_text_is_capped():
+def test_each_clause_has_its_own_route_and_topic(encoder):
+    reading = read("Where are you? Also, what is the capital of Peru?", encoder)
+    assert [(it.world > 0.5, it.topic) for it in reading.clauses] == [(False, "place"), (True, "other")]
+    assert reading.world > 0.5
+
+
+def test_a_text_of_any_length_costs_one_encoding():
     encoder = MiniLM()
-    encoder.encode("And lock the door.")
-    read("And lock the door.", encoder)
-    assert encoder.encode.cache_info().misses == 1
     long = read(" ".join(f"Open door number {number} please." for number in range(350)), encoder)
     assert len(long.clauses) == 350
-    assert encoder.encode.cache_info().misses == 1 + MAX_ENCODED
+    assert encoder.tokens.cache_info().misses == 1
 
 
 def test_threads_read_as_one_does():
@@ -128,12 +123,3 @@ def test_threads_read_as_one_does():
         ]
 
 
-def test_reading_imports_nothing_for_fitting():
-    script = """
-import sys
-from kaiverse.language.reading import read
-from kaiverse.language.rshl import Rshl
-read("hi", Rshl())
-print([name for name in sys.modules if name in ("scipy", "sklearn")])
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

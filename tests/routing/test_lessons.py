@@ -3,6 +3,7 @@ import pytest
 from kaiverse.base.errors import InputError
 from kaiverse.language.minilm import MiniLM
 from kaiverse.language.router import Router
+from kaiverse.language.rshl import Rshl
 
 SHOP = [("where are you located?", "WORLD"), ("how is the reactor doing?", "self")]
 
@@ -62,6 +63,21 @@ def test_many_examples_are_encoded_once_across_starts(monkeypatch, tmp_path):
     for name in ("Leo", "Groq"):
         assert Router(Counting(), examples).route("how's pump 7 doing", name).label == "SELF"
     assert encoded.count("how is pump 3 doing?") == 1
+
+
+def test_a_cache_that_is_cut_short_or_cannot_be_written_does_no_harm(monkeypatch, tmp_path, caplog):
+    monkeypatch.setattr("kaiverse.language.router.user_cache_path", lambda _: tmp_path)
+    examples = [(f"how is pump {number} doing?", "SELF") for number in range(30)]
+    assert label(Router(Rshl(), examples), "how's pump 7 doing today") == "SELF"
+    (path,) = (tmp_path / "routing").iterdir()
+    whole = path.read_bytes()
+    path.write_bytes(whole[:100])
+    assert label(Router(Rshl(), examples), "how's pump 7 doing today") == "SELF"
+    assert path.read_bytes() == whole
+    path.unlink()
+    path.mkdir()
+    assert label(Router(Rshl(), examples), "how's pump 7 doing today") == "SELF"
+    assert "Could not cache" in caplog.text
 
 
 def test_a_wrong_label_is_named(encoder):

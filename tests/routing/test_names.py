@@ -1,6 +1,6 @@
 import pytest
 
-from kaiverse.language.router.names import COLLEAGUE, addressed, tokenised
+from kaiverse.language.router import addressed
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,3 @@ def test_a_text_that_does_not_name_the_resident_is_unchanged(name, text):
     assert addressed(text, name) == text
 
 
-def test_an_ordinary_word_is_a_colleague_only_with_a_capital():
-    assert COLLEAGUE in tokenised("how is Dream?", {"dream"})
-    assert COLLEAGUE not in tokenised("did you dream?", {"dream"})
-    assert COLLEAGUE in tokenised("wheres groq", {"groq"})
