@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import fields
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -16,11 +15,14 @@ from kaiverse.base.life import Activity, SelfState
 from kaiverse.base.memories import Profile, Thought
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply, Turn
+from kaiverse.conversation.routing import correct, settle_as_goal
 from kaiverse.core import Core
 from kaiverse.graphs.agent import AgentGraph, build_agent_graph
 from kaiverse.graphs.conversation import ConversationGraph, build_conversation_graph
 from kaiverse.language.router import Route
 from kaiverse.language.text import checked
+from kaiverse.learning import teaching
+from kaiverse.learning.stats import stats_of
 from kaiverse.memory.episodes import profile
 from kaiverse.memory.episodes.episodes import Episodes
 from kaiverse.memory.memory import Memory
@@ -29,18 +31,14 @@ from kaiverse.nodes.agent.state import AgentInput
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.route import route_alone
 from kaiverse.nodes.conversation.state import Request
-from kaiverse.planning import learning
-from kaiverse.planning.apprentice import teaching
-from kaiverse.planning.apprentice.stats import stats_of
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.falling_due import carry_out
 from kaiverse.planning.opening import checked_thread, checked_user
-from kaiverse.speech.listening.routing import correct, settle_as_goal
 from kaiverse.storage.jobs import JobRow
 from kaiverse.storage.transcripts import TranscriptStore
 from kaiverse.tools.calling import callers_loop
-from kaiverse.tools.option import Candidate
-from kaiverse.wiring import agent_context
+from kaiverse.tools.tool import Candidate
+from kaiverse.wiring import agent_context, conversation_context
 from kaiverse.world import staging
 from kaiverse.world.characters.character import Character
 
@@ -89,16 +87,8 @@ class Resident:
 
     @cached_property
     def _conversation(self) -> ConversationContext:
-        agent = self._agent_context
-        return ConversationContext(
-            **{field.name: getattr(agent.speech, field.name) for field in fields(agent.speech)},
-            deps=self._deps,
-            acts=self._core.settings.agent_core,
-            summarise=agent.summarise,
-            extensions=self._core.extensions,
-            care=agent.care,
-            apprentice_is_plain=agent.apprentice_is_plain,
-        )
+        self._core.life.opener.check()
+        return conversation_context(self._core, self._agent_context)
 
     @cached_property
     def agent_graph(self) -> AgentGraph:
@@ -429,11 +419,9 @@ class Resident:
         """
         with self._core.turn():
             goal, user = checked(goal, "goal"), checked_user(user)
-            learning.teach(self._deps, goal, tool, arguments, user)
+            teaching.teach(self._deps, self._agent_context.apprentice, goal, tool, arguments or {}, user)
             if tool:
                 settle_as_goal(self._conversation, goal, user)
-            if apprentice := self._agent_context.apprentice:
-                teaching.learn_from_person(apprentice, goal, tool, dict(arguments or {}), user)
 
     def feedback(self, run_id: str, good: bool) -> None:
         """Rate a run, so that the resident learns from it.
@@ -444,9 +432,7 @@ class Resident:
         """
         with self._core.turn():
             stored = self._deps.runs.get(checked(run_id, "run id"))
-            learning.learn_from_rating(self._deps, stored, good)
-            if not good and (apprentice := self._agent_context.apprentice):
-                teaching.learn_from_complaint(self._deps, apprentice, stored.run, stored.user)
+            teaching.learn_from_rating(self._deps, self._agent_context.apprentice, stored, good)
 
     def stats(self, days: int = 30) -> Stats:
         """Report how many requests the apprentice planned without the model, its errors and its savings.

@@ -10,7 +10,7 @@ from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import results_in_view
 from kaiverse.planning.jobs.checks import fault_in
 from kaiverse.planning.plan import PlannedCall, Progress, Stop
-from kaiverse.tools.arguments.model_calls import argument_faults
+from kaiverse.tools.arguments import argument_faults
 from kaiverse.tools.describing import approval_request, call_in_words
 from kaiverse.tools.tool import Arguments
 

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 
 from kaiverse.base.transcript import Turn
 from kaiverse.planning.deps import RUN_PLAN, PlanningDeps, prompts
-from kaiverse.tools.arguments.model_calls import as_function
-from kaiverse.tools.arguments.schema import Schema, choices, flattened, plain
+from kaiverse.tools.arguments import as_function
+from kaiverse.tools.schema import Schema, choices, flattened, plain
 from kaiverse.tools.tool import Tool, text_schema
 
 ALL_SHOWN, SHORTLIST = 100, 60

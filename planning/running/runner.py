@@ -11,11 +11,10 @@ from kaiverse.base.errors import InputError
 from kaiverse.language.plain import in_words
 from kaiverse.planning.deps import LAST, RESERVED, RUN_PLAN, PlanningDeps
 from kaiverse.planning.plan import MadeCall, PlannedCall, Progress, Stop
-from kaiverse.planning.running.columns import WhichColumn
+from kaiverse.planning.running.numbers import CONVERSIONS, WhichColumn
 from kaiverse.planning.running.program import program
-from kaiverse.planning.running.results import CONVERSIONS
 from kaiverse.planning.running.sandbox import Raised, Returned
-from kaiverse.tools.arguments.model_calls import coerced, without_decimals
+from kaiverse.tools.arguments import coerced, without_decimals
 from kaiverse.tools.calling import MAX_VALUE_CHARS, shown
 from kaiverse.tools.tool import Arguments
 
@@ -117,8 +116,7 @@ class _Replay:
             if (made.tool, made.arguments) == (call.tool, call.arguments):
                 self.used.append(self._unused.pop(at).model_copy(update={"line": call.line}))
                 if made.result.too_long and not _is_only_shown(self._progress, call.line):
-                    # Halt and do not raise: a plan that caught the error would go on as if there were no
-                    # rows.
+                    # A plan that caught an error here would go on as if there were no rows, so halt.
                     return Stop(kind="halt", text=TOO_LONG, line=call.line)
                 return Returned(made.result.value) if made.result.kind == "ok" else Raised(made.result.text)
         return Stop(kind="interpret" if call.tool == INTERPRET else "call", call=call, line=call.line)

@@ -92,10 +92,10 @@ def test_only_an_answer_completes_a_waiting_run(leo):
         assert [value] == CALLS
 
 
-def test_a_tool_that_takes_text_gets_a_files_text(leo, work):
+def test_a_files_name_is_not_taken_for_its_text(leo, work):
     (work / "a.txt").write_text("one small step")
-    for goal in ("count the words in a.txt", "read a.txt and count the words"):
-        assert leo.run(goal).steps[-1].observation == "3"
+    assert not leo.run("count the words in a.txt").done
+    assert leo.run("read a.txt and count the words in it").steps[-1].observation == "3"
 
 
 @pytest.mark.parametrize("answer", [False, {"error": "too late"}, "Error: too late"])

@@ -7,11 +7,8 @@ import pytest
 
 from kaiverse import SimulatedClock, Universe
 from kaiverse.base.runs import DID_NOTHING
-from kaiverse.speech.answers.first_person import first_person, with_subject
-from kaiverse.speech.listening import gists
-from kaiverse.speech.listening.acts import WEIGHTS
-from kaiverse.speech.phrases import Voice, data
-from kaiverse.speech.sheet import matters
+from kaiverse.offline.replies.first_person import first_person, with_subject
+from kaiverse.offline.replies.question import PhrasePicker, phrases
 from kaiverse.storage.runs import INTERRUPTED
 
 BRAM = {
@@ -44,11 +41,7 @@ def tell(bram, request):
 
 
 def is_one_of(text, group, name):
-    return any(phrase in text for phrase in data("replies")[group][name])
-
-
-def test_the_shipped_weights_match_the_examples():
-    assert not WEIGHTS.is_stale(), "python -m kaiverse.speech.listening.acts"
+    return any(phrase in text for phrase in phrases()[group][name])
 
 
 @pytest.mark.parametrize(
@@ -74,15 +67,15 @@ def test_a_document_answers(tell):
 
 
 @pytest.mark.parametrize(
-    "question", ["who do you owe money to?", "can you read?", "what is my terrier called?"]
+    "question", ["who do you owe money to?", "can you juggle?", "what is my terrier called?"]
 )
 def test_no_other_question_is_answered(tell, question):
     text = tell(question)
-    assert is_one_of(text, "sheet", "unknown") or is_one_of(text, "unanswered", "question")
+    assert is_one_of(text, "unknown", "of_itself") or is_one_of(text, "unknown", "question")
 
 
 def test_a_trip_that_never_was_is_denied(tell):
-    assert "didn't go" in tell("how was your trip to Paris?")
+    assert "didn't do that" in tell("how was your trip to Paris?")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +96,7 @@ def test_a_trip_that_never_was_is_denied(tell):
     ],
 )
 def test_a_sentence_is_put_in_the_first_person(written, pronoun, said):
-    assert first_person(with_subject(written), "Ida", pronoun) == said
+    assert first_person(with_subject(written, "Ida"), "Ida", pronoun) == said
 
 
 def test_any_text_can_be_put_in_the_first_person():
@@ -127,7 +120,7 @@ def test_any_text_can_be_put_in_the_first_person():
     ]
     for _ in range(300):
         text = " ".join(random.choices(pieces, k=random.randint(1, 8)))
-        said = first_person(with_subject(text), "Ida", random.choice(["she", "you", None]))
+        said = first_person(with_subject(text, "Ida"), "Ida", random.choice(["she", "you", None]))
         assert "_" not in said
         assert said.count("7") == text.count("7")
 
@@ -155,8 +148,8 @@ def test_news_before_a_question_gets_a_word(bram, tell):
 
 
 def test_no_phrase_comes_twice_running():
-    voice = Voice(Random(0))
-    said = [voice("remark.sorry") for _ in range(30)]
+    picker = PhrasePicker(Random(0))
+    said = [picker.pick("remark.sorry") for _ in range(30)]
     assert all(map(str.__ne__, said, said[1:]))
 
 
@@ -192,24 +185,15 @@ def test_talk_about_its_tools_and_a_run(fresh):
     assert leo.ask("did it work?").text.startswith("I can't tell")
 
 
-@pytest.mark.parametrize("kind", [gists.QUESTIONS, gists.FOLLOW_UPS])
-def test_the_gists_match_their_examples(kind):
-    assert not kind.weights.is_stale(), "python -m kaiverse.speech.listening.gists"
-
-
-def test_the_matters_match_their_examples():
-    assert not matters.WEIGHTS.is_stale(), "python -m kaiverse.speech.sheet"
-
-
 @pytest.mark.parametrize(
     ("message", "group", "name"),
     [
-        ("I have a date tomorrow", "remark", "plan"),
+        ("I have a date tomorrow", "remark", "upcoming"),
         ("my name is Ingrid", "remark", "introduction"),
         ("*opens the window*", "remark", "gesture"),
-        ("open the window", "unanswered", "request"),
+        ("open the window", "unknown", "order"),
         ("it's getting dark, I should head back", "small_talk", "farewell"),
-        ("do you ever leave the quay?", "sheet", "unknown"),
+        ("do you ever leave the quay?", "unknown", "of_itself"),
     ],
 )
 def test_a_message_is_not_taken_for_its_nearest_topic(tell, message, group, name):
@@ -218,10 +202,18 @@ def test_a_message_is_not_taken_for_its_nearest_topic(tell, message, group, name
 
 def test_a_prohibition_gets_no_pity_and_a_question_is_none(tell):
     text = tell("don't cancel the vet reminder")
-    assert text == DID_NOTHING or is_one_of(text, "unanswered", "prohibition")
+    assert text == DID_NOTHING or is_one_of(text, "unknown", "prohibition")
     assert tell("how'd you lose the fingers") != DID_NOTHING
 
 
 def test_a_remark_is_no_work_to_report(tell):
     tell("That is a fine net.")
     assert is_one_of(tell("did it work?"), "run", "none")
+
+
+def test_a_pronoun_means_what_the_user_has_just_spoken_of(tell):
+    for message in ("my car is red", "my cat is 3", "actually she's 4"):
+        tell(message)
+    text = tell("how old is she?")
+    assert text.index("cat is 3") < text.index("she's 4")
+    assert "car" not in text

@@ -134,10 +134,8 @@ def test_no_phrase_that_an_own_setting_can_reach_holds_a_bundled_word():
         parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
         return [str(value)] if parts is None else [text for part in parts for text in texts(part)]
 
-    replies, wording = phrases("kaiverse.speech", "replies"), phrases("kaiverse.world", "wording")
-    for key in replies["own_setting"]:
-        group, name = key.split(".")
-        del replies[group][name]
+    replies, wording = phrases("kaiverse.offline.replies", "phrases"), phrases("kaiverse.world", "wording")
+    del replies["run"]["approval"]
     del wording["activities"]["meeting_news"], wording["activities"]["dream_news"]
     others = [phrases("kaiverse.conversation", "prompts"), phrases("kaiverse.world", "activities")]
     assert not BUNDLED.findall(" ".join(texts([replies, wording, others])))

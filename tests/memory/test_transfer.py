@@ -6,7 +6,7 @@ from transcripts import add_turn
 
 from kaiverse import Universe
 from kaiverse.base.errors import InputError
-from kaiverse.memory.experience.traces import Experience
+from kaiverse.learning.experience import Experience
 from kaiverse.storage.transfer import exporting, importing
 from kaiverse.storage.transfer.exporting import export_lines
 from kaiverse.storage.transfer.importing import import_lines
