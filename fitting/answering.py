@@ -23,12 +23,15 @@ from kaiverse.language.encoder import Encoder, Vector
 from kaiverse.language.rshl import Rshl
 from kaiverse.language.text import terms
 
-HIDDEN = 64
-NOISE = 1.0
-"""The scores of clues that the network has learned from are too good, so it sees them blurred by this much."""
+HIDDEN = 128
+FOLDS = 5
+"""There are this many copies of each linear model, and each is fitted without one fold of the examples."""
+WORDING_SCALE = 0.2
+"""The wording learns this much slower than the rest, since it is easily learned by heart."""
 
 
 class Example(NamedTuple):
+    fold: int
     measures: Vector
     answers: bool
     rows: dict[str, NDArray[np.int64]]
@@ -41,26 +44,30 @@ class Judge(nn.Module):
     def __init__(self, wording: Wording, widths: dict[str, int], measures: int) -> None:
         super().__init__()
         self.wording = wording
-        self.groups = nn.ModuleDict({group: nn.Linear(width, 1) for group, width in widths.items()})
+        self.groups = nn.ModuleDict({group: nn.Linear(width, FOLDS) for group, width in widths.items()})
         self.pair = nn.Linear(measures + 3 * len(widths), HIDDEN)
         self.verdict = nn.Linear(HIDDEN, 1)
 
     def loss(self, batch: list[Example]) -> Tensor:
         inputs, total = [torch.from_numpy(np.array([it.measures for it in batch]))], torch.zeros(())
+        folds = torch.tensor([it.fold for it in batch])
         for group, layer in self.groups.items():
             counts = [len(it.marks[group]) for it in batch]
             owners = torch.repeat_interleave(torch.tensor(counts))
             numbers = torch.from_numpy(np.array([row for it in batch for row in it.numbers[group]]))
             wording = self.wording(stacked_rows([it.rows[group] for it in batch], counts), len(owners))
-            scores = (wording + layer(numbers))[:, 0]
-            marks = torch.tensor([mark for it in batch for mark in it.marks[group]], dtype=torch.float32)
-            total += functional.binary_cross_entropy_with_logits(scores, marks, (marks >= 0).float(), reduction="sum") / len(batch)
-            scores = scores.detach() + NOISE * torch.randn(len(batch))[owners]
-            for values, how in ((scores, "amin"), (scores, "amax"), (functional.softplus(-scores), "sum")):
+            scores = WORDING_SCALE * wording + layer(numbers)
+            marks = torch.tensor([[float(mark)] * FOLDS for it in batch for mark in it.marks[group]])
+            is_held_out = functional.one_hot(folds[owners], FOLDS).bool()
+            losses = functional.binary_cross_entropy_with_logits(scores, marks, reduction="none")
+            total += losses[(marks >= 0) & ~is_held_out].sum() / len(batch)
+            # The network is shown only the scores of the copy that has not learned from the example.
+            unseen = scores.detach()[is_held_out]
+            for values, how in ((unseen, "amin"), (unseen, "amax"), (functional.softplus(-unseen), "sum")):
                 summary = torch.zeros(len(batch)).scatter_reduce(0, owners, values, how, include_self=False)
-                inputs.append(summary[:, None])
-        verdicts = self.verdict(self.pair(torch.cat(inputs, dim=1)).relu())[:, 0]
-        answers = torch.tensor([it.answers for it in batch], dtype=torch.float32)
+                inputs.append(torch.asinh(summary)[:, None])
+        verdicts = self.verdict(functional.dropout(self.pair(torch.cat(inputs, dim=1)).relu(), 0.2))[:, 0]
+        answers = torch.tensor([float(it.answers) for it in batch])
         return total + functional.binary_cross_entropy_with_logits(verdicts, answers)
 
 
@@ -98,9 +105,10 @@ def fit(path: Path, digest: str) -> None:
     pairs = _pairs()
     every_clue = [(group, clue) for _, _, groups in pairs for group in groups for clue in groups[group]]
     counts = Counter(feature for _, clue in every_clue for feature in clue.features)
-    wording = Wording((it for it, count in counts.items() if count > 1), 1, dropout=0.5)
+    wording = Wording((it for it, count in counts.items() if count > 1), FOLDS, dropout=0.3)
     examples = [
         Example(
+            fold=judged.source % FOLDS,
             measures=pair.measures(),
             answers=judged.answers,
             rows={group: wording.rows(it.features for it in clues) for group, clues in groups.items()},
@@ -112,4 +120,5 @@ def fit(path: Path, digest: str) -> None:
     widths = dict.fromkeys(pairs[0][2], 0) | {group: len(clue.numbers) for group, clue in every_clue}
     network = Judge(wording, widths, len(examples[0].measures))
     train(network, examples, network.loss, epochs=6, batch=256, rate=0.01, decay=0.1)
+    network.wording.table.data *= WORDING_SCALE
     save(path, network, {"digest": [digest]})

@@ -30,6 +30,7 @@ WITHOUT_VECTORS = 0.15
 """The share of the encoded examples that are shown with no vectors, as another encoder shows them."""
 WITHOUT_WORDING = 0.35
 """The share shown with no wording. It is quickly learned by heart, and the vectors would then go unused."""
+NUDGE = 0.3
 UNKNOWN = -100
 """The label that PyTorch's losses ignore."""
 WEIGHTS = {"route": 1.5, "topic": 1.0, "kind": 1.0, "crisis": 3.0, "language": 0.3, "profile": 0.5}
@@ -135,28 +136,35 @@ class Reader(nn.Module):
         spans = np.concatenate([it.spans for it in batch])
         spans[:, 0] += np.repeat(firsts[:-1], [len(it.spans) for it in batch])
         starts, lengths, *labels = torch.from_numpy(spans).T
-        scores = self._scores(states, wording, vectors, starts, lengths)
-        for head, own, label in zip(HEADS, scores.split([*map(len, HEADS.values())], 1), labels, strict=True):
-            total += WEIGHTS[head] * functional.cross_entropy(
-                own, label, reduction="sum", label_smoothing=SMOOTHING[head]
-            )
-        return total / len(batch)
+        inputs = _pooled(states, wording, vectors, starts, lengths)
+        # Each span is judged again with its vector nudged the way that misleads most, which widens the margins.
+        probe = inputs.detach().requires_grad_()
+        (slope,) = torch.autograd.grad(self._heads_loss(probe, labels), probe)
+        nudge = functional.normalize(slope[:, -DIMENSIONS:]) * NUDGE * inputs[:, -DIMENSIONS:].any(1)[:, None]
+        inputs = inputs + functional.pad(nudge, (inputs.shape[1] - DIMENSIONS, 0))
+        return (total + self._heads_loss(functional.dropout(inputs, 0.2), labels)) / len(batch)
 
-    def _scores(
-        self, states: Tensor, wording: Tensor, vectors: Tensor, starts: Tensor, lengths: Tensor
-    ) -> Tensor:
-        owners, count = torch.repeat_interleave(lengths), len(lengths)
-        places = torch.arange(len(owners)) + (starts - lengths.cumsum(0) + lengths)[owners]
-        within = states.index_select(0, places)
-        inputs = [
-            states.index_select(0, starts),
-            pooled(within, owners, count, "sum") / lengths[:, None],
-            pooled(within, owners, count, "amax"),
-            pooled(wording.index_select(0, places), owners, count, "sum") / lengths[:, None] ** 0.5,
-            _scaled(pooled(vectors.index_select(0, places), owners, count, "sum")),
-        ]
-        hidden = self.span(functional.dropout(torch.cat(inputs, dim=1), 0.2)).relu()
-        return self.heads(functional.dropout(hidden, 0.2))
+    def _heads_loss(self, inputs: Tensor, labels: Sequence[Tensor]) -> Tensor:
+        scores = self.heads(self.span(inputs).relu()).split([len(it) for it in HEADS.values()], dim=1)
+        return sum(
+            WEIGHTS[head] * functional.cross_entropy(own, label, reduction="sum", label_smoothing=SMOOTHING[head])
+            for head, own, label in zip(HEADS, scores, labels, strict=True)
+        )
+
+
+def _pooled(states: Tensor, wording: Tensor, vectors: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+    """What the heads see of each span."""
+    owners, count = torch.repeat_interleave(lengths), len(lengths)
+    places = torch.arange(len(owners)) + (starts - lengths.cumsum(0) + lengths)[owners]
+    within = states.index_select(0, places)
+    inputs = [
+        states.index_select(0, starts),
+        pooled(within, owners, count, "sum") / lengths[:, None],
+        pooled(within, owners, count, "amax"),
+        pooled(wording.index_select(0, places), owners, count, "sum") / lengths[:, None] ** 0.5,
+        _scaled(pooled(vectors.index_select(0, places), owners, count, "sum")),
+    ]
+    return torch.cat(inputs, dim=1)
 
 
 def _scaled(vectors: Tensor) -> Tensor:

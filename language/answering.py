@@ -7,6 +7,7 @@ by word, and a small network weighs the clues. `fitting/answering.py` fits it.
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,8 +20,10 @@ ANSWERS = 0.46
 """A text answers from this probability up."""
 UNRELATED = 0.15
 """Below this likeness, a text that has none of the question's words is not read closely."""
-MAX_WORDS, MAX_ASKED, MAX_COMPARED = 160, 16, 60
+MAX_WORDS, MAX_ASKED, MAX_COMPARED, MAX_NEAREST = 160, 16, 60, 4
+MAX_CACHED_WORDS = 5000
 
+_known: WeakKeyDictionary[Encoder, dict[str, Vector]] = WeakKeyDictionary()
 _PERSONS = {"i": "i", "we": "i", "my": "my", "our": "my", "me": "me", "us": "me"}
 _ADDRESSED = {"you": "i", "your": "my", "yours": "mine", "yourself": "myself"}
 _DESCRIBED = {"he": "i", "she": "i", "they": "i", "his": "my", "her": "my", "their": "my"}
@@ -43,10 +46,11 @@ class Question:
         for group, clues in pair.clues().items():
             summary = np.zeros(3)
             if clues:
-                scores = weights.wording(it.features for it in clues)
-                scores += weights.layer(f"groups.{group}", np.array([it.numbers for it in clues]))
+                copies = weights.layer(f"groups.{group}", np.array([it.numbers for it in clues]))
+                scores = (copies + weights.wording(it.features for it in clues)).mean(axis=1)
+                # The worst clue, the best, and all the doubt together.
                 summary = np.array([scores.min(), scores.max(), np.logaddexp(0, -scores).sum()])
-            inputs.append(summary.astype(np.float32))
+            inputs.append(np.arcsinh(summary, dtype=np.float32))
         score = weights.layer("verdict", relu(weights.layer("pair", np.concatenate(inputs))))[0]
         return float(np.exp(-np.logaddexp(0, -score)))
 
@@ -77,7 +81,7 @@ class Side:
     """The question or the text."""
 
     def __init__(self, words: Sequence[Word], encoder: Encoder) -> None:
-        self.words, self._encoder = words[:MAX_WORDS], encoder
+        self.words, self.encoder = words[:MAX_WORDS], encoder
         self.stems = [word.stem for word in self.words]
         self.content = [at for at, word in enumerate(self.words) if word.content]
         self.person = next((_PERSONS[word.text] for word in self.words if word.text in _PERSONS), "-")
@@ -90,10 +94,19 @@ class Side:
         """A row for each word, as it is meant here. With an encoder other than MiniLM, they are zero."""
         written = [word.text + "'s" * word.possessive for word in self.words]
         starts = np.cumsum([0, *(len(word) + 1 for word in written[:-1])]).tolist()
-        return unit(piece_vectors(" ".join(written), starts, self._encoder))
+        return unit(piece_vectors(" ".join(written), starts, self.encoder))
 
 
 _side = lru_cache(maxsize=64)(Side)
+
+
+def _alone(words: Sequence[str], encoder: Encoder) -> Vector:
+    """A row for each word. The new words are encoded in one call, as a provider's encoder is slow."""
+    if len(known := _known.setdefault(encoder, {})) > MAX_CACHED_WORDS:
+        known = _known[encoder] = {}
+    if new := [word for word in dict.fromkeys(words) if word not in known]:
+        known.update(zip(new, encoder.encode_many(new), strict=True))
+    return np.array([known[word] for word in words])
 
 
 class Clue(NamedTuple):
@@ -153,6 +166,17 @@ class Pair:
                 kinds |= {"place", f"place {kind}"}
         return kinds
 
+    @cached_property
+    def _best_stand_in(self) -> dict[int, float]:
+        """For each missing word, the likeness of the new word that is most like it, out of any context."""
+        found, encoder = {}, self.text.encoder
+        for at in self.missing if self.new else ():
+            nearest = sorted(self.new, key=lambda new: -self._near[at, new])
+            others = nearest[: MAX_NEAREST if self._near.any() else MAX_COMPARED]
+            rows = _alone([self.question.text_at(at), *map(self.text.text_at, others)], encoder)
+            found[at] = max(encoder.likeness(float((rows[1:] @ rows[0]).max())), 0.0)
+        return found
+
     def _missing_word(self, at: int) -> Clue:
         """May the answer do without this word of the question?"""
         stem, around = self.question.stems[at], self._around(self.question, at)
@@ -161,8 +185,7 @@ class Pair:
         if self.new:
             theirs = self._around(self.text, max(self.new, key=lambda new: self._near[at, new]))
             features += [f"same {number}" for number, it in enumerate(around) if it == theirs[number]]
-        nearest = self._near[at, self.new].max(initial=0)
-        numbers = [3 * nearest, 3 * self._near[at].max(), len(self.missing) / len(self._asked)]
+        numbers = [3 * self._best_stand_in.get(at, 0.0), 3 * self._near[at, self.new].max(initial=0), 3 * self._near[at].max(), len(self.missing) / len(self._asked)]
         return Clue(features, np.append(2 * self.question.vectors[at], numbers).astype(np.float32))
 
     def _shared_word(self, at: int) -> Clue:
@@ -209,10 +232,11 @@ class Pair:
         question, text, asked = self.question, self.text, self._asked or [0]
         near, missing = 3 * self._near.max(axis=1), [question.words[at] for at in self.missing]
         order = [text.stems.index(question.stems[at]) for at in self._asked if at not in self.missing]
+        cover = [3 * self._best_stand_in.get(at, 0.0) if at in self.missing else 3.0 for at in asked]
         measures = [
             *(3 * self._likeness, near[asked].min(), near[asked].mean(), near[asked[-1]], near.mean(), near[0]),
             *(min(len(missing), 3), min(len(order), 3), len(missing) / len(asked), not self._asked),
-            *(asked[0] in self.missing, asked[-1] in self.missing, self._near.any()),
+            *(min(cover), np.mean(cover), cover[0], cover[-1], self._near.any()),
             *(any(word.figure for word in missing), any(word.capital for word in missing)),
             *(not self.new, np.log1p(len(self.new)), np.log1p(len(text.words))),
             *(question.person != "-", question.person != "-" and text.person == "-"),
