@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from heapq import nlargest
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +24,13 @@ from kaiverse.language.network import REACHES, VECTOR_LENGTH
 from kaiverse.language.quoting import mask, quotations
 from kaiverse.language.wording import Piece, features, piece_vectors, pieces_of
 
-FEATURES, WORDING, STATE, HIDDEN = 100_000, 40, 64, 256
+FEATURES, WORDING, STATE, HIDDEN = 140_000, 32, 64, 256
 EPOCHS = 5
 WITHOUT_VECTORS = 0.15
 """The share of the encoded examples that are shown with no vectors, as another encoder shows them."""
+WITHOUT_WORDING = 0.35
+"""The share shown with no wording. It is quickly learned by heart, and the vectors would then go unused."""
+NUDGE = 0.3
 UNKNOWN = -100
 """The label that PyTorch's losses ignore."""
 WEIGHTS = {"route": 1.5, "topic": 1.0, "kind": 1.0, "crisis": 3.0, "language": 0.3, "profile": 0.5}
@@ -43,6 +47,7 @@ SMOOTHING = {
 class Shown(NamedTuple):
     """A text as the network is shown it."""
 
+    source: str
     text: str
     pieces: list[Piece]
     encoded: bool
@@ -92,7 +97,7 @@ def _labelled(row: Row, text: str, encoded: bool, heads: set[str]) -> Shown:
         if set(stops) - set(cuts):
             spans += [(*span, {"crisis": "none"}) for span in pairwise([0, *stops, len(pieces)])]
     kept = [(*span, {it: labels[it] for it in heads & labels.keys()}) for *span, labels in spans]
-    return Shown(text, pieces, encoded, boundaries, kept)
+    return Shown(row.source, text, pieces, encoded, boundaries, kept)
 
 
 class Reader(nn.Module):
@@ -109,11 +114,15 @@ class Reader(nn.Module):
         counts = [len(it.boundaries) for it in batch]
         firsts, owners = np.cumsum([0, *counts]), torch.repeat_interleave(torch.tensor(counts))
         stacked = np.zeros((len(owners), DIMENSIONS), dtype=np.float16)
-        for it, first, is_shown in zip(batch, firsts, torch.rand(len(batch)) > WITHOUT_VECTORS, strict=False):
-            if it.vectors is not None and is_shown:
-                stacked[first : first + len(it.vectors)] = it.vectors
+        has_wording = torch.ones(len(batch))
+        for at, (it, roll) in enumerate(zip(batch, torch.rand(len(batch)).tolist(), strict=True)):
+            if it.vectors is not None and roll >= WITHOUT_VECTORS:
+                stacked[firsts[at] : firsts[at + 1]] = it.vectors
+                if roll < WITHOUT_VECTORS + WITHOUT_WORDING:
+                    has_wording[at] = 0
         vectors = torch.from_numpy(stacked).float()
         wording = self.wording(stacked_rows([it.rows for it in batch], counts), len(owners))
+        wording = wording * has_wording[owners, None]
         states = self.piece(torch.cat([wording, _scaled(vectors)], dim=1)).relu()
         states = functional.dropout(states, 0.15)
         for layer, reach in zip(self.mixing, REACHES, strict=True):
@@ -127,28 +136,35 @@ class Reader(nn.Module):
         spans = np.concatenate([it.spans for it in batch])
         spans[:, 0] += np.repeat(firsts[:-1], [len(it.spans) for it in batch])
         starts, lengths, *labels = torch.from_numpy(spans).T
-        scores = self._scores(states, wording, vectors, starts, lengths)
-        for head, own, label in zip(HEADS, scores.split([*map(len, HEADS.values())], 1), labels, strict=True):
-            total += WEIGHTS[head] * functional.cross_entropy(
-                own, label, reduction="sum", label_smoothing=SMOOTHING[head]
-            )
-        return total / len(batch)
+        inputs = _pooled(states, wording, vectors, starts, lengths)
+        # Each span is judged again with its vector nudged the way that misleads most, which widens the margins.
+        probe = inputs.detach().requires_grad_()
+        (slope,) = torch.autograd.grad(self._heads_loss(probe, labels), probe)
+        nudge = functional.normalize(slope[:, -DIMENSIONS:]) * NUDGE * inputs[:, -DIMENSIONS:].any(1)[:, None]
+        inputs = inputs + functional.pad(nudge, (inputs.shape[1] - DIMENSIONS, 0))
+        return (total + self._heads_loss(functional.dropout(inputs, 0.2), labels)) / len(batch)
 
-    def _scores(
-        self, states: Tensor, wording: Tensor, vectors: Tensor, starts: Tensor, lengths: Tensor
-    ) -> Tensor:
-        owners, count = torch.repeat_interleave(lengths), len(lengths)
-        places = torch.arange(len(owners)) + (starts - lengths.cumsum(0) + lengths)[owners]
-        within = states.index_select(0, places)
-        inputs = [
-            states.index_select(0, starts),
-            pooled(within, owners, count, "sum") / lengths[:, None],
-            pooled(within, owners, count, "amax"),
-            pooled(wording.index_select(0, places), owners, count, "sum") / lengths[:, None] ** 0.5,
-            _scaled(pooled(vectors.index_select(0, places), owners, count, "sum")),
-        ]
-        hidden = self.span(functional.dropout(torch.cat(inputs, dim=1), 0.2)).relu()
-        return self.heads(functional.dropout(hidden, 0.2))
+    def _heads_loss(self, inputs: Tensor, labels: Sequence[Tensor]) -> Tensor:
+        scores = self.heads(self.span(inputs).relu()).split([len(it) for it in HEADS.values()], dim=1)
+        return sum(
+            WEIGHTS[head] * functional.cross_entropy(own, label, reduction="sum", label_smoothing=SMOOTHING[head])
+            for head, own, label in zip(HEADS, scores, labels, strict=True)
+        )
+
+
+def _pooled(states: Tensor, wording: Tensor, vectors: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+    """What the heads see of each span."""
+    owners, count = torch.repeat_interleave(lengths), len(lengths)
+    places = torch.arange(len(owners)) + (starts - lengths.cumsum(0) + lengths)[owners]
+    within = states.index_select(0, places)
+    inputs = [
+        states.index_select(0, starts),
+        pooled(within, owners, count, "sum") / lengths[:, None],
+        pooled(within, owners, count, "amax"),
+        pooled(wording.index_select(0, places), owners, count, "sum") / lengths[:, None] ** 0.5,
+        _scaled(pooled(vectors.index_select(0, places), owners, count, "sum")),
+    ]
+    return torch.cat(inputs, dim=1)
 
 
 def _scaled(vectors: Tensor) -> Tensor:
@@ -160,8 +176,19 @@ def _example(one: Shown, wording: Wording, encoder: CachedMiniLM) -> Example:
         [start, end - start, *(HEADS[it].index(labels[it]) if it in labels else UNKNOWN for it in HEADS)]
         for start, end, labels in one.spans
     ]
-    vectors = piece_vectors(one.text, one.pieces, encoder).astype(np.float16) if one.encoded else None
+    starts = [piece.start for piece in one.pieces]
+    vectors = piece_vectors(one.text, starts, encoder).astype(np.float16) if one.encoded else None
     return Example(wording.rows(features(one.pieces)), vectors, np.array(one.boundaries), np.array(spans))
+
+
+def _commonest(texts: Sequence[Shown]) -> list[str]:
+    """The features that get a row. Single words come before phrases, and the rare rows on care count most."""
+    worth: dict[str, float] = defaultdict(float)
+    for one in texts:
+        weight = {"clauses": 0.4, "routes": 1.0, "profile": 1.0}.get(one.source, 1.5)
+        for feature in chain.from_iterable(features(one.pieces)):
+            worth[feature] += weight if " " in feature or "+" in feature else 3 * weight
+    return nlargest(FEATURES, worth, key=worth.__getitem__)
 
 
 def _ordinary_words(rows: Sequence[Row]) -> list[str]:
@@ -173,9 +200,8 @@ def _ordinary_words(rows: Sequence[Row]) -> list[str]:
 def fit(rows: Sequence[Row], path: Path, digest: str) -> None:
     torch.manual_seed(0)
     texts = [one for row in varied(rows) for one in shown(row)]
-    counts = Counter(it for one in texts for listed in features(one.pieces) for it in listed)
     print(f"{len(rows)} written rows, varied to {len(texts)}. Encoding those that are new.", flush=True)
-    network, encoder = Reader(Wording(counts, FEATURES, WORDING, dropout=0.3)), CachedMiniLM()
+    network, encoder = Reader(Wording(_commonest(texts), WORDING, dropout=0.3)), CachedMiniLM()
     examples = [_example(one, network.wording, encoder) for one in texts]
     train(network, examples, network.loss, epochs=EPOCHS, batch=256, rate=0.004, decay=0.1)
     heads = [" ".join([head, *classes]) for head, classes in HEADS.items()]
