@@ -93,7 +93,11 @@ def _marks(group: str, count: int, judged: Judged, pair: Pair) -> list[int]:
 def _pairs() -> list[tuple[Judged, Pair, dict[str, list[Clue]]]]:
     """Every example as MiniLM shows it, and half of them again as another encoder does."""
     examples, minilm, found = training(Random(0)), CachedMiniLM(), []
-    for encoder, some in ((minilm, examples), (Rshl(), examples[::3]), (_WithoutTokens(minilm), examples[1::6])):
+    for encoder, some in (
+        (minilm, examples),
+        (Rshl(), examples[::3]),
+        (_WithoutTokens(minilm), examples[1::6]),
+    ):
         for it in some:
             if pair := Question(it.question, encoder, addressee=it.addressee).pair(it.text, None, it.context):
                 found.append((it, pair, pair.clues()))

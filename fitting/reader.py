@@ -137,7 +137,7 @@ class Reader(nn.Module):
         spans[:, 0] += np.repeat(firsts[:-1], [len(it.spans) for it in batch])
         starts, lengths, *labels = torch.from_numpy(spans).T
         inputs = _pooled(states, wording, vectors, starts, lengths)
-        # Each span is judged again with its vector nudged the way that misleads most, which widens the margins.
+        # Each span's vector is nudged the way that misleads most, which widens the margins.
         probe = inputs.detach().requires_grad_()
         (slope,) = torch.autograd.grad(self._heads_loss(probe, labels), probe)
         nudge = functional.normalize(slope[:, -DIMENSIONS:]) * NUDGE * inputs[:, -DIMENSIONS:].any(1)[:, None]
@@ -147,7 +147,8 @@ class Reader(nn.Module):
     def _heads_loss(self, inputs: Tensor, labels: Sequence[Tensor]) -> Tensor:
         scores = self.heads(self.span(inputs).relu()).split([len(it) for it in HEADS.values()], dim=1)
         return sum(
-            WEIGHTS[head] * functional.cross_entropy(own, label, reduction="sum", label_smoothing=SMOOTHING[head])
+            WEIGHTS[head]
+            * functional.cross_entropy(own, label, reduction="sum", label_smoothing=SMOOTHING[head])
             for head, own, label in zip(HEADS, scores, labels, strict=True)
         )
 

@@ -27,7 +27,7 @@ FOREIGN = {"language": "other", "route": "WORLD", "topic": "foreign"}
 """Only a model can answer in another language, and WORLD gives it the most to answer from."""
 
 _OF_ANY_TOPIC = ("memory", "residents", "user")
-"""The files of `routes/world/` whose rows may have a topic. All the other rows there have the topic "other"."""
+"""The files of `routes/world/` whose rows may have a topic. The other rows there have the topic "other"."""
 _CLAUSE = re.compile(r"\[([a-z]+)\] ((?:(?!\[[a-z]+\] ).)+)")
 _MAY_BE_SEVERAL = re.compile(r"[,.;:!?(] ?\w| (and|then|but|if|when|so) ")
 _QUESTION = re.compile(
@@ -106,7 +106,7 @@ def marked(line: str) -> Row:
 
 
 def _routed(path: Path, text: str) -> Row:
-    """A row of `topics/ROUTE/TOPIC.txt` or of `routes/ROUTE/`, with the other labels that are beyond doubt."""
+    """A row of `topics/ROUTE/TOPIC.txt` or of `routes/ROUTE/`, with the other labels that are sure."""
     labels = dict(ORDINARY)
     if path.parent.name != "any":
         labels["route"] = path.parent.name.upper()

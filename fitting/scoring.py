@@ -1,4 +1,4 @@
-"""Score the reader on rows that it was not fitted on. They are like the fitted ones, so the scores flatter it."""
+"""Score the reader on rows that it was not fitted on. They are like the others, which flatters it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

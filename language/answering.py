@@ -151,7 +151,14 @@ class Pair:
 
     def _around(self, side: Side, at: int) -> list[str]:
         before, own, after = (self._role(side, at + step) for step in (-1, 0, 1))
-        return [own, f"{before}<", f">{after}", f"{before}<{own}", f"{own}>{after}", f"{before}<{own}>{after}"]
+        return [
+            own,
+            f"{before}<",
+            f">{after}",
+            f"{before}<{own}",
+            f"{own}>{after}",
+            f"{before}<{own}>{after}",
+        ]
 
     @cached_property
     def _kinds(self) -> set[str]:
@@ -185,7 +192,12 @@ class Pair:
         if self.new:
             theirs = self._around(self.text, max(self.new, key=lambda new: self._near[at, new]))
             features += [f"same {number}" for number, it in enumerate(around) if it == theirs[number]]
-        numbers = [3 * self._best_stand_in.get(at, 0.0), 3 * self._near[at, self.new].max(initial=0), 3 * self._near[at].max(), len(self.missing) / len(self._asked)]
+        numbers = [
+            3 * self._best_stand_in.get(at, 0.0),
+            3 * self._near[at, self.new].max(initial=0),
+            3 * self._near[at].max(),
+            len(self.missing) / len(self._asked),
+        ]
         return Clue(features, np.append(2 * self.question.vectors[at], numbers).astype(np.float32))
 
     def _shared_word(self, at: int) -> Clue:
@@ -234,7 +246,14 @@ class Pair:
         order = [text.stems.index(question.stems[at]) for at in self._asked if at not in self.missing]
         cover = [3 * self._best_stand_in.get(at, 0.0) if at in self.missing else 3.0 for at in asked]
         measures = [
-            *(3 * self._likeness, near[asked].min(), near[asked].mean(), near[asked[-1]], near.mean(), near[0]),
+            *(
+                3 * self._likeness,
+                near[asked].min(),
+                near[asked].mean(),
+                near[asked[-1]],
+                near.mean(),
+                near[0],
+            ),
             *(min(len(missing), 3), min(len(order), 3), len(missing) / len(asked), not self._asked),
             *(min(cover), np.mean(cover), cover[0], cover[-1], self._near.any()),
             *(any(word.figure for word in missing), any(word.capital for word in missing)),

@@ -156,6 +156,6 @@ class Apprentice:
         self.store.add_mark(mark, tally)
 
     def _tally(self, label: str) -> Tally:
-        """Start a tally. A procedure counts under its tools' names, as stats are public and outlast erasure."""
+        """Start a tally. A procedure counts under its tools, as stats are public and outlast erasure."""
         today = self._deps.ranker.now().astimezone(self._deps.character.zone).date()
         return Tally(today.isoformat(), " + ".join(self._learner.tools_of(label)) or label)

@@ -77,7 +77,7 @@ class Ranker:
     """The tools that only a colleague has, and that colleague's name."""
 
     def recall(self, text: str, user: str | None, *, noted: bool = False) -> list[Recollection]:
-        """Return past experience of similar texts. With `noted`, the retrieval is kept as a silent thought."""
+        """Return past experience of similar texts. With `noted`, the search is kept as a silent thought."""
         encoder, used = self.toolbox.encoder, self.experience.similar(text, user, noted=noted)[0]
         return [(cell.data, encoder.likeness(float(cell.vector @ encoder.encode(text)))) for cell in used]
 

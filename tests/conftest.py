@@ -16,7 +16,7 @@ from kaiverse.language.encoders import load_encoder
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-# `fitting` is not installed, and with the checkout on the path, its other folders would hide a user's modules.
+# `fitting` is not installed, and with the checkout on the path, other folders would hide a user's modules.
 sys.modules["fitting"] = module_from_spec(PathFinder.find_spec("fitting", [str(Path(__file__).parents[1])]))
 
 

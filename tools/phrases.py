@@ -80,7 +80,7 @@ class Grammar:
         return {name: request[slice(*found.span(name))] for name, it in found.groupdict().items() if it}
 
     def loosely(self, intent: str, text: str) -> tuple[list[str], list[str]] | None:
-        """Return a request's paths and quotations if its other words all belong to the intent, or else None."""
+        """Return a request's paths and quotations if all its other words belong to the intent."""
         request, vocabulary = self.bare(text), self.data["vocabulary"]
         masked, keys = _masked(request), vocabulary[intent]["key"].split()
         said = set(words(_LITERAL.sub(" ", masked)))

@@ -17,14 +17,14 @@ from kaiverse.tools.schema import free_text_argument
 from kaiverse.tools.tool import Tool
 
 RELEVANT, FLOOR, MARGIN = 0.38, 0.26, 0.18
-"""A tool fits from RELEVANT up. From FLOOR up, it must be the best, or take free text and be within MARGIN."""
+"""A tool fits from RELEVANT up. From FLOOR up, it must be the best, or take free text within MARGIN."""
 WORTH_ASKING = 0.33
 """Below this relevance, a tool whose arguments are missing was probably not meant."""
 BY_GRAMMAR = {"exact": 0.8, "possible": 0.3, "last_resort": 0.15}
 WEB_SEARCH = 0.28
 """The least relevance of a web search to a question, which puts it after memory and the documents."""
 PRECEDENT, TAUGHT_NOTHING, SAME_REQUEST = 0.65, 0.8, 0.98
-"""Likenesses: to a success that makes a tool fit, to a lesson of calling nothing, and to the request itself."""
+"""Likenesses: to a success that makes a tool fit, to a lesson of no call, and to the request itself."""
 OFFERED, ORDERED = 0.25, 0.5
 """Below OFFERED a clause is no request. Below ORDERED, a call with effects is offered and not made."""
 MISSING_PENALTY, LENT_PENALTY = 0.12, 0.05

@@ -44,8 +44,14 @@ def plan_for_now(deps: PlanningDeps, progress: Progress) -> Progress:
         progress, intents = follow_up[0], [follow_up[1]]
     for step in steps[len(intents) :]:
         intent = _intent(deps, progress, step, intents)
-        if intents and not intent.claimed and (intent.tool, intent.arguments) == (intents[-1].tool, intents[-1].arguments):
-            intent = intent.model_copy(update={"doubt": "I have just made the very same call.", "learnable": False})
+        if (
+            intents
+            and not intent.claimed
+            and (intent.tool, intent.arguments) == (intents[-1].tool, intents[-1].arguments)
+        ):
+            intent = intent.model_copy(
+                update={"doubt": "I have just made the very same call.", "learnable": False}
+            )
         intents.append(intent)
         if intent.tool is None:
             break

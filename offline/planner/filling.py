@@ -18,7 +18,7 @@ from kaiverse.tools.schema import faults, free_text_argument
 from kaiverse.tools.tool import Arguments, Tool
 
 MANY_LESSONS = 12
-"""With this many lessons the fitted tagger reads a request. With fewer, it must be worded like one of them."""
+"""With this many lessons the fitted tagger reads a request. With fewer, it must be worded like one."""
 NEAREST_LESSONS = 5
 MIN_TAGGED_CHANCE = 0.35
 MAX_ANSWER_WORDS = 6

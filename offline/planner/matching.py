@@ -100,7 +100,7 @@ class Matcher:
         return list(picks.values())
 
     def _in_turn(self, parameter: Parameter, wanted: Sequence[Parameter], found: Sequence[Mention]) -> int:
-        """In a plain series, such as "4 and 5", values follow the parameters' order. Return where its own is."""
+        """In a plain series, such as "4 and 5", values follow the parameters' order. Return its place."""
         kind = parameter.kind, parameter.is_list
         peers = [it for it in wanted if it.required and (it.kind, it.is_list) == kind]
         firm = [it for it in found if it.kind != "words"] or found
@@ -212,7 +212,9 @@ class Matcher:
             and at not in passage.sealed
         ]
         # In "text Ana", a name is all that is left, and it is no text.
-        is_other = any(it.kind == "quoted" or (it.kind == "name" and it.tokens >= set(inner)) for it in passage.mentions)
+        is_other = any(
+            it.kind == "quoted" or (it.kind == "name" and it.tokens >= set(inner)) for it in passage.mentions
+        )
         if inner and not is_other and passage.sealed.isdisjoint(range(inner[0], inner[-1])):
             yield Mention("words", inner[0], inner[-1] + 1, passage.span(inner[0], inner[-1] + 1))
 
@@ -293,9 +295,8 @@ class Matcher:
             meaning = 0.0  # Any words at all may be a text.
         before = self._before(mention)[:1]
         is_counted = self._passage.tokens[mention.first - 1].value is not None
-        follows = (
-            is_counted
-            or bool(before)
+        follows = is_counted or (
+            bool(before)
             and (before[0] == 0 or self._passage.words[before[0]] in listed("links") - {"is"} | {"by"})
         )
         touches = any(self._passage.stems[at] in self._own_stems for at in before + self._after(mention)[:1])

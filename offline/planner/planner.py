@@ -1,8 +1,8 @@
 """The planner that stands in for a model, as the rest of the package sees it.
 
 A goal is sorted into tasks (`tasks`), and those into steps that pass results on (`chains`). Each step gets a
-tool (`choosing`) by a grammar (`grammars`) or by likeness, and arguments from lessons (`filling`) or the schema
-(`matching`). `drafting` writes the plan, and `resuming` goes on with one that has stopped.
+tool (`choosing`) by a grammar (`grammars`) or by likeness, and arguments from lessons (`filling`) or the
+schema (`matching`). `drafting` writes the plan, and `resuming` goes on with one that has stopped.
 """
 
 from kaiverse.language.reading import read

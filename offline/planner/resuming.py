@@ -144,7 +144,7 @@ def _field_for(name: str, tool: str, value: Any) -> str | None:
 
 
 def _literal_arguments(run: Run | None) -> Arguments:
-    """Return the last turn's arguments if they were written out, as they are then the user's, not a tool's."""
+    """Return the last turn's arguments if they were written out, as they are then the user's own."""
     with suppress(SyntaxError):
         if run and (call := program(run.plan).literal_call):
             return call[1]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from kaiverse.offline.planner.filling import fill, fill_from_answer
-from kaiverse.tools.tool import Tool
 from kaiverse.tools.schema import faults, free_text_argument
+from kaiverse.tools.tool import Tool
 
 
 class Size(BaseModel):

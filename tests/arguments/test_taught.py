@@ -55,7 +55,8 @@ def test_a_value_that_a_user_once_gave_in_a_reply_is_no_constant(open_universe):
 
     leo = open_universe(tools=[unlock_door])["Leo"]
     leo.run("unlock the door")
-    assert (run := leo.run("4821")).done
+    run = leo.run("4821")
+    assert run.done
     leo.feedback(run.id, good=True)
     assert leo.run("unlock the door").status == "needs_input"
 

@@ -53,7 +53,11 @@ def said(text, encoder):
 @pytest.mark.parametrize("line", LINES)
 def test_clauses_and_their_kinds_with_any_encoder(encoder, line):
     row = marked(line)
-    assert said(row.text, encoder) == said(row.text, Rshl()) == [(it.labels["kind"], it.text) for it in row.parts]
+    assert (
+        said(row.text, encoder)
+        == said(row.text, Rshl())
+        == [(it.labels["kind"], it.text) for it in row.parts]
+    )
 
 
 @pytest.mark.parametrize(
@@ -121,5 +125,3 @@ def test_threads_read_as_one_does():
         assert list(pool.map(lambda text: said(text, Rshl()), texts)) == [
             said(text, Rshl()) for text in texts
         ]
-
-

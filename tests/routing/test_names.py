@@ -39,5 +39,3 @@ def test_the_name_is_taken_out(name, text, plain):
 )
 def test_a_text_that_does_not_name_the_resident_is_unchanged(name, text):
     assert addressed(text, name) == text
-
-
