@@ -72,6 +72,7 @@ def prompts(turns: int) -> Iterator[tuple[str, Messages, Sequence[str], list[str
         tempfile.TemporaryDirectory() as home,
         Universe(home, planning="local", seed=1, **settings) as universe,
         patch.object(ModelClient, "answer", note),
+        patch.object(ModelClient, "structured", return_value=None),
     ):
         for turn, message in enumerate(messages(turns)):
             universe.advance(timedelta(minutes=20))

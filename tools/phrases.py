@@ -118,7 +118,8 @@ class Grammar:
                 return f"(?:{self._translate(self.data['rules'][rule])})"
             if slot:
                 return f"(?P<{slot}>{_SLOTS[kind]}){_GAP}"
-            return _PUNCTUATION.get(found[0]) or re.escape(found[0]).replace(r"\*", r"\w*") + _GAP
+            word = re.sub(r"(?<=\w)\\\*$", r"\\w*", re.escape(found[0]))  # A lone * is itself.
+            return _PUNCTUATION.get(found[0]) or word + _GAP
 
         return "".join(token(found) for found in _TOKEN.finditer(phrase))
 

@@ -19,7 +19,7 @@ from kaiverse.language.numerals import tokenize
 from kaiverse.language.text import STOP_WORDS, stem, terms
 from kaiverse.offline.planner.parameters import Parameter, listed, parameters_of, table
 from kaiverse.tools import phrases
-from kaiverse.tools.effects import changes
+from kaiverse.tools.effects import looks_up
 from kaiverse.tools.tool import Tool
 
 MIN_CHANCE = 0.75
@@ -56,7 +56,7 @@ class Matcher:
 
     def __init__(self, tool: Tool, passage: Passage, encoder: Encoder, now: datetime) -> None:
         self._passage, self._encoder, self._now = passage, encoder, now
-        self._parameters, self._changes = parameters_of(tool), changes(tool)
+        self._parameters, self._looks_up = parameters_of(tool), looks_up(tool)
         self._tool_stems = set(
             terms(f"{tool.title} {tool.description.partition('. ')[0].partition('e.g')[0]}")
         )
@@ -200,7 +200,7 @@ class Matcher:
             if first < stop:
                 yield Mention("prose", first, stop, passage.span(first, stop))
             return
-        if parameter.kind == "text" and not self._changes:
+        if parameter.kind == "text" and self._looks_up:
             return  # In "analyse the reviews of Angelina", those words only describe the text.
         frame = STOP_WORDS | listed("vague") | listed("asking") | listed("small")
         inner = [
@@ -279,7 +279,9 @@ class Matcher:
             if mention.unit and parameter.measures:
                 return STRONG if mention.unit.measure in parameter.measures else -STRONG
             if mention.kind == "year" and parameter.kind != "code":
-                return -FAIR
+                # "Track parcel 2033" has no other number for the call to take.
+                is_the_only = sum(it.kind in NUMBERS for it in self._passage.mentions) == 1
+                return 0.0 if is_the_only and parameter.required and not self._parameters[1:] else -FAIR
             counts = not mention.unit and self._after(mention) and listed("counts") & set(parameter.words)
             return STRONG * bool(counts and not parameter.required)  # As in "3 dice".
         label = " ".join(parameter.words)

@@ -23,7 +23,8 @@ def past(question: Question) -> Answer:
     """Tell of the moment or the stretch that the question names, or else of the last few hours."""
     now = question.now
     if not question.period and "offline" in words(question.text):
-        return event(question)
+        gaps = [it for it in question.log(now - SEARCHED) if it.status == "Offline"]
+        return _entry(question, gaps[-1]) if gaps else question.say("past.no_record")
     period = question.period or Period(now - LATELY, now, "lately")
     if period.start > now:
         return question.say("past.future", time=f"{now:%H:%M}")

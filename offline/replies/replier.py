@@ -55,13 +55,15 @@ class OfflineReplier:
     def divide(self, asked: Asked, waiting: Waiting | None) -> list[Part]:
         context, deps, message = self._context, self._deps, asked.message
         parts = divide(context, message, route_of(context, message, asked.user))
-        # A waiting run may take any text as its missing value, but never "where are you?".
-        changes_the_subject = all(map(self._is_a_question_for_itself, parts))
-        if not self._acts or (changes_the_subject and all(it.topic not in MAY_BE_OF_JOBS for it in parts)):
+        if not self._acts:
             return parts
         # "Forget that" reads like "never mind", but it must delete the fact that was just told.
         if takes_back(message) and self._has_only_been_told(asked):
             return [Part(f"forget {THAT}", "WORLD")]
+        # A waiting run may take any text as its missing value, but never "where are you?".
+        changes_the_subject = all(map(self._is_a_question_for_itself, parts))
+        if changes_the_subject and all(it.topic not in MAY_BE_OF_JOBS for it in parts):
+            return parts
         if waiting and not changes_the_subject and answered(deps, waiting, message):
             return [Part(message, "WORLD")]
         is_for_jobs = deps.local_planner.is_about_jobs(deps, message, asked.user, asked.thread)

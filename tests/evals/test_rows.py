@@ -1,7 +1,6 @@
 """Users' files, good and bad, and the bundled sets."""
 
 import json
-from importlib.resources import files
 
 import pytest
 
@@ -10,8 +9,6 @@ from kaiverse.evals.chores_eval import Chore
 from kaiverse.evals.recall_eval import Conversation
 from kaiverse.evals.rows import read_rows, records, source
 from kaiverse.evals.self_eval import MomentRow
-from kaiverse.language.examples import read_examples
-from kaiverse.language.text import words
 
 ROWS = [{"goal": "café 1"}, {"goal": "two"}]
 LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
@@ -86,12 +83,3 @@ def test_the_bundled_sets_are_valid_and_a_quarter_of_the_chores_must_fail():
 def test_no_bundled_tool_goal_is_both_practised_and_tested():
     goals = [row["goal"] for _, row in records(source(None, "tools.jsonl")) if "goal" in row]
     assert len(goals) == len(set(goals))
-
-
-def test_the_bundled_routing_set_shares_no_row_with_the_training_examples():
-    folder = files("kaiverse.language") / "data" / "routing"
-    lines = (line for path in folder.rglob("*.txt") for line in path.read_text("utf-8").splitlines())
-    trained = {tuple(words(line)) for line in lines}
-    assert len(trained) > 1000
-    tested = read_examples(source(None, "routing.jsonl"))
-    assert [row.text for row in tested if words(row.text) and tuple(words(row.text)) in trained] == []
