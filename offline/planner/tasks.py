@@ -118,7 +118,7 @@ class Sorter:
         )
 
     def _grouped(self) -> list[Clause]:
-        first, *rest = read(self._goal, self._encoder).clauses
+        first, *rest = (it for clause in read(self._goal, self._encoder).clauses for it in _cut(clause))
         groups = [first]
         is_apart = any(
             it.kind in ("prohibition", "condition") or exact_match(it.text) for it in (first, *rest)
@@ -150,8 +150,9 @@ class Sorter:
         if right.kind == "prohibition":
             return False
         if before or both:
-            alone = self._best(left.text)
-            return bool(both) and not (alone and alone.is_exact and alone.is_complete)
+            alone, runs_on = self._best(left.text), self._goal[left.end : right.start] == " "
+            is_whole = alone and alone.is_exact and alone.is_complete
+            return bool(both) and (not is_whole or (runs_on and not self._best(right.text)))
         return self._one_tool_takes(left, right, self._best(whole))
 
     def _one_tool_takes(self, left: Clause, right: Clause, whole: Option | None) -> bool:
@@ -187,6 +188,18 @@ class Sorter:
         used = {option.filling.passage.tokens[at].end for at in option.filling.used}
         is_a_value = option.is_beyond_doubt or any(time.end in used for time in times)
         return "order" if clause.kind == "later" and (is_a_value or not times) else clause.kind
+
+
+def _cut(clause: Clause) -> list[Clause]:
+    """Cut a clause before a request that a grammar takes, so that a missed boundary does not drop it."""
+    text = clause.text
+    for joint in re.finditer(r",? (?:and then|and|then) ", mask(text)) if not exact_match(text) else ():
+        if clause.kind in ("order", "question") and exact_match(rest := text[joint.end() :]):
+            return [
+                replace(clause, text=text[: joint.start()], end=clause.start + joint.start()),
+                replace(clause, text=rest, start=clause.start + joint.end()),
+            ]
+    return [clause]
 
 
 def _only_keeps(text: str, path: str) -> bool:
