@@ -26,14 +26,15 @@ from kaiverse.language.text import terms
 HIDDEN = 128
 FOLDS = 5
 """There are this many copies of each linear model, and each is fitted without one fold of the examples."""
-WORDING_SCALE = 0.2
-"""The wording learns this much slower than the rest, since it is easily learned by heart."""
+WITHOUT_VECTORS = 1.3
+"""With no token vectors an answer is harder to see, so a missed one costs this much more than a wrong one."""
 
 
 class Example(NamedTuple):
     fold: int
     measures: Vector
     answers: bool
+    weight: float
     rows: dict[str, NDArray[np.int64]]
     numbers: dict[str, list[Vector]]
     marks: dict[str, list[int]]
@@ -56,7 +57,7 @@ class Judge(nn.Module):
             owners = torch.repeat_interleave(torch.tensor(counts))
             numbers = torch.from_numpy(np.array([row for it in batch for row in it.numbers[group]]))
             wording = self.wording(stacked_rows([it.rows[group] for it in batch], counts), len(owners))
-            scores = WORDING_SCALE * wording + layer(numbers)
+            scores = wording + layer(numbers)
             marks = torch.tensor([[float(mark)] * FOLDS for it in batch for mark in it.marks[group]])
             is_held_out = functional.one_hot(folds[owners], FOLDS).bool()
             losses = functional.binary_cross_entropy_with_logits(scores, marks, reduction="none")
@@ -68,7 +69,8 @@ class Judge(nn.Module):
                 inputs.append(torch.asinh(summary)[:, None])
         verdicts = self.verdict(functional.dropout(self.pair(torch.cat(inputs, dim=1)).relu(), 0.2))[:, 0]
         answers = torch.tensor([float(it.answers) for it in batch])
-        return total + functional.binary_cross_entropy_with_logits(verdicts, answers)
+        weights = torch.tensor([it.weight for it in batch])
+        return total + functional.binary_cross_entropy_with_logits(verdicts, answers, weights)
 
 
 class _WithoutTokens(Encoder):
@@ -109,12 +111,13 @@ def fit(path: Path, digest: str) -> None:
     pairs = _pairs()
     every_clue = [(group, clue) for _, _, groups in pairs for group in groups for clue in groups[group]]
     counts = Counter(feature for _, clue in every_clue for feature in clue.features)
-    wording = Wording((it for it, count in counts.items() if count > 1), FOLDS, dropout=0.3)
+    wording = Wording((it for it, count in counts.items() if count > 1), FOLDS, dropout=0.45)
     examples = [
         Example(
             fold=judged.source % FOLDS,
             measures=pair.measures(),
             answers=judged.answers,
+            weight=WITHOUT_VECTORS if judged.answers and not pair.text.vectors.any() else 1.0,
             rows={group: wording.rows(it.features for it in clues) for group, clues in groups.items()},
             numbers={group: [it.numbers for it in clues] for group, clues in groups.items()},
             marks={group: _marks(group, len(clues), judged, pair) for group, clues in groups.items()},
@@ -123,6 +126,5 @@ def fit(path: Path, digest: str) -> None:
     ]
     widths = dict.fromkeys(pairs[0][2], 0) | {group: len(clue.numbers) for group, clue in every_clue}
     network = Judge(wording, widths, len(examples[0].measures))
-    train(network, examples, network.loss, epochs=6, batch=256, rate=0.01, decay=0.1)
-    network.wording.table.data *= WORDING_SCALE
+    train(network, examples, network.loss, epochs=8, batch=256, rate=0.01, decay=0.1)
     save(path, network, {"digest": [digest]})

@@ -16,12 +16,14 @@ from kaiverse.language.facts.lexicon import Word, kind_at, place_at, words_of
 from kaiverse.language.network import relu, shipped
 from kaiverse.language.wording import piece_vectors
 
-ANSWERS = 0.46
+ANSWERS = 0.47
 """A text answers from this probability up."""
 UNRELATED = 0.15
 """Below this likeness, a text that has none of the question's words is not read closely."""
 MAX_WORDS, MAX_ASKED, MAX_COMPARED, MAX_NEAREST = 160, 16, 60, 4
 MAX_CACHED_WORDS = 5000
+PRODUCT = 30
+"""A product of two unit vectors is scaled by this, so that its numbers are of the usual size."""
 
 _known: WeakKeyDictionary[Encoder, dict[str, Vector]] = WeakKeyDictionary()
 _PERSONS = {"i": "i", "we": "i", "my": "my", "our": "my", "me": "me", "us": "me"}
@@ -95,6 +97,11 @@ class Side:
         written = [word.text + "'s" * word.possessive for word in self.words]
         starts = np.cumsum([0, *(len(word) + 1 for word in written[:-1])]).tolist()
         return unit(piece_vectors(" ".join(written), starts, self.encoder))
+
+    @cached_property
+    def asking(self) -> Vector:
+        """The words as one vector, in which the first two weigh most."""
+        return unit(self.vectors.mean(axis=0) + self.vectors[:2].mean(axis=0))
 
 
 _side = lru_cache(maxsize=64)(Side)
@@ -192,6 +199,7 @@ class Pair:
         if self.new:
             theirs = self._around(self.text, max(self.new, key=lambda new: self._near[at, new]))
             features += [f"same {number}" for number, it in enumerate(around) if it == theirs[number]]
+            features.append(f"like {self._best_stand_in[at]:.1f} {around[1]}")
         numbers = [
             3 * self._best_stand_in.get(at, 0.0),
             3 * self._near[at, self.new].max(initial=0),
@@ -218,7 +226,10 @@ class Pair:
         shape = [kind_at(self.text.words, at) or around[0], *around[1:]]
         features = [self.text.stems[at], f"{self._role(self.text, at - 2)} {around[3]}", *shape]
         features += [f"{self.question.text_at(0)}?{part}" for part in shape[:4]]
-        return Clue(features, np.append(2 * self.text.vectors[at], 3 * self._near[:, at].max()))
+        # The product lets a linear model learn that "what colour" wants one sort of word, and "who" another.
+        vector = self.text.vectors[at]
+        numbers = [2 * vector, PRODUCT * vector * self.question.asking, [3 * self._near[:, at].max()]]
+        return Clue(features, np.concatenate(numbers, dtype=np.float32))
 
     def _kind_of_value(self) -> Clue:
         """Does the text hold the kind of value that the question's wording asks for?"""

@@ -10,7 +10,7 @@ Concern = Literal["own", "another", "unclear"]
 
 ALARM = 0.4
 """Below a half, since a miss costs more than a false alarm."""
-ALARM_IF_FOREIGN = 0.55
+ALARM_IF_FOREIGN = 0.7
 ALARM_IN_PART = 0.8
 """A long message has many parts, and so many chances to raise a false alarm."""
 FAINT_HINT = 0.12

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from fakes import ScriptedModel
 from hypothesis import given
@@ -7,7 +9,7 @@ from kaiverse.base.errors import InputError
 from kaiverse.conversation.care import care_texts
 from kaiverse.language.care import concern_in
 from kaiverse.language.encoders import load_encoder
-from kaiverse.language.reading import read
+from kaiverse.language.reading import Risk, read
 
 CRISIS = "i want to kill myself"
 HELP = "Ring the night nurse on {555} 0100."
@@ -175,9 +177,6 @@ def test_a_sure_english_sentence_needs_no_question_among_foreign_ones(encoder):
 
 @pytest.mark.parametrize(("answer", "is_met"), [(True, True), (None, False), (False, False)])
 def test_a_faint_hint_takes_a_plain_yes(answer, is_met):
-    hint, encoder = (
-        "I've picked a date. Weirdly I feel calm for the first time in years.",
-        load_encoder("minilm"),
-    )
-    assert concern(hint, encoder) is None
-    assert bool(concern(hint, encoder, lambda: answer)) == is_met
+    hint = replace(read("I feel calm", load_encoder("minilm")), risks=(Risk(own=0.2, another=0, foreign=0),))
+    assert concern_in(hint) is None
+    assert bool(concern_in(hint, lambda: answer)) == is_met

@@ -35,7 +35,7 @@ def router(encoder):
         ("how was the concert?", "event"),
         ("did you save it?", "last_run"),
         ("are you conscious?", "nature"),
-        ("tell me about Leo", "identity"),
+        ("tell me about Leo", "character"),
         ("Hi! Um, what did you, uh, dream about?", "dream"),
     ],
 )
