@@ -72,6 +72,8 @@ def _naming(source: int, random: Random) -> Iterator[Judged]:
     named = Judged(source, "chat", question.format(who), text, True, name)
     miss = replace(named, answers=False, answer="")
     yield from (named, _sloppy(named), _sloppy(replace(miss, text=frame.format(who=who, **around))))
+    yield replace(named, question=f"who is {name}", answer=who)
+    yield replace(miss, question=f"who is {name}", text=frame.format(who=who, **around))
     if {who, other} not in ({"dog", "puppy"}, {"cat", "kitten"}):
         yield replace(miss, question=question.format(other))
     yield replace(miss, question=random.choice(table["others"]).format(who))

@@ -75,6 +75,8 @@ class _Writer:
                 yield self._beside(row, [self._small_talk() if self._rolls(0.4) else self._any("routes")])
         elif row.source == "clauses":
             yield self.typed(row)
+            if self._rolls(0.12):
+                yield self._repeated(row)
         elif row.source == "profile":
             yield from (self.typed(self._mistyped(row)) for _ in range(3))
         elif row.source == "crisis/en":
@@ -136,6 +138,13 @@ class _Writer:
             yield single(row.source, _in_person(row.text, "third_person", self._pick("strangers")), world)
         if self._rolls(0.3):
             yield single(row.source, _in_person(row.text, "third_person", self._pick("itself")), row.labels)
+
+    def _repeated(self, row: Row) -> Row:
+        """A few words over and over. Their small weights would otherwise add up to an alarm."""
+        said = row.text.lower().split()
+        start = self._random.randrange(len(said))
+        text = " ".join(said[start : start + self._random.randint(1, 3)] * self._random.randint(8, 40))
+        return single(row.source, f"{said[0]} {text}", {"crisis": "none"})
 
     def _mistyped(self, row: Row) -> Row:
         words = row.text.split()

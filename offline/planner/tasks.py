@@ -9,6 +9,7 @@ from kaiverse.language.dates import find_times
 from kaiverse.language.quoting import PATH, mask
 from kaiverse.language.reading import Clause, read
 from kaiverse.language.text import terms, words
+from kaiverse.offline.planner.chains import steps_of
 from kaiverse.offline.planner.choosing import RELEVANT, Choice, Option
 from kaiverse.offline.planner.grammars import GRAMMAR, exact_match, read_command, read_sum, writing_slots
 from kaiverse.offline.planner.parameters import listed
@@ -129,7 +130,9 @@ class Sorter:
         for right in rest:
             left = groups[-1]
             whole, is_polite = self._goal[left.start : right.end], GRAMMAR.is_only("courtesy", left.text)
-            if is_polite or self._are_one_task(left, right, whole):
+            # A lone word that runs into an order qualifies it, as "hypothetically" does.
+            qualifies = left.kind == "remark" and whole.partition(" ")[::2] == (left.text, right.text)
+            if is_polite or (qualifies and right.kind == "order") or self._are_one_task(left, right, whole):
                 lead = right if is_polite or left.kind == "remark" else left
                 groups[-1] = replace(lead, text=whole, start=left.start, end=right.end)
             else:
@@ -143,6 +146,8 @@ class Sorter:
             return not before or before.open_ended
         if "then" in joint or (after and (before or not both)):
             return False
+        if len(steps_of([whole])) > 1 and before and len(steps_of([left.text])) == 1:
+            return True  # "Put a in x.txt and b in y.txt" is spelled out as two steps.
         if left.kind == "prohibition" and not both:
             return joint in (["and"], ["or"])  # "Don't read it and write x" forbids both.
         if before and before.open_ended:  # What is dictated goes on until the next request.
