@@ -23,10 +23,10 @@ from kaiverse.language.encoder import Encoder, Vector
 from kaiverse.language.rshl import Rshl
 from kaiverse.language.text import terms
 
-HIDDEN = 128
+HIDDEN = 256
 FOLDS = 5
 """There are this many copies of each linear model, and each is fitted without one fold of the examples."""
-WITHOUT_VECTORS = 1.3
+WITHOUT_VECTORS = 1.2
 """With no token vectors an answer is harder to see, so a missed one costs this much more than a wrong one."""
 
 
@@ -126,5 +126,5 @@ def fit(path: Path, digest: str) -> None:
     ]
     widths = dict.fromkeys(pairs[0][2], 0) | {group: len(clue.numbers) for group, clue in every_clue}
     network = Judge(wording, widths, len(examples[0].measures))
-    train(network, examples, network.loss, epochs=8, batch=256, rate=0.01, decay=0.1)
+    train(network, examples, network.loss, epochs=12, batch=256, rate=0.01, decay=0.1)
     save(path, network, {"digest": [digest]})

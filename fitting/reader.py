@@ -25,7 +25,7 @@ from kaiverse.language.quoting import mask, quotations
 from kaiverse.language.wording import Piece, features, piece_vectors, pieces_of
 
 FEATURES, WORDING, STATE, HIDDEN = 140_000, 32, 64, 256
-EPOCHS = 5
+EPOCHS = 10
 WITHOUT_VECTORS = 0.15
 """The share of the encoded examples that are shown with no vectors, as another encoder shows them."""
 WITHOUT_WORDING = 0.35

@@ -9,9 +9,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 Example = TypeVar("Example")
 
+AVERAGING, AVERAGE_EVERY = 0.96, 10
 LEVELS = 31
 """The table's numbers are rounded to this many steps on each side of zero, so that the file is small."""
 
@@ -77,6 +79,8 @@ def train(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, rate, total_steps=epochs * len(starts), pct_start=0.1, cycle_momentum=False
     )
+    # The mean of the last steps' weights depends less on chance than any one of them.
+    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(AVERAGING))
     torch.set_float32_matmul_precision("medium")  # Twice as quick, on a processor with bfloat16.
     torch.set_flush_denormal(True)  # The optimiser's averages for rare features fade into slow numbers.
     for epoch in range(1, epochs + 1):
@@ -88,7 +92,10 @@ def train(
             optimiser.step()
             schedule.step()
             total += value.item()
+            if start // batch % AVERAGE_EVERY == 0:
+                averaged.update_parameters(network)
         print(f"Epoch {epoch} of {epochs}: loss {total / len(starts):.3f}", flush=True)
+    network.load_state_dict(averaged.module.state_dict())
 
 
 def save(path: Path, network: nn.Module, lists: Mapping[str, Sequence[str]]) -> None:

@@ -146,7 +146,8 @@ class Sorter:
             return not before or before.open_ended
         if "then" in joint or (after and (before or not both)):
             return False
-        if len(steps_of([whole])) > 1 and before and len(steps_of([left.text])) == 1:
+        is_elliptical = before and not GRAMMAR.opening("verb", right.text)
+        if is_elliptical and len(steps_of([whole])) > len(steps_of([left.text])):
             return True  # "Put a in x.txt and b in y.txt" is spelled out as two steps.
         if left.kind == "prohibition" and not both:
             return joint in (["and"], ["or"])  # "Don't read it and write x" forbids both.

@@ -15,6 +15,8 @@ LIKELY_TOPIC = 0.6
 POSSIBLE_TOPIC = 0.35
 """Below this chance, the resident does not answer by the topic at all."""
 MAX_FOLLOW_UP_WORDS = 10
+MAX_WORLD_APART = 0.3
+"""A goal beside a question raises that question's chance of WORLD, so a little of it is allowed."""
 
 
 def divide(context: ResidentContext, message: str, route: Route) -> list[Part]:
@@ -75,7 +77,7 @@ def _with_a_goal(context: ResidentContext, message: str, clauses: tuple[Clause, 
     """
 
     def stands_apart(clause: Clause) -> bool:
-        return _asks_of_the_resident(clause) and clause.world < 1 - SURE_ROUTE
+        return _asks_of_the_resident(clause) and clause.world < MAX_WORLD_APART
 
     def greets(clause: Clause) -> bool:
         is_courtesy = clause.topic in ("greeting", "thanks", "compliment") and clause.kind == "remark"
