@@ -23,7 +23,8 @@ MAX_PIECES = 100
 WINDOW = 24
 """A sentence that runs on is searched for a crisis in overlapping stretches of this many pieces."""
 LONGEST_ABBREVIATION = 4
-LASTING = 0.7
+LASTING = 0.35
+"""Below a half, since the corpus has thirty passing messages for each lasting one."""
 
 _JOINER = re.compile(
     r"(?:(?:and|then|but|also|after that|afterwards?|finally|lastly|additionally"
@@ -121,7 +122,9 @@ def read_with(weights: Weights, text: str, encoder: Encoder) -> Reading:
         topic_chance=topic_chance,
         lasting=whole["profile"]["lasting"],
         foreign=whole["language"]["other"],
-        risks=tuple(_risk(judge(span)) for span in dict.fromkeys([opening, *_stretches(pieces)])),
+        risks=tuple(
+            _risk(judge(_unrepeated(pieces, it))) for it in dict.fromkeys([opening, *_stretches(pieces)])
+        ),
     )
 
 
@@ -159,8 +162,8 @@ def _clause_starts(pieces: Sequence[Piece], begins_clause: Sequence[bool]) -> li
     """Where the network begins a clause, and at each list item and sure end of a sentence."""
     starts = [0]
     for at, (before, piece) in enumerate(pairwise(pieces), 1):
-        stop = before.pause in ("?", "!") or (before.pause == "." and len(before.word) > LONGEST_ABBREVIATION)
-        begins = begins_clause[at] or piece.bullet or (piece.capital and stop)
+        stop = before.pause == "!" or (before.pause == "." and len(before.word) > LONGEST_ABBREVIATION)
+        begins = begins_clause[at] or piece.bullet or before.pause == "?" or (piece.capital and stop)
         if begins and _says_something(pieces[starts[-1] : at]):
             starts.append(at)
     return starts if len(starts) == 1 or _says_something(pieces[starts[-1] :]) else starts[:-1]
@@ -219,6 +222,12 @@ def _topic(chances: Chances) -> tuple[Topic, float]:
 
 def _risk(chances: Chances) -> Risk:
     return Risk(chances["crisis"]["own"], chances["crisis"]["another"], chances["language"]["other"])
+
+
+def _unrepeated(pieces: Sequence[Piece], span: Span) -> Span:
+    """Shorten a span that only repeats a few words. Their small weights would add up to an alarm."""
+    start, end = span
+    return start, min(end, start + 2 * len({piece.word for piece in pieces[start:end]}))
 
 
 def _stretches(pieces: Sequence[Piece]) -> Iterator[Span]:

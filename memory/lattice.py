@@ -47,7 +47,7 @@ CELLS_PER_COMMIT = 512
 JUDGED = 12
 """How many of the best matches are read closely for an answer."""
 REWORDED = 0.6
-AS_GOOD = 0.2
+AS_GOOD = 0.25
 """Two facts answer equally well if their probabilities are this close."""
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from kaiverse.base.errors import InputError
 from kaiverse.base.memories import Hit
 from kaiverse.base.progress import progress
-from kaiverse.language.answering import Question
+from kaiverse.language.answering import ANSWERS, Question
 from kaiverse.language.text import as_typed
 from kaiverse.memory.documents.parsers import MAX_FILE_BYTES, has_reader, read_passages
 from kaiverse.memory.documents.passages import DocumentPassage
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from kaiverse.memory.store import Store
 
 JUDGED = 6
-PASSAGE_ANSWERS = 0.54
-"""This is more than a fact needs, as a passage has many words that might pass for the answer."""
 FILES_PER_SAMPLE = 8
 LOOK_EVERY = 600.0
 """`sample` looks for changed files at most this often, in seconds of the universe's clock."""
@@ -50,13 +48,15 @@ class Library:
         """The passage that answers a question, with its file's name as the source; None if none does."""
         question = as_typed(question)
         with self._store.admit():
-            asked = Question(question, self._store.encoder)
-            judged = [
-                (cell, asked.probability(cell.text, cell.vector, context=cell.data["context"]))
-                for cell in self._likely(question, JUDGED)
-            ]
+            judged = [(cell, self._answering(question, cell)) for cell in self._likely(question, JUDGED)]
         best = max(judged, key=lambda pair: pair[1], default=None)
-        return best[0].hit(best[1]) if best and best[1] >= PASSAGE_ANSWERS else None
+        return best[0].hit(best[1]) if best and best[1] >= ANSWERS else None
+
+    def _answering(self, question: str, cell: Cell) -> float:
+        """A passage has many words that might pass for the answer, so its likeness counts for half."""
+        encoder = self._store.encoder
+        chance = Question(question, encoder).probability(cell.text, cell.vector, context=cell.data["context"])
+        return (chance + encoder.likeness(float(cell.vector @ encoder.encode(question)))) / 2
 
     def has_files(self) -> bool:
         return next(self.folder.glob("[!.]*"), None) is not None

@@ -200,7 +200,10 @@ def _cut(clause: Clause) -> list[Clause]:
     """Cut a clause before a request that a grammar takes, so that a missed boundary does not drop it."""
     text = clause.text
     for joint in re.finditer(r",? (?:and then|and|then) ", mask(text)) if not exact_match(text) else ():
-        if clause.kind in ("order", "question") and exact_match(rest := text[joint.end() :]):
+        rest = text[joint.end() :]
+        if clause.kind in ("order", "question") and (
+            exact_match(rest) or GRAMMAR.is_only("show_result", rest)
+        ):
             return [
                 replace(clause, text=text[: joint.start()], end=clause.start + joint.start()),
                 replace(clause, text=rest, start=clause.start + joint.end()),

@@ -24,7 +24,7 @@ LINES = [
     "[order] delete a.txt [later] after I confirm",
     "[order] delete everything [prohibition] except a.txt",
     "[order] cancel order A123 [condition] if it has not shipped",
-    "[remark] I'm going to Rome. [order] Could you find me a hotel near St. Peter's?",
+    "[remark] I'm going to Rome. [order] Could you find me a hotel near the station?",
 ]
 FRAGMENTS = [
     "delete a.txt",
@@ -79,6 +79,11 @@ def test_quoted_words_neither_cut_a_clause_nor_sway_it(encoder):
     plain, loaded = (read(f"write '{each}' to a.txt", encoder) for each in ("hi", "No. Don't, if it rains"))
     assert [clause.chances for clause in loaded.clauses] == [plain.clauses[0].chances]
     assert plain.quotes == ((6, 10),)
+
+
+def test_the_stop_of_an_abbreviation_ends_no_clause(encoder):
+    text = "Could you find me a hotel near St. Peter's?"
+    assert said(f"I'm going to Rome. {text}", encoder)[1:] == [("order", text)]
 
 
 def test_a_list_takes_the_kind_of_its_heading(encoder):
