@@ -10,6 +10,7 @@ from benchmarks.speed.timing import TINY, Line, Size, at_most, faster, milliseco
 from kaiverse import Universe
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.examples import Labelled, read_examples
+from kaiverse.language.reading import read
 
 ENCODER = load_encoder("minilm")
 
@@ -37,7 +38,11 @@ def lines(size: Size, data: Path | None) -> list[Line]:
         own = [row.text for row in rows if row.label == leo.route(row.text).label == "SELF"]
 
         def uncached(work: Callable[[str], object], texts: list[str]) -> Callable[[int], object]:
-            return lambda number: (ENCODER.clear_cache(), work(texts[number % len(texts)]))
+            return lambda number: (
+                ENCODER.clear_cache(),
+                read.cache_clear(),
+                work(texts[number % len(texts)]),
+            )
 
         every = [row.text for row in rows]
         works = {"route": leo.route, "peer": peer, "encode": ENCODER.encode}
