@@ -23,7 +23,7 @@ TURNS = 6
 MAX_TURN_CHARS = 600
 MAX_SHEET_CHARS = 2_000
 
-_PLAIN_ANSWER = re.compile(r"\W*(yes|no) *(?:[^\w ?/]|$)", re.IGNORECASE)
+_PLAIN_ANSWER = re.compile(r"\W*(?:answer\W+)?(yes|no) *(?:[^\w ?/]|$)", re.IGNORECASE)
 """The word must stand by itself: "no idea" and "no sé" are unclear."""
 
 

@@ -24,6 +24,10 @@ OF_A_KIND = {
 }  # fmt: skip
 """The topics that ask for the latest entry of a kind."""
 OF_THE_PAST = ("past", "event", "before", "after", "when")
+OF_THE_PRESENT = (
+    "activity", "place", "mood", "energy", "company", "since", "reason", "place_reason", "mood_reason",
+)  # fmt: skip
+OF_ITS_NATURE = ("nature", "identity", "character", "origin", "age", "foreign", "other")
 OF_PEOPLE = ("relationship", "company", "meetings")
 NOT_OF_THE_LOG = ("greeting", "thanks", "farewell", "acknowledge", "mood", "energy", "identity", "nature")
 """For these topics, the log is not searched for the message's words."""
@@ -36,12 +40,16 @@ def on_self(context: ResidentContext, message: str, now: SelfState) -> list[Sect
     hours = {"bedtime": f"{who.bedtime:%H:%M}", "wake_time": f"{who.wake_time:%H:%M}"}
     more += [notes["sleep"].format(**hours)] * (topic in ("sleep", "awake", "plans"))
     last_hour = life.history(who.name, context.clock.now() - timedelta(hours=1))
+    present = [Section([life.prompt_block(who.name), *more], trusted=_is_trusted(context, last_hour))]
+    past = _past(context, message, topic)
+    rules = [notes["nature"]] * (topic in OF_ITS_NATURE)
+    rules += [notes["only_facts" if topic in (*OF_THE_PAST, *OF_A_KIND, *OF_THE_PRESENT) else "own_life"]]
     return [
         Section(_acquaintances(context) if topic in OF_PEOPLE else [], "familiarity", 0.05),
         _news(context, message, every=True),
-        _log(context, message, topic),
-        Section([life.prompt_block(who.name), *more], trusted=_is_trusted(context, last_hour)),
-        Section([notes["own_life"]]),
+        # A small model answers from what stands last.
+        *(past + present if topic in OF_THE_PRESENT and not past[-1].items else present + past),
+        Section(rules),
     ]
 
 
@@ -66,8 +74,9 @@ def on_world(context: ResidentContext, message: str, now: SelfState) -> list[Sec
         lines.append(notes["colleague"].format(name=colleague.name, **other))
     return [
         _news(context, message, every="news" in topics),
-        *([_log(context, message, of_the_log)] if of_the_log else []),
         Section(lines, trusted=context.character.trusted),
+        *(_past(context, message, of_the_log) if of_the_log else []),
+        Section([notes["own_life"]] * (reading.world < 0.5 and reading.topic != "last_run")),
     ]
 
 
@@ -88,7 +97,7 @@ def _is_trusted(context: ResidentContext, entries: Sequence[Activity]) -> bool:
     return context.character.trusted and not _quotes_a_document(context, entries)
 
 
-def _log(context: ResidentContext, message: str, topic: str) -> Section:
+def _past(context: ResidentContext, message: str, topic: str) -> list[Section]:
     """The entries of the time that the message names, of the kind that it asks for, or with its words."""
     now = context.now()
     period = period_in(message, now, coming=topic == "plans")
@@ -101,12 +110,20 @@ def _log(context: ResidentContext, message: str, topic: str) -> Section:
     week = context.life.history(context.name, now - SEARCHED) if asked or topic in OF_A_KIND else []
     worded = [it for it in week if not asked.isdisjoint(terms(f"{it.activity} {it.location}"))]
     of_a_kind = [it for it in week if it.kind == OF_A_KIND.get(topic)]
+    if period and timed and period.start == period.end:  # Other entries would only distract from that moment.
+        worded = of_a_kind = []
+    is_unknown = topic == "event" and asked and not worded
     longest = sorted(timed, key=lambda it: it.started - (it.ended or now))[:ENTRIES]
     found = sorted({it.started: it for it in [*longest, *worded[-BY_WORDS:], *of_a_kind[-2:]]}.items())
     entries = [entry for _, entry in found]
     lines = [_entry(it, now) for it in entries]
-    nothing = [texts()["notes"]["nothing_logged"]] * bool(period and period.start <= now and not timed)
-    return Section(lines + nothing, "log", 0.3, _is_trusted(context, entries))
+    notes = texts()["notes"]
+    nothing = [notes["nothing_logged"]] * bool(period and period.start <= now and not timed)
+    pointer = [notes["period"].format(period.label)] if period and timed else []
+    return [
+        Section(lines + nothing, "log", 0.3, _is_trusted(context, entries)),
+        Section([notes["no_such_event"]] if is_unknown else pointer),
+    ]
 
 
 def _entry(entry: Activity, now: datetime) -> str:
