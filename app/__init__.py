@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from kaiverse.base.clock import SimulatedClock as SimulatedClock
     from kaiverse.base.errors import KaiverseError as KaiverseError
     from kaiverse.base.later import Job as Job, Message as Message
+    from kaiverse.base.lessons import Lesson as Lesson
     from kaiverse.base.life import (
         Activity as Activity,
         Announcement as Announcement,
@@ -39,6 +40,7 @@ _EXPORTS = {
     "base.clock": ["SimulatedClock"],
     "base.errors": ["KaiverseError"],
     "base.later": ["Job", "Message"],
+    "base.lessons": ["Lesson"],
     "base.life": ["Activity", "Announcement", "MindEvent", "SelfState"],
     "base.memories": ["Erasure", "Hit", "Profile", "ProfileFact"],
     "base.runs": ["AgentStep", "Run"],

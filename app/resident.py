@@ -1,7 +1,7 @@
 """One resident: its state, its conversation, its work and its memory."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from datetime import datetime
@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError
 from kaiverse.base.later import Job, Message
+from kaiverse.base.lessons import Lesson
 from kaiverse.base.life import Activity, SelfState
 from kaiverse.base.memories import Profile, Thought
 from kaiverse.base.runs import Run
@@ -21,7 +22,7 @@ from kaiverse.graphs.agent import AgentGraph, build_agent_graph
 from kaiverse.graphs.conversation import ConversationGraph, build_conversation_graph
 from kaiverse.language.router import Route
 from kaiverse.language.text import checked
-from kaiverse.learning import teaching
+from kaiverse.learning import curating, teaching
 from kaiverse.learning.stats import stats_of
 from kaiverse.memory.episodes import profile
 from kaiverse.memory.episodes.episodes import Episodes
@@ -423,16 +424,65 @@ class Resident:
             if tool:
                 settle_as_goal(self._conversation, goal, user)
 
-    def feedback(self, run_id: str, good: bool) -> None:
+    def teach_many(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Teach examples that serve every user. Each is first an exam for the apprentice.
+
+        Args:
+            rows: Each has a "goal", a "tool" and "arguments", as for `teach`. One wrong row stops all.
+        """
+        with self._core.turn():
+            for goal, tool, _ in teaching.teach_many(self._deps, self._agent_context.apprentice, rows):
+                if tool:
+                    settle_as_goal(self._conversation, goal, None)
+
+    def lessons(self, *, every: bool = False) -> list[Lesson]:
+        """Return what the resident has learned from all users, latest first. This is for the owner's eyes.
+
+        Args:
+            every: Also return the calls that nobody checked, which only the apprentice learns from.
+        """
+        self._core.check_open()
+        return curating.listed(self._deps, every)
+
+    def edit_lesson(
+        self,
+        lesson_id: str,
+        *,
+        note: str | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        shared: bool | None = None,
+    ) -> None:
+        """Change a lesson. New words or arguments also make it trusted, and put it back in use.
+
+        Args:
+            lesson_id: An id from `lessons`.
+            note: New words, if it is a note.
+            arguments: New arguments, if it is a request with its call.
+            shared: Whether it reaches every user's prompts. It is still erased with its own user.
+        """
+        with self._core.turn():
+            curating.edit(self._deps, lesson_id, note, arguments, shared)
+
+    def delete_lesson(self, lesson_id: str) -> None:
+        """Delete a lesson, and what was fitted on it.
+
+        Args:
+            lesson_id: An id from `lessons`.
+        """
+        with self._core.turn():
+            curating.delete(self._deps, lesson_id)
+
+    def feedback(self, run_id: str, good: bool, note: str | None = None) -> None:
         """Rate a run, so that the resident learns from it.
 
         Args:
             run_id: The run's id.
             good: Whether the run did the right thing.
+            note: What to do next time. It reaches the model on like requests of the run's user.
         """
         with self._core.turn():
             stored = self._deps.runs.get(checked(run_id, "run id"))
-            teaching.learn_from_rating(self._deps, self._agent_context.apprentice, stored, good)
+            teaching.learn_from_rating(self._deps, self._agent_context.apprentice, stored, good, note)
 
     def stats(self, days: int = 30) -> Stats:
         """Report how many requests the apprentice planned without the model, its errors and its savings.

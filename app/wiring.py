@@ -25,6 +25,7 @@ from kaiverse.storage.jobs import JobStore
 from kaiverse.storage.lessons import LessonStore
 from kaiverse.storage.procedures import ProcedureStore
 from kaiverse.storage.runs import RunStore
+from kaiverse.storage.work import WorkStore
 from kaiverse.world.characters.character import Character
 
 
@@ -97,6 +98,7 @@ def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
         runs=runs,
         procedures=ProcedureStore(store.db, name),
         lessons=LessonStore(store.db, name),
+        work=WorkStore(store.db, name),
         sandbox=core.sandbox,
         model_client=core.model_client(sheet),
         planning=settings.planning,

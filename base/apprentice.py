@@ -19,6 +19,16 @@ class StatsRow(BaseModel):
     money_to_save: float = Field(0, description="The same, in US dollars.")
 
 
+class WorkDay(BaseModel):
+    """What a resident did on one day, whoever chose its calls."""
+
+    day: str = Field(description="By the resident's own clock.")
+    requests: int = Field(description="The messages and goals that took the WORLD route.")
+    tool_calls: int = Field(description="The calls that were made.")
+    failed_calls: int = Field(description="How many of those failed.")
+    model_calls: int = Field(description="The calls to the model for those requests.")
+
+
 class Stats(BaseModel):
     """How a resident's apprentice has performed over recent days.
 
@@ -29,6 +39,7 @@ class Stats(BaseModel):
         total: The counts for all requests.
         by_day: The counts for each day, oldest first.
         by_tool: The counts for each tool, busiest first.
+        work: Each day's requests, errors and model calls, oldest first.
     """
 
     resident: str = Field(description="Its name.")
@@ -39,6 +50,7 @@ class Stats(BaseModel):
     total: StatsRow = Field(description="All the requests together.")
     by_day: list[StatsRow] = Field(description="Oldest first, by the resident's own clock.")
     by_tool: list[StatsRow] = Field(description="The busiest first.")
+    work: list[WorkDay] = Field([], description="Each day's requests, errors and model calls, oldest first.")
 
 
 class Procedure(BaseModel):

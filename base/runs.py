@@ -35,6 +35,7 @@ class AgentStep(BaseModel):
         resonance: For a search, how well the result answers, from 0 to 1. Otherwise 1 for a success.
         ok: Whether the step completed its subtask.
         delegate: The resident that the tool was borrowed from, if any.
+        lessons: The ids of the lessons on this tool that the model was shown.
     """
 
     subtask: str = Field("", description="The part of the goal that this step worked on.")
@@ -47,6 +48,7 @@ class AgentStep(BaseModel):
     )
     ok: bool = Field(False, description="Whether this step did its subtask.")
     delegate: str | None = Field(None, description="The colleague whose tool this was, if not its own.")
+    lessons: list[str] = Field(default_factory=list, description="The lessons that the model was shown.")
 
 
 class Run(BaseModel):

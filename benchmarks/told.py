@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from kaiverse import SimulatedClock, Universe
-from tests.fakes import CallingModel
+from kaiverse.testing import ScriptedModel
 
 REPLY_CHARS = 500
 START, DAY = datetime(2027, 3, 1, 12, tzinfo=UTC), timedelta(days=1)
@@ -23,7 +23,7 @@ def holds(text: str, answers: list[str]) -> bool:
     return any(re.search(rf"(?<!\w){re.escape(it)}(?!\w)", text, re.IGNORECASE) for it in answers)
 
 
-def opened(home: Path, clock: SimulatedClock, model: CallingModel | None = None) -> Universe:
+def opened(home: Path, clock: SimulatedClock, model: ScriptedModel | None = None) -> Universe:
     return Universe(home, residents=[{"name": "Leo"}], model=model, clock=clock, seed=1)
 
 
@@ -37,7 +37,7 @@ def tell(home: Path, people: list[Any]) -> None:
                 clock.advance(DAY)
 
 
-def score(home: Path, people: list[Any], model: CallingModel | None) -> None:
+def score(home: Path, people: list[Any], model: ScriptedModel | None) -> None:
     clock, found = SimulatedClock(START + DAY * sum(len(it["sittings"]) for it in people)), []
     with opened(home, clock, model) as universe:
         for number, person in enumerate(people):
@@ -62,7 +62,7 @@ def main() -> None:
         told = options.keep or Path(folder, "told")
         if not told.exists():
             tell(told, people)
-        for name, model in (("plain", None), ("scripted", CallingModel("I see."))):
+        for name, model in (("plain", None), ("scripted", ScriptedModel("I see."))):
             score(shutil.copytree(told, Path(folder, name)), people, model)
 
 

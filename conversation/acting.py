@@ -7,6 +7,7 @@ from kaiverse.base.transcript import Call
 from kaiverse.conversation.prompt import Prompt
 from kaiverse.conversation.voice import Stream, names_and_numbers
 from kaiverse.language.model import ModelAnswer, ModelError, NoToolCallingError
+from kaiverse.learning.advice import without_invented_values
 from kaiverse.planning.deps import PlanningDeps, prompts
 from kaiverse.planning.model.blocks import may_begin_plan
 from kaiverse.planning.model.calls import calls_in, may_begin_call, plan_functions, shape_of
@@ -30,9 +31,15 @@ def next_answer(
 
     stream.new_paragraph()
     answer = _ask(deps, prompt, progress, progress.calls, on_text if stream.send else None)
-    if not (calls := calls_in(deps, progress.user, answer)):
+    if not (calls := _calls_of(deps, prompt, progress, answer)):
         stream("".join(held))
     return _looking_first(deps, prompt, progress, answer, calls)
+
+
+def _calls_of(deps: PlanningDeps, prompt: Prompt, progress: Progress, answer: ModelAnswer) -> list[Call]:
+    calls = calls_in(deps, progress.user, answer)
+    talk = prompt.known_text(progress.calls) if calls else ""
+    return [without_invented_values(deps, it, progress.user, progress.message, talk) for it in calls]
 
 
 def _looking_first(
@@ -67,7 +74,9 @@ def expected_calls(deps: PlanningDeps, prompt: Prompt, progress: Progress) -> li
     before = [call for call in progress.calls if call.answer < progress.call.answer]
     with suppress(ModelError):
         answer = _ask(deps, prompt, progress, before, None, trusted_only=True)
-        return [shape_of(deps, call.tool, call.arguments) for call in calls_in(deps, progress.user, answer)]
+        return [
+            shape_of(deps, call.tool, call.arguments) for call in _calls_of(deps, prompt, progress, answer)
+        ]
     return []
 
 

@@ -14,9 +14,11 @@ from kaiverse.base.transcript import Call, Summary, Turn
 from kaiverse.conversation import history, notes, own_life
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.history import Form
+from kaiverse.conversation.lessons import lesson_sections, lessons_shown
 from kaiverse.conversation.sections import Section, fitted, joined, texts
 from kaiverse.conversation.sheet import sheet_sections
 from kaiverse.language.model import Messages
+from kaiverse.learning.advice import Advice, advice_for
 from kaiverse.learning.procedures import OFFERED, procedures_for
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.model.functions import shown_tools, stubs
@@ -48,6 +50,8 @@ class Prompt(BaseModel):
     trusted_notes: str
     message: str
     tools: list[str] = Field(description="The names of those that the model is shown.")
+    lessons: dict[str, list[str]] = Field(description="For each tool, the ids of the lessons in the notes.")
+    retrieved: str = Field(description="The part of the notes that a call may take values from.")
     unsummarised: int = Field(description="The id of the last turn that gave way with no summary, or 0.")
 
     @property
@@ -57,6 +61,15 @@ class Prompt(BaseModel):
             (self.system, self.notes) != (self.trusted_system, self.trusted_notes)
             or (self.summary is not None and not self.summary.trusted)
             or not all(turn.trusted and all(call.trusted for call in turn.calls) for turn in self.turns)
+        )
+
+    def known_text(self, calls: Sequence[Call]) -> str:
+        """All that a value may have been taken from. A lesson's values are for another request."""
+        made = [call for turn in self.turns for call in turn.calls] + list(calls)
+        said = [text for turn in self.turns for text in (turn.message, turn.reply)]
+        results = [call.result for call in made if call.status == "ok"]
+        return "\n".join(
+            [self.system, self.summary.text if self.summary else "", *said, self.retrieved, *results]
         )
 
     def messages(
@@ -106,6 +119,7 @@ def build_prompt(
     woken = purpose == "self" and own_life.is_woken(context, now, turns)
     retrieved, cells = notes.retrieved(context, message, user, turns)
     context.lattice.provenance(user, asked.thread).note_prompt(cells, asked.turn)
+    advice = advice_for(deps, message, user, tools, turns[-3:]) if tools else Advice()
     sections = [
         *retrieved,
         Section(sorted(it.code for it in procedures), "procedures", 0.2),
@@ -113,6 +127,7 @@ def build_prompt(
         *about_life(context, message or "...", now),
         Section([texts()["notes"]["woken"]] * woken),
         *facts,
+        *lesson_sections(deps, advice),
     ]
     noted = fitted(sections, int(NOTES_SHARE * budget))
     return Prompt(
@@ -124,6 +139,8 @@ def build_prompt(
         trusted_notes=joined(noted, trusted_only=True),
         message=history.opening_of(message, asked.kind),
         tools=tools,
+        lessons=lessons_shown(deps, advice, joined(noted)),
+        retrieved=joined(retrieved),
         unsummarised=gone[-1].id if gone and asked.history is None else 0,
     )
 

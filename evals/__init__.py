@@ -9,6 +9,7 @@ from kaiverse.evals.requests_eval import requests
 from kaiverse.evals.results import Result
 from kaiverse.evals.routing_eval import routing
 from kaiverse.evals.self_eval import self_answers
+from kaiverse.evals.talks_eval import talk_row, talks
 from kaiverse.evals.tools_eval import tools
 
 __all__ = [
@@ -20,6 +21,8 @@ __all__ = [
     "requests",
     "routing",
     "self_answers",
+    "talk_row",
+    "talks",
     "tools",
     "write_report",
 ]

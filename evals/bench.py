@@ -31,6 +31,7 @@ BORROWED = {
     "blend",
     "planning",
     "error_budget",
+    "trust_tools",
     *ModelSettings.model_fields,
 }
 # These are passed as arguments to override the KAI_ variables, which a temporary home would also read.

@@ -71,6 +71,11 @@ def read_log(path: Path) -> Log:
     return Log(list(tools.values()), requests)
 
 
+def read_requests(path: Path) -> list[Logged]:
+    """Read only the requests of a log, however few."""
+    return [parse(Logged, record) for record in records(path, _unfold) if not is_tool(record[1])]
+
+
 def bundled_log(rows: int = BUNDLED_ROWS) -> Log:
     """Generate a log from model-written templates. Each blank is an argument with a random value."""
     written, random = tomllib.loads(source(None, "log.toml").read_text("utf-8")), Random(1)

@@ -4,9 +4,9 @@ import threading
 from functools import cache
 
 from kaiverse.language.model import Usage
-from kaiverse.language.reading import Kind, read
 from kaiverse.language.text import STOP_WORDS
 from kaiverse.learning.examples import DECLINE, MAX_TOKENS, MODELS_OWN, Example, without_defaults
+from kaiverse.learning.learner import is_qualified
 from kaiverse.learning.trust import DRIFT, Trust, is_due_a_check
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import POINTERS, earlier_runs
@@ -16,8 +16,6 @@ from kaiverse.storage.apprenticeship import MAX_MARKS, ApprenticeStore, Mark, Ma
 from kaiverse.storage.lessons import next_turn
 from kaiverse.tools.tool import Arguments
 
-QUALIFIED = 0.5
-"""If a clause is at least this likely to forbid, set a condition or defer, the model plans the request."""
 _ECHOES = STOP_WORDS | {"now", "ok", "okay", "instead", "next", "one"}
 
 
@@ -116,7 +114,7 @@ class Apprentice:
             return None
         if self._depends_on_earlier_turn(example, user, thread):
             return None
-        return None if guess.label != DECLINE and self._is_qualified(text) else guess
+        return None if guess.label != DECLINE and is_qualified(self._deps, text) else guess
 
     def _is_permitted(self, label: str, user: str | None, instructed: bool) -> bool:
         """Check that the owner lets it act alone on this label. Only the model can read instructions."""
@@ -131,14 +129,6 @@ class Apprentice:
         else:
             return False
         return all(it.options.alone or (it.options.read_only and not instructed) for it in tools)
-
-    def _is_qualified(self, text: str) -> bool:
-        """Check whether the text forbids, sets a condition or defers. In one clause, a time is a value."""
-        clauses = read(text, self._deps.ranker.toolbox.encoder).clauses
-        kinds: list[Kind] = ["prohibition", "condition"]
-        if clauses[1:]:
-            kinds.append("later")
-        return any(sum(clause.chances[kind] for kind in kinds) >= QUALIFIED for clause in clauses)
 
     def _depends_on_earlier_turn(self, example: Example, user: str | None, thread: str | None) -> bool:
         """Check for a follow-up, such as "and in Paris?" or "turn it off"."""

@@ -20,7 +20,7 @@ from kaiverse.language.text import STOP_WORDS
 from kaiverse.learning.examples import DECLINE, STYLES, Example, Place
 from kaiverse.learning.tagger import Array, Span, Tagger, Weights
 from kaiverse.storage.database import digest
-from kaiverse.storage.lessons import Lesson
+from kaiverse.storage.lessons import StoredLesson
 from kaiverse.tools.tool import Arguments
 
 RECIPE = 4
@@ -59,7 +59,7 @@ class Encoded:
 
 @dataclass(frozen=True)
 class TrainingRow:
-    lesson: Lesson
+    lesson: StoredLesson
     example: Example
     encoded: Encoded
 
@@ -181,7 +181,7 @@ class ArgumentModel(Weights):
         return said <= self.words and any(known <= said for known in self.wordings)
 
 
-def is_vetted(lesson: Lesson) -> bool:
+def is_vetted(lesson: StoredLesson) -> bool:
     """Check that the model or the owner gave a lesson. One user's word must not count for everybody."""
     return lesson.source == "model" or (lesson.user is None and lesson.source != "call")
 

@@ -8,14 +8,18 @@ import json
 import logging
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kaiverse.base.errors import KaiverseError
+from kaiverse.base.lessons import Source
 from kaiverse.language.encoder import Vector
 from kaiverse.language.mentions import Passage
+from kaiverse.language.reading import Kind, read
 from kaiverse.language.text import terms
 from kaiverse.learning.examples import DECLINE, MAX_TOKENS, MODELS_OWN, Example, arguments_at, example_of
 from kaiverse.learning.fit import (
@@ -31,7 +35,7 @@ from kaiverse.learning.fit import (
 from kaiverse.learning.tagger import word_vectors
 from kaiverse.planning.plan import Guess
 from kaiverse.storage.database import digest
-from kaiverse.storage.lessons import MAX_PER_LABEL, Lesson, Source, next_turn
+from kaiverse.storage.lessons import MAX_PER_LABEL, UNCHECKED, StoredLesson, next_turn
 from kaiverse.tools.schema import Schema, faults
 from kaiverse.tools.tool import Arguments
 
@@ -44,8 +48,12 @@ LABEL_GROWTH = 0.08
 """A label's arguments are fitted again once its lessons have grown by this share."""
 PER_USER = 20
 """Only this many of a user's own lessons are fitted for a label, so that nobody can outvote the model."""
+MAX_REQUEST_CHARS = 10 * MAX_TOKENS
 SEARCHED = 300
 """How many of the latest lessons are searched for the nearest."""
+SHOWN_FROM = 1_000
+"""How many of the latest notes, and of the latest checked examples, can reach a prompt."""
+QUALIFIED = 0.5
 
 log = logging.getLogger("kaiverse")
 
@@ -58,15 +66,19 @@ class Learner:
         self._fit: Fit | None = None
         self._loaded_turn = 0
         self._vectors: dict[str, tuple[Vector, Vector | None]] = {}
-        self._lock = threading.Lock()
+        # The encoder's own cache is small, and is for the messages in flight.
+        self._vector = lru_cache(maxsize=4 * SHOWN_FROM)(lambda text: self._encoder.encode_many([text])[0])
+        self._lock, self._pause = threading.Lock(), threading.Lock()
         self._thread: threading.Thread | None = None
         self._is_wanted = self._is_closed = False
 
     def learn(self, request: str, label: str, arguments: Arguments, user: str | None, source: Source) -> None:
         """Store a lesson, and fit again soon if enough has changed."""
-        if (fingerprint := self.fingerprint(label)) is not None:
+        # New instructions may change what the model would do, but not what a person has vouched for.
+        fingerprint = self.fingerprint(label) if source in UNCHECKED else self.tool_fingerprint(label)
+        if fingerprint is not None:
             self._store.add(
-                Lesson(
+                StoredLesson(
                     request=request,
                     label=label,
                     arguments=arguments,
@@ -77,11 +89,49 @@ class Learner:
             )
             self.begin()
 
-    def nearest(self, request: str, user: str | None, label: str | None = None) -> list[Lesson]:
+    def note(
+        self,
+        request: str,
+        label: str,
+        note: str,
+        user: str | None,
+        source: Source,
+        *,
+        run: str,
+        matter: str = "",
+        trusted: bool = True,
+    ) -> None:
+        """Store a note, in place of this user's last on the same matter. By default that is the request."""
+        self._store.add(
+            StoredLesson(
+                request=request[:MAX_REQUEST_CHARS],
+                label=label,
+                arguments={},
+                source=source,
+                user=user,
+                fingerprint=self.tool_fingerprint(label) or 0,
+                note=note,
+                matter=str(digest(matter or request)),
+                run=run,
+                trusted=trusted,
+            )
+        )
+
+    def for_prompts(self, user: str | None) -> list[StoredLesson]:
+        """Return the lessons that may reach this user's prompts, unless they have faded or are set aside."""
+        fingerprints = cache(self.fingerprints)
+        lessons = self._store.for_prompts(user, SHOWN_FROM)
+        return [it for it in lessons if it.state(fingerprints(it.label)) == "in use"]
+
+    def likeness(self, message: str, texts: Sequence[str]) -> list[float]:
+        vectors = np.array([self._vector(text) for text in texts])
+        return list(map(float, self._encoder.likeness(vectors @ self._encoder.encode(message))))
+
+    def nearest(self, request: str, user: str | None, label: str | None = None) -> list[StoredLesson]:
         """Return the lessons that this user may be shown, those that share most of their words first."""
         said = set(terms(request))
 
-        def overlap(lesson: Lesson) -> float:
+        def overlap(lesson: StoredLesson) -> float:
             own = set(terms(lesson.request))
             return len(said & own) / (len(said | own) or 1)
 
@@ -89,8 +139,26 @@ class Learner:
 
     def guess(self, request: str, user: str | None) -> tuple[Guess, Example] | None:
         """Guess the call for a request, and say where its values stand. Return None if it is unfamiliar."""
+        if not (found := self._best_call(request, user)):
+            return None
+        guess, example, model = found
+        has_stray_time = any(
+            holds_time(example.passage, it) and it.argument not in model.timed for it in example.places
+        )
+        return (
+            (guess, example)
+            if model.is_familiar(guess.label, example.wording) and not has_stray_time
+            else None
+        )
+
+    def suggestion(self, request: str, user: str | None, turn: int) -> Guess | None:
+        """Guess a call for the model to weigh, familiar or not. If the fit is older than `turn`, wait."""
+        self._catch_up(turn)
+        return found[0] if (found := self._best_call(request, user)) else None
+
+    def _best_call(self, request: str, user: str | None) -> tuple[Guess, Example, ArgumentModel] | None:
         fit = self.fit()
-        if not (fit and fit.labels) or len(request) > 10 * MAX_TOKENS:
+        if not (fit and fit.labels) or len(request) > MAX_REQUEST_CHARS:
             return None
         encoded = self.encoded(request)
         (label, chance), passage = fit.labels.best(encoded), encoded.passage
@@ -101,22 +169,22 @@ class Learner:
         chosen, choices_chance = model.chosen(encoded, user)
         example = Example(passage, [place for place, _ in found])
         copied = arguments_at(example.places, passage, schema, self._deps.ranker.now())
-        has_stray_time = any(
-            holds_time(passage, it) and it.argument not in model.timed for it in example.places
-        )
-        if copied is None or has_stray_time or not choices_chance or faults(schema, chosen | copied):
+        if copied is None or not choices_chance or faults(schema, chosen | copied):
             return None
         guess = Guess(
             label=label, arguments=chosen | copied, confidence=chance * places_chance * choices_chance
         )
-        return (guess, example) if model.is_familiar(label, example.wording) else None
+        return guess, example, model
 
     def argument_model(self, label: str, turn: int) -> ArgumentModel | None:
         """Return what was learned of a label's arguments. If the fit is older than `turn`, wait for one."""
+        self._catch_up(turn)
+        return fit.argument_models.get(label) if (fit := self.fit()) else None
+
+    def _catch_up(self, turn: int) -> None:
         if not (fit := self.fit()) or fit.turn < turn:
             self.begin()
             self.wait()
-        return fit.argument_models.get(label) if (fit := self.fit()) else None
 
     def tools_of(self, label: str) -> list[str]:
         if label in (DECLINE, MODELS_OWN):
@@ -125,6 +193,17 @@ class Learner:
 
     def fingerprint(self, label: str) -> int | None:
         """Hash the instructions and tools behind a label. Return None if its tool or procedure is gone."""
+        return self._digest(label, self._deps.character.instructions)
+
+    def tool_fingerprint(self, label: str) -> int | None:
+        """The same, but of the label's own tools alone."""
+        return 0 if label == DECLINE else self._digest(label, "")
+
+    def fingerprints(self, label: str) -> set[int]:
+        """Return what the fingerprint of a current lesson may be."""
+        return {it for it in (self.fingerprint(label), self.tool_fingerprint(label)) if it is not None}
+
+    def _digest(self, label: str, instructions: str) -> int | None:
         deps = self._deps
         if label == MODELS_OWN:
             return 0
@@ -133,7 +212,7 @@ class Learner:
         elif not (tools := self.tools_of(label)) or not deps.names.keys() >= set(tools):
             return None
         described = [[name, deps.tool(name).description, deps.tool(name).schema] for name in tools]
-        return digest(deps.character.instructions, json.dumps(described, sort_keys=True, default=str))
+        return digest(instructions, json.dumps(described, sort_keys=True, default=str))
 
     def schema(self, label: str, user: str | None) -> Schema | None:
         """Return the schema of a label's arguments, or None if this user has no such tool or procedure."""
@@ -173,9 +252,16 @@ class Learner:
                 self._thread = threading.Thread(target=self._work, name="kaiverse-learner", daemon=True)
                 self._thread.start()
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Fit once after the block, and not after each of the lessons that it stores."""
+        with self._pause:
+            yield
+
     def begin_afresh(self) -> None:
         """Let go of the lessons' texts, and fit again if the fit has gone."""
         self._vectors = {}
+        self._vector.cache_clear()
         self.begin()
 
     def wait(self) -> None:
@@ -192,7 +278,9 @@ class Learner:
     def _work(self) -> None:
         while self._goes_on():
             try:
-                if self._is_due():
+                with self._pause:
+                    is_due = self._is_due()
+                if is_due:
                     self._refit()
             except Exception as error:  # The old fit stays in use, and the next lesson tries again.
                 is_a_bug = not isinstance(error, KaiverseError)
@@ -217,7 +305,7 @@ class Learner:
         turn, lessons, old = next_turn(), self._store.all(), self.fit()
         fingerprints = {label: self.fingerprint(label) for label in {it.label for it in lessons}}
         current = {label: it for label, it in fingerprints.items() if it is not None}
-        rows = self._training_rows(_worth_fitting(lessons, current))
+        rows = self._training_rows(_worth_fitting(lessons, {it: self.fingerprints(it) for it in current}))
         by_label = defaultdict[str, list[TrainingRow]](list)
         for row in rows:
             # A lesson that only names its tool says nothing of where the arguments stand.
@@ -239,10 +327,10 @@ class Learner:
         )
         self._store.put_fit(turn, fit.model_dump_json().encode())
 
-    def _needs_arguments(self, lesson: Lesson) -> bool:
+    def _needs_arguments(self, lesson: StoredLesson) -> bool:
         return bool((self.schema(lesson.label, lesson.user) or {}).get("required"))
 
-    def _training_rows(self, lessons: Sequence[Lesson]) -> list[TrainingRow]:
+    def _training_rows(self, lessons: Sequence[StoredLesson]) -> list[TrainingRow]:
         """Encoding is most of a fit's cost, so the vectors are kept for the next, at half precision."""
         known, rows = self._vectors, []
         kept = self._vectors = dict[str, tuple[Vector, Vector | None]]()
@@ -261,13 +349,24 @@ class Learner:
         return rows
 
 
-def _worth_fitting(lessons: Sequence[Lesson], fingerprints: dict[str, int]) -> list[Lesson]:
+def is_qualified(deps: "PlanningDeps", text: str) -> bool:
+    """Check whether a text forbids, sets a condition or defers. In one clause, a time is a value."""
+    clauses = read(text, deps.ranker.toolbox.encoder).clauses
+    kinds: list[Kind] = ["prohibition", "condition"]
+    if clauses[1:]:
+        kinds.append("later")
+    return any(sum(clause.chances[kind] for kind in kinds) >= QUALIFIED for clause in clauses)
+
+
+def _worth_fitting(
+    lessons: Sequence[StoredLesson], fingerprints: dict[str, Collection[int]]
+) -> list[StoredLesson]:
     """Leave out the oldest lessons, and those learned from a tool that has changed since."""
     kept, of_label, of_user = [], Counter[str](), Counter[tuple[str | None, str]]()
     for lesson in reversed(lessons):
         label = lesson.label
         if label not in fingerprints or (
-            lesson.source != "taught" and lesson.fingerprint not in (0, fingerprints[label])
+            lesson.source != "taught" and lesson.fingerprint not in (0, *fingerprints[label])
         ):
             continue
         of_user[lesson.user, label] += not is_vetted(lesson)
@@ -277,7 +376,7 @@ def _worth_fitting(lessons: Sequence[Lesson], fingerprints: dict[str, int]) -> l
     return kept[::-1]
 
 
-def _still_serves(turns: Sequence[int], lessons: Sequence[Lesson]) -> bool:
+def _still_serves(turns: Sequence[int], lessons: Sequence[StoredLesson]) -> bool:
     """Check that few lessons are new and none of those taught, and that none was erased."""
     known = set(turns)
     gone, new = known - {it.turn for it in lessons}, [it for it in lessons if it.turn not in known]

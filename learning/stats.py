@@ -1,11 +1,12 @@
-"""Summarise the apprentice's tallies as statistics."""
+"""Count a resident's work, and summarise it with the apprentice's tallies."""
 
 from collections.abc import Sequence
 from datetime import timedelta
 from math import inf, isfinite
 
-from kaiverse.base.apprentice import Stats, StatsRow
+from kaiverse.base.apprentice import Stats, StatsRow, WorkDay
 from kaiverse.base.errors import InputError
+from kaiverse.base.runs import AgentStep
 from kaiverse.learning.apprentice import Apprentice
 from kaiverse.learning.examples import DECLINE, MODELS_OWN
 from kaiverse.learning.trust import CHECK_EVERY
@@ -13,6 +14,16 @@ from kaiverse.planning.deps import PlanningDeps
 from kaiverse.storage.apprenticeship import KEPT_DAYS, Tally
 
 NAMES = {DECLINE: "(no call)", MODELS_OWN: "(only the model)"}
+
+
+def count_work(deps: PlanningDeps, steps: Sequence[AgentStep], model_calls: int) -> None:
+    """Add one turn to today's counts."""
+    calls = [step for step in steps if step.tool]
+    today = deps.ranker.now().astimezone(deps.character.zone).date().isoformat()
+    failed = sum(not step.ok for step in calls)
+    deps.work.add(
+        WorkDay(day=today, requests=1, tool_calls=len(calls), failed_calls=failed, model_calls=model_calls)
+    )
 
 
 def stats_of(deps: PlanningDeps, apprentice: Apprentice | None, days: int) -> Stats:
@@ -54,4 +65,5 @@ def stats_of(deps: PlanningDeps, apprentice: Apprentice | None, days: int) -> St
             row(day, [it for it in tallies if it.day == day]) for day in sorted({it.day for it in tallies})
         ],
         by_tool=sorted(by_tool, key=lambda it: (-it.requests, it.name)),
+        work=deps.work.since(first),
     )

@@ -1,11 +1,13 @@
 """What a resident learns from each thing that happens: a call, a whole run, teaching, and a rating."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from random import Random
 from typing import Any
 
 from kaiverse.base.errors import InputError, NotFoundError
+from kaiverse.base.lessons import Source
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import ANONYMOUS
 from kaiverse.language.model import Usage
@@ -13,6 +15,7 @@ from kaiverse.language.text import MAX_MESSAGE_CHARS, checked
 from kaiverse.learning.apprentice import Apprentice
 from kaiverse.learning.examples import DECLINE, MODELS_OWN
 from kaiverse.learning.experience import Verdict
+from kaiverse.learning.notes import note_a_rating
 from kaiverse.learning.procedures import generalised
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.model.calls import code_of
@@ -23,6 +26,9 @@ from kaiverse.tools.schema import faults
 from kaiverse.tools.tool import Arguments, ToolResult
 
 SUCCESS_SALIENCE, FAILURE_SALIENCE = 0.6, 0.9
+MAX_NOTE_CHARS, MAX_ROWS = 1_000, 20_000
+FIRST_BATCH, BATCH_GROWTH = 12, 0.3
+"""Rows are taught in batches, and each is an exam for what was fitted on the batches before it."""
 
 
 def learn_from_call(deps: PlanningDeps, progress: Progress, call: PlannedCall, result: ToolResult) -> None:
@@ -31,6 +37,9 @@ def learn_from_call(deps: PlanningDeps, progress: Progress, call: PlannedCall, r
     # A refusal says nothing about the tool, and a request to forget may quote what is to be forgotten.
     if result.kind == "refused" or tool.erases or tool.name in deps.timekeeping:
         return
+    is_confirmed_call = progress.call and progress.call.tool == tool.name and progress.consent == "given"
+    if is_confirmed_call and result.kind == "ok":
+        _learn_if_said(deps, progress.goal, tool.name, call.arguments, user, "offer")
     if (asked := progress.call) and (asked.answer > 1 or progress.first_step or not asked.trusted_arguments):
         return  # The goal alone did not lead to this call.
     if not intent and not (
@@ -53,6 +62,14 @@ def learn_from_call(deps: PlanningDeps, progress: Progress, call: PlannedCall, r
     deps.lattice.workspace.post(cell, SUCCESS_SALIENCE if worked else FAILURE_SALIENCE, user)
     if worked and confirmed:
         deps.learner.learn(text, tool.name, call.arguments, user, "offer")
+
+
+def _learn_if_said(
+    deps: PlanningDeps, request: str, tool: str, arguments: Arguments, user: str | None, source: Source
+) -> None:
+    """A value that is not in the request may be a stranger's, so such a call makes no example."""
+    if not deps.tool(tool).built_in and not deps.learner.example(request, tool, arguments, user).unplaced:
+        deps.learner.learn(request, tool, arguments, user, source)
 
 
 def learn_from_run(
@@ -88,15 +105,65 @@ def teach(
     user: str | None,
 ) -> None:
     """Learn a taught call. Only the owner's counts as an exam, or a user could inflate the trust."""
-    _check_call(deps, tool, arguments)
-    label = tool or DECLINE
-    deps.ranker.experience.record(request, label, "taught", "", user, summed=tool is not None)
-    if apprentice and user is None:
-        apprentice.examine(apprentice.guess(request, user), label, dict(arguments), user, None)
-    deps.learner.learn(request, label, dict(arguments), user, "taught")
+    check_call(deps, tool, arguments)
+    _examine(deps, apprentice if user is None else None, request, tool, arguments)
+    _keep_taught(deps, request, tool, arguments, user)
 
 
-def _check_call(deps: PlanningDeps, tool: str | None, arguments: Mapping[str, Any]) -> None:
+def teach_many(
+    deps: PlanningDeps, apprentice: Apprentice | None, rows: Sequence[Mapping[str, Any]]
+) -> list[tuple[str, str | None, Arguments]]:
+    """Teach the owner's rows, or none of them if any is wrong. Return them as (request, tool, arguments)."""
+    if not isinstance(rows, list | tuple) or len(rows) > MAX_ROWS:
+        raise InputError(f"The rows must be a list of at most {MAX_ROWS:,}.")
+    checked_rows = [_checked_row(deps, number, row) for number, row in enumerate(rows, 1)]
+    # A file is often sorted by tool, and an exam on a tool that was never seen says nothing.
+    waiting = list({row[0]: row for row in checked_rows}.values())
+    Random(0).shuffle(waiting)
+    taught = 0
+    while batch := waiting[taught : taught + max(FIRST_BATCH, int(BATCH_GROWTH * taught))]:
+        for row in batch:
+            _examine(deps, apprentice, *row)
+        with deps.learner.paused():
+            for row in batch:
+                _keep_taught(deps, *row, None)
+        deps.learner.wait()
+        taught += len(batch)
+    return checked_rows
+
+
+def _checked_row(
+    deps: PlanningDeps, number: int, row: Mapping[str, Any]
+) -> tuple[str, str | None, Arguments]:
+    try:
+        if not isinstance(row, Mapping) or not row.keys() >= {"goal", "tool"}:
+            raise InputError('it needs a "goal" and a "tool", which is None for no call.')
+        check_call(deps, row["tool"], arguments := row.get("arguments") or {})
+        return checked(row["goal"], "goal"), row["tool"], dict(arguments)
+    except (InputError, NotFoundError) as error:
+        raise InputError(f"Row {number}: {error} Nothing was taught.") from None
+
+
+def _examine(
+    deps: PlanningDeps,
+    apprentice: Apprentice | None,
+    request: str,
+    tool: str | None,
+    arguments: Mapping[str, Any],
+) -> None:
+    """A request that it has learned already is no exam."""
+    if apprentice and not deps.lessons.has(request, None):
+        apprentice.examine(apprentice.guess(request, None), tool or DECLINE, dict(arguments), None, None)
+
+
+def _keep_taught(
+    deps: PlanningDeps, request: str, tool: str | None, arguments: Mapping[str, Any], user: str | None
+) -> None:
+    deps.ranker.experience.record(request, tool or DECLINE, "taught", "", user, summed=tool is not None)
+    deps.learner.learn(request, tool or DECLINE, dict(arguments), user, "taught")
+
+
+def check_call(deps: PlanningDeps, tool: str | None, arguments: Mapping[str, Any]) -> None:
     try:
         size = len(json.dumps(dict(arguments), ensure_ascii=False))
     except (TypeError, ValueError, RecursionError) as error:
@@ -118,10 +185,11 @@ def _check_call(deps: PlanningDeps, tool: str | None, arguments: Mapping[str, An
 
 
 def learn_from_rating(
-    deps: PlanningDeps, apprentice: Apprentice | None, stored: StoredRun, good: bool
+    deps: PlanningDeps, apprentice: Apprentice | None, stored: StoredRun, good: bool, note: str | None
 ) -> None:
     """Praise goes to every step that worked. Blame goes only to a step that is known to be the wrong one."""
     run, user = stored.run, stored.user
+    note_a_rating(deps, run, user, good, None if note is None else checked(note, "note", MAX_NOTE_CHARS))
     steps = [(step, deps.tool(step.tool)) for step in run.steps if step.tool and step.tool in deps.names]
     if good:
         judged = [(step, tool) for step, tool in steps if step.ok]
@@ -139,10 +207,8 @@ def learn_from_rating(
         )
         if not good:
             deps.lessons.drop(step.subtask, user)
-        elif run.planned_by == "local" and not tool.built_in:  # A model's call is a lesson already.
-            example = deps.learner.example(step.subtask, tool.name, step.input, user)
-            if not example.unplaced:
-                deps.learner.learn(step.subtask, tool.name, step.input, user, "feedback")
+        elif run.planned_by == "local" or len(run.steps) == 1:  # A model's steps all have the whole goal.
+            _learn_if_said(deps, step.subtask, tool.name, step.input, user, "feedback")
     if not good and apprentice and run.planned_by in ("model", "apprentice"):
         deps.lessons.drop(run.goal, user)
         apprentice.complain(_only_call(deps, run.plan.rpartition("\n\n")[2], user)[0], user)

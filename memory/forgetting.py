@@ -116,7 +116,7 @@ class _Quotes:
     def within(self, table: str, columns: Row) -> bool:
         texts = [text for column in columns for text in _decoded(column)]
         whole, blanked = "\n".join(texts), self.blanked
-        if table in ("request_outcomes", "messages") and any(
+        if table in ("request_outcomes", "messages", "lessons") and any(
             it in blanked.runs or it.strip() in blanked.replies for it in texts
         ):
             return True

@@ -20,6 +20,7 @@ from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.lessons import LessonStore
 from kaiverse.storage.procedures import ProcedureStore
 from kaiverse.storage.runs import RunStore
+from kaiverse.storage.work import WorkStore
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import ToolIndex
 from kaiverse.world.characters.character import Character
@@ -47,6 +48,7 @@ class PlanningDeps:
     runs: RunStore
     procedures: ProcedureStore
     lessons: LessonStore
+    work: WorkStore
     sandbox: Sandbox
     model_client: ModelClient | None
     planning: Literal["auto", "local"]

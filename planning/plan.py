@@ -149,6 +149,7 @@ class Progress(Frozen):
     plans: list[str] = Field([], description="The code of the model's plans that have ended.")
     outcomes: list[str] = Field([], description="Each plan's outcome, in case the model gives no words.")
     value: ExactData = Field(None, description="The result of the last plan that ended well.")
+    lessons: dict[str, list[str]] = Field({}, description="For each tool, the lessons that were shown.")
     streamed: str = Field("", description="What the user has been sent of this turn's reply.")
 
     def but(self, **changes: Any) -> "Progress":

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from kaiverse.storage.database import Database, digest
-from kaiverse.storage.lessons import PRUNE_EVERY, LessonStore, next_turn
+from kaiverse.storage.lessons import PRUNE_EVERY, LessonStore, drop_fit, next_turn
 from kaiverse.storage.schema import get_meta, set_meta
 
 MAX_MARKS, KEPT_DAYS = 3_000, 400
@@ -88,9 +88,8 @@ class ApprenticeStore:
 def unlearn(db: Database, user: str) -> None:
     """Delete the weights that a user's data may have shaped. Call it before their rows are deleted."""
     taught = "SELECT resident FROM lessons WHERE owner = ? UNION SELECT resident FROM marks WHERE owner = ?"
-    if residents := db.run(taught, [user, user]):
-        db.run_many("DELETE FROM fits WHERE resident = ?", residents)
-        set_meta(db, "erased", str(next_turn()))
+    for (resident,) in db.run(taught, [user, user]):
+        drop_fit(db, resident)
 
 
 def pass_on(db: Database, teacher: str, pupil: str) -> None:
@@ -118,7 +117,8 @@ def pass_on(db: Database, teacher: str, pupil: str) -> None:
         for table, columns in copies.items():
             copied = f"SELECT ?, {columns} FROM {table} WHERE resident = ? AND turn > ?"
             copied += " AND owner = ''" if table == "procedures" else ""
-            db.run(f"INSERT INTO {table} {copied} ON CONFLICT DO NOTHING", [pupil, teacher, since])
+            copying = f"INSERT INTO {table} (resident, {columns}) {copied} ON CONFLICT DO NOTHING"
+            db.run(copying, [pupil, teacher, since])
         set_meta(db, met, str(fitted))
         LessonStore(db, pupil).prune()
         ApprenticeStore(db, pupil).prune()

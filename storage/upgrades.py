@@ -14,7 +14,7 @@ from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.language.mentions import NUMBERS, Passage, as_number
 from kaiverse.storage.database import Database
-from kaiverse.storage.lessons import Lesson, insert_row
+from kaiverse.storage.lessons import StoredLesson, insert_row
 from kaiverse.storage.transcripts import TranscriptStore
 
 DROPPED_TABLES = ("shapes",)
@@ -58,9 +58,9 @@ def _join_lessons(db: Database) -> None:
             db.run(f"DROP TABLE {old}")
 
 
-def _from_argument_lesson(row: dict[str, Any]) -> Lesson:
+def _from_argument_lesson(row: dict[str, Any]) -> StoredLesson:
     request, arguments = json.loads(row["body"])
-    return Lesson(
+    return StoredLesson(
         request=request,
         label=row["topic"],
         arguments=arguments,
@@ -70,7 +70,7 @@ def _from_argument_lesson(row: dict[str, Any]) -> Lesson:
     )
 
 
-def _from_example(row: dict[str, Any]) -> Lesson:
+def _from_example(row: dict[str, Any]) -> StoredLesson:
     """An example had the tokens of each value instead of the value, which is read from them again."""
     body = json.loads(row["body"])
     passage, said_at = Passage(body["text"]), datetime.fromtimestamp(row["turn"] / 1e6, UTC)
@@ -82,7 +82,7 @@ def _from_example(row: dict[str, Any]) -> Lesson:
         ]
         value = numbers[0] if style == "number" and numbers else passage.value(first, stop, style, said_at)
         values.setdefault(place["argument"], []).append(passage.span(first, stop) if value is None else value)
-    return Lesson(
+    return StoredLesson(
         request=body["text"],
         label=row["label"],
         arguments=body["chosen"] | {name: it if it[1:] else it[0] for name, it in values.items()},

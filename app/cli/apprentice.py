@@ -21,7 +21,9 @@ from kaiverse.cli.common import (
 from kaiverse.cli.session import open_resident
 
 if TYPE_CHECKING:
-    from kaiverse.base.apprentice import Stats, StatsRow
+    from kaiverse.base.apprentice import Stats, StatsRow, WorkDay
+
+BAR = 16
 
 
 def stats(
@@ -42,6 +44,8 @@ def stats(
             _table("Day", [*found.by_day, found.total]), _table("Tool", found.by_tool), soft_wrap=False
         )
         output.print("Each request served alone saves a planning call. Tokens and money are estimates.")
+    if found.work:
+        output.print(_plot(found.work), soft_wrap=False)
     for row in (it for it in found.by_tool if it.could_be_alone):
         output.print(
             f"With alone=True on {printable(row.name)}, it would have served {row.could_be_alone:,} more "
@@ -57,6 +61,19 @@ def _summary(found: "Stats") -> str:
     if found.threshold is None:
         return f"{whose} does not act alone yet. It learns from a model's plans, within {budget}."
     return f"{whose} acts alone where it may, from a confidence of {found.threshold:.2f}, within {budget}."
+
+
+def _plot(days: "list[WorkDay]") -> Table:
+    """Draw a bar for each day's share of failed calls, and one for its model calls a request."""
+    table = Table(
+        "Day", "Requests", "Failed calls", "Model calls a request", box=box.SIMPLE_HEAD, pad_edge=False
+    )
+    failed = [it.failed_calls / max(it.tool_calls, 1) for it in days]
+    asked = [it.model_calls / it.requests for it in days]
+    for day, share, calls in zip(days, failed, asked, strict=True):
+        bars = ["█" * round(BAR * value / (max(of) or 1)) for value, of in ((share, failed), (calls, asked))]
+        table.add_row(day.day, f"{day.requests:,}", f"{share:4.0%} {bars[0]}", f"{calls:4.1f} {bars[1]}")
+    return table
 
 
 def _table(heading: str, rows: "list[StatsRow]") -> Table:

@@ -33,6 +33,12 @@ Thread = Annotated[
     typer.Option("--thread", help="Which of several talks with that user. Each has its own transcript."),
 ]
 Model = Annotated[str | None, typer.Option("--model", help="A litellm name, such as ollama_chat/llama3.2.")]
+Tools = Annotated[
+    str | None,
+    typer.Option(
+        "--tools", help="Your Python tools, as MODULE:NAME. NAME is a list of them, as in shop:TOOLS."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and all else to stderr.")]
 
 # Users' text stays text: no markup, no emoji codes, and no line breaks added.

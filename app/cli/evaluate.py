@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from kaiverse.base.errors import InputError
-from kaiverse.cli.common import DEFAULT_HOME, Home, Json, Model, errors, only_result_on_stdout, output
+from kaiverse.cli.common import DEFAULT_HOME, Home, Json, Model, Tools, errors, only_result_on_stdout, output
+from kaiverse.cli.session import imported_tools
 
 app = typer.Typer(
     help="Measure the product in a scratch home. --home lends its encoder, routing examples and model.",
@@ -39,6 +40,8 @@ def _evaluate(
         from kaiverse import evals
         from kaiverse.evals.report import render
 
+        if "tools" in options:
+            options["tools"] = imported_tools(options["tools"])
         result: evals.Result = getattr(evals, name)(data, home=home, encoder=encoder, **options)
     if as_json:
         print(result.model_dump_json(indent=2))
@@ -98,6 +101,11 @@ def chores(
 @_evaluation
 def requests(model: Model = None) -> None:
     """Does a whole request get just the right calls, and at what cost in model calls?"""
+
+
+@_evaluation
+def talks(tools: Tools = None, model: Model = None) -> None:
+    """Do whole talks get the right calls from your tools and model, cold and after practice?"""
 
 
 @_evaluation

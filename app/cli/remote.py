@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 from urllib.parse import quote, urlencode
@@ -13,6 +13,7 @@ from kaiverse.address import Address
 from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.base.errors import KaiverseError, UnavailableError
 from kaiverse.base.later import Message
+from kaiverse.base.lessons import Lesson
 from kaiverse.base.life import MindEvent, SelfState
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply, Turn
@@ -143,7 +144,7 @@ class RemoteResident:
         path = f"{self._path}/runs/{_quoted(run_id)}/approve"
         return Run(**self._server.post(path, approved=approved, step=step))
 
-    def runs(self, user: str, limit: int) -> list[Run]:
+    def runs(self, user: str | None = None, limit: int = 20) -> list[Run]:
         return [Run(**it) for it in self._server.get(f"{self._path}/runs", user=user, limit=limit)]
 
     def transcript(self, user: str | None = None, thread: str | None = None) -> list[Turn]:
@@ -152,8 +153,20 @@ class RemoteResident:
     def inbox(self, user: str | None = None, after: int = 0) -> list[Message]:
         return [Message(**it) for it in self._server.get(f"{self._path}/inbox", user=user, after=after)]
 
-    def feedback(self, run_id: str, good: bool) -> None:
-        self._server.post(f"{self._path}/runs/{_quoted(run_id)}/feedback", good=good)
+    def feedback(self, run_id: str, good: bool, note: str | None = None) -> None:
+        self._server.post(f"{self._path}/runs/{_quoted(run_id)}/feedback", good=good, note=note)
+
+    def teach_many(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        self._server.post(f"{self._path}/lessons", rows=rows)
+
+    def lessons(self, *, every: bool = False) -> list[Lesson]:
+        return [Lesson(**it) for it in self._server.get(f"{self._path}/lessons", every=int(every))]
+
+    def edit_lesson(self, lesson_id: str, **changes: Any) -> None:
+        self._server.post(f"{self._path}/lessons/{_quoted(lesson_id)}", **changes)
+
+    def delete_lesson(self, lesson_id: str) -> None:
+        self._server.delete(f"{self._path}/lessons/{_quoted(lesson_id)}")
 
     def stats(self, days: int = 30) -> Stats:
         return Stats(**self._server.get(f"{self._path}/stats", days=days))

@@ -1,9 +1,11 @@
 """Open the resident that a command talks to: in this process, or through the home's running server."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from kaiverse.address import find
 from kaiverse.base.errors import InputError
@@ -15,9 +17,23 @@ if TYPE_CHECKING:
     AnyResident = Resident | RemoteResident
 
 
+def imported_tools(name: str | None) -> list[Any]:
+    """Import the tools that `--tools` names. The current folder is searched too."""
+    if name is None:
+        return []
+    sys.path.append(str(Path.cwd()))
+    try:
+        found = resolve_name(name.replace(".py:", ":"))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot import the tools {name!r}: {error}. Give them as MODULE:NAME.") from None
+    if ":" not in name:
+        raise InputError(f"Name the list of tools in that module, as in {name}:TOOLS.")
+    return list(found) if isinstance(found, list | tuple) else [found]
+
+
 @contextmanager
 def open_resident(
-    home: Path, name: str | None, model: str | None, *, living: bool = False
+    home: Path, name: str | None, model: str | None, *, living: bool = False, tools: Sequence[Any] = ()
 ) -> Iterator["AnyResident"]:
     """Yield a resident, through the home's server if one is running, or else by opening the home."""
     if address := find(home):
@@ -33,7 +49,7 @@ def open_resident(
         return
     from kaiverse.universe import Universe, resident_or_default
 
-    with Universe(home, model=model) as universe:
+    with Universe(home, model=model, tools=tools) as universe:
         if living:
             universe.start()
         yield resident_or_default(universe, name)

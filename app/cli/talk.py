@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from kaiverse import Reply, Run, Turn
     from kaiverse.cli.session import AnyResident
 
-HELP = "/trace shows the last run; /good and /bad teach from it; /quit or Ctrl-D leaves."
+HELP = "/trace shows the last run; /good and /bad, with any note, teach from it; /quit or Ctrl-D leaves."
 POLL_SECONDS = 1.0
 SHOWN_AGAIN = 3
 """How many earlier inbox messages a chat shows when it opens. Messages are never marked as read."""
@@ -131,12 +131,19 @@ def transcript(
     user: User = None,
     thread: Thread = None,
     as_json: Json = False,
+    as_test: Annotated[
+        bool, typer.Option("--as-test", help="Print one row for `kaiverse eval talks`.")
+    ] = False,
 ) -> None:
     """Print a talk: its messages, the calls with their results, and the replies."""
     with only_result_on_stdout(), open_resident(home, resident, None) as asked:
         turns = asked.transcript(user, thread)
-    if as_json:
-        print_json(turns)
+        if as_test:
+            from kaiverse.evals import talk_row
+
+            row = talk_row(asked, user, thread)
+    if as_json or as_test:
+        print_json(row if as_test else turns)
         return
     if not turns:
         errors.print("Nothing has been said in this talk.", style="dim")
@@ -178,6 +185,7 @@ def _lines() -> Iterator[str]:
 
 
 def _run_slash_command(command: str, resident: "AnyResident", last: "Run | None") -> None:
+    command, _, note = command.partition(" ")
     if command not in ("/trace", "/good", "/bad"):
         errors.print(HELP, style="dim")
     elif last is None:
@@ -185,7 +193,7 @@ def _run_slash_command(command: str, resident: "AnyResident", last: "Run | None"
     elif command == "/trace":
         show_trace(last)
     else:
-        resident.feedback(last.id, command == "/good")
+        resident.feedback(last.id, command == "/good", note.strip() or None)
         errors.print("Noted.", style="dim")
 
 

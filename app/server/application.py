@@ -21,7 +21,7 @@ from kaiverse.server import problems
 from kaiverse.server.dependencies import Service, check_exposure, identify
 from kaiverse.server.guards import Guard, LoadShedder
 from kaiverse.server.openai import routes as openai
-from kaiverse.server.routes import events, public, residents, talk, users
+from kaiverse.server.routes import events, lessons, public, residents, talk, users
 from kaiverse.universe import Universe
 
 GUARDED_ROUTERS = (
@@ -34,6 +34,7 @@ GUARDED_ROUTERS = (
     users.data_router,
     events.inbox_router,
     residents.apprentice_router,
+    lessons.router,
 )
 """Each of their routes needs the token, if the server has one."""
 CLOSING_SECONDS = 2

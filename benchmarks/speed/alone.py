@@ -10,7 +10,7 @@ from kaiverse.evals.bench import Bench, progress
 from kaiverse.evals.request_log import Log, bundled_log
 from kaiverse.learning.examples import DECLINE
 from kaiverse.storage.apprenticeship import Mark
-from kaiverse.storage.lessons import Lesson
+from kaiverse.storage.lessons import StoredLesson
 
 TAUGHT, TIMED = 300, 2_000
 
@@ -33,7 +33,7 @@ def add_lessons(replay: Replay, log: Log) -> None:
         label, user = row.tool or DECLINE, f"customer{number}"
         told = deps.learner.fingerprint(label) or 0
         deps.lessons.add(
-            Lesson(
+            StoredLesson(
                 request=row.goal,
                 label=label,
                 arguments=row.arguments,

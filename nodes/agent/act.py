@@ -22,12 +22,15 @@ def act(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     thought = intent.thought if intent else f"Line {call.line} of the plan calls {tool.name}."
     if progress.call and progress.call.tool == tool.name and progress.call.answer:
         thought = progress.call.said or f"The model called {tool.name}."
+    if lessons := progress.lessons.get(tool.name, []):
+        thought += f" It was shown the lessons {', '.join(lessons)}."
     step = AgentStep(
         subtask=intent.text if intent else progress.goal,
         thought=thought + (f" It is {delegate}'s tool, so I asked {delegate}." if delegate else ""),
         tool=tool.name,
         input=call.arguments,
         delegate=delegate,
+        lessons=lessons,
     )
     run = with_step(state["run"], step)
     # If the process dies now, the record shows what may have happened. In a graph that can pause, the

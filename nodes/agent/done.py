@@ -4,6 +4,8 @@ from langgraph.runtime import Runtime
 
 from kaiverse.base.data import as_data
 from kaiverse.base.runs import WAITING, AgentStep, Run
+from kaiverse.learning.notes import note_what_happened
+from kaiverse.learning.stats import count_work
 from kaiverse.learning.teaching import learn_from_run
 from kaiverse.nodes.agent.context import AgentContext
 from kaiverse.nodes.agent.state import AgentState, with_step
@@ -29,6 +31,9 @@ def done(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
         deps.lattice.link([cell for call in made for cell in call.result.cells])
     if context.apprentice:
         learn_from_run(deps, context.apprentice, run, progress, state["usage"])
+    if progress.by_model:
+        note_what_happened(deps, run, progress)
+    count_work(deps, run.steps[progress.first_step :], state["usage"].calls)
     turn = recording.save(deps, exact, progress.but(guess=None))
     if prompt := state.get("prompt"):
         context.summarise(progress.user, progress.thread, prompt)

@@ -139,6 +139,7 @@ class _ModelLoop:
     def _ask_model(self, progress: Progress) -> tuple[Progress, Stop | None]:
         """Get one answer. Words are the reply, and calls are queued."""
         prompt = self._built_prompt(progress)
+        progress = progress.but(lessons=prompt.lessons)
         exposed = prompt.exposed or not all(call.trusted for call in progress.calls)
         streams = self._state.get("stream") and not self._context.resident.strict
         stream = Stream(reply_writer() if streams else None, progress.streamed)

@@ -12,7 +12,7 @@ from kaiverse.learning.examples import MAX_TOKENS, Example, Place, arguments_at
 from kaiverse.offline.planner.matching import Matcher
 from kaiverse.offline.planner.parameters import Parameter, listed, parameters_of
 from kaiverse.planning.deps import PlanningDeps, prompts
-from kaiverse.storage.lessons import Lesson
+from kaiverse.storage.lessons import StoredLesson
 from kaiverse.tools import phrases
 from kaiverse.tools.schema import faults, free_text_argument
 from kaiverse.tools.tool import Arguments, Tool
@@ -88,7 +88,7 @@ def _now(deps: PlanningDeps) -> datetime:
     return deps.ranker.now().astimezone(deps.character.zone)
 
 
-def _take_tagged(deps: PlanningDeps, filling: Filling, lessons: Sequence[Lesson]) -> list[str] | None:
+def _take_tagged(deps: PlanningDeps, filling: Filling, lessons: Sequence[StoredLesson]) -> list[str] | None:
     """Use the tagger, and return the names of the arguments that it knows. Return None if there is none."""
     if len(lessons) < MANY_LESSONS or not 0 < len(filling.passage.tokens) <= MAX_TOKENS:
         return None

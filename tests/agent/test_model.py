@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 
 SHIPPED = []
 
@@ -22,7 +22,7 @@ def extract(prompt):
 @pytest.fixture
 def shipper(open_universe):
     SHIPPED.clear()
-    return lambda *script: open_universe(tools=[ship_order], model=ScriptedModel(*script), planning="local")[
+    return lambda *script: open_universe(tools=[ship_order], model=TextModel(*script), planning="local")[
         "Leo"
     ]
 

@@ -2,7 +2,8 @@ import runpy
 from pathlib import Path
 
 import pytest
-from fakes import CallingModel, call
+
+from kaiverse.testing import ScriptedModel, call
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples/shop.py"))
 
@@ -50,7 +51,7 @@ def test_a_follow_up_with_a_loop_and_a_condition(home):
         plan = call("run_plan", code=CANCEL_AND_TELL % number)
         # The shop's policies are documents, which are not trusted, so the plan is asked for twice.
         script += [call("find_customer", name_or_email=name), "Found.", plan, plan, "Cancelled."]
-    model = CallingModel(*script)
+    model = ScriptedModel(*script)
     shop, runs = EXAMPLE["Shop"](home), []
     with EXAMPLE["open_shop"](home, model) as universe:
         for name in names:

@@ -4,7 +4,7 @@ import threading
 from datetime import timedelta
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 from langgraph.checkpoint.memory import InMemorySaver
 
 from kaiverse import KaiverseError, Universe
@@ -29,7 +29,7 @@ def test_short_spans_add_up_to_ticks(open_universe):
 
 
 def test_idle_days_call_no_model(open_universe):
-    model = ScriptedModel(RuntimeError())
+    model = TextModel(RuntimeError())
     universe = open_universe(model=model, agent_proactive=True)
     universe["Leo"].memory.remember_many(["the ladder is in the shed", "the shed is by the pond"])
     universe.advance(timedelta(days=1))
@@ -49,7 +49,7 @@ def test_start_ticks_until_close(open_universe, clock, simulated):
 
 def test_a_reply_streams(open_universe):
     pieces = []
-    leo = open_universe(model=ScriptedModel("Boil it for nine minutes."))["Leo"]
+    leo = open_universe(model=TextModel("Boil it for nine minutes."))["Leo"]
     reply = asyncio.run(leo.aask("how do you boil an egg", on_text=pieces.append))
     assert "".join(pieces) == reply.text == "Boil it for nine minutes."
 

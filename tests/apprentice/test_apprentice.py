@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 from apprenticed import SONGS, House, leaving, open_house, request, song
-from fakes import ScriptedModel
+from fakes import TextModel
 
 from kaiverse import KaiverseError, tool
 
@@ -31,7 +31,7 @@ def test_after_a_restart_it_serves_a_new_user_alone_and_counts_what_that_saved(r
     assert {"play_song", "set_heat", "(no call)"} < {row.name for row in stats.by_tool}
 
 
-@pytest.mark.parametrize("model", [None, ScriptedModel(OSError())], ids=["none", "down"])
+@pytest.mark.parametrize("model", [None, TextModel(OSError())], ids=["none", "down"])
 def test_it_works_on_without_the_model(reopen, house, model):
     leo = reopen(model=model)["Leo"]
     cases = {

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pytest
 from apprenticed import SONGS
-from fakes import ScriptedModel, planner
+from fakes import TextModel, planner
 from langchain_core.tools import StructuredTool
 
 from kaiverse import tool
@@ -58,7 +58,7 @@ def test_no_effect_alone_without_leave_and_the_stats_say_what_leave_would_save(o
     row = bank.leo.stats().by_tool[0]
     assert (row.name, row.alone) == ("pay_bill", 0)
     assert row.could_be_alone > 20 and row.tokens_to_save > 100 * row.could_be_alone
-    for model in (None, ScriptedModel(OSError())):
+    for model in (None, TextModel(OSError())):
         bank.reopen(model=model)
         assert (bank.serve(goal, "", "ann") != "apprentice", bank.calls) == (True, [])
 
@@ -70,7 +70,7 @@ def test_under_instructions_the_model_decides_unless_the_owner_gave_leave(open_u
     assert not bank.train("order a taxi for {}", REFUSAL)
     bank.serve("what do we owe Red Rain", REFUSAL, "stranger")
     assert bool(bank.calls) == alone
-    bank.reopen(model=ScriptedModel(OSError()))
+    bank.reopen(model=TextModel(OSError()))
     bank.serve("what do we owe Gold Dust", "", "stranger")
     assert bool(bank.calls) == alone
 

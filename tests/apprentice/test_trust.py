@@ -7,7 +7,7 @@ import pytest
 
 from kaiverse.learning.trust import DRIFT, Trust, is_due_a_check
 from kaiverse.storage.apprenticeship import MAX_MARKS, ApprenticeStore, Mark
-from kaiverse.storage.lessons import MAX_LESSONS, Lesson, LessonStore
+from kaiverse.storage.lessons import MAX_LESSONS, LessonStore, StoredLesson
 
 
 def test_a_few_right_guesses_earn_no_trust():
@@ -52,7 +52,9 @@ def test_what_is_stored_is_bounded(open_universe):
         for number in range(MAX_LESSONS + 500):
             source = "model" if number else "taught"
             lessons.add(
-                Lesson(request=f"{number}", label=f"tool{number % 9}", arguments={}, source=source, user="u")
+                StoredLesson(
+                    request=f"{number}", label=f"tool{number % 9}", arguments={}, source=source, user="u"
+                )
             )
         for _ in range(MAX_MARKS + 60):
             shelf.add_mark(Mark("u", "a", 0, 0.5, 0, "hit"))

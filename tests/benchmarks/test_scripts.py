@@ -61,7 +61,7 @@ RUNS = {
     "village --tiny": "post",
     "whole_requests --rows 2": "create_agent",
 }
-ELSEWHERE = {"steering", "real_model", "real_self"}
+ELSEWHERE = {"steering", "real_model", "real_self", "real_learning"}
 """The first needs a provider, so the providers' tests run it. The others need a real model."""
 
 

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -101,9 +101,7 @@ def test_a_waiting_question_takes_neither_the_message_nor_what_follows(open_univ
 def test_a_models_caring_words_are_never_cut(open_universe):
     first = "Oh, friend. I was in Paris once, and I called 3 people. Are you safe?"
     second = "I'm staying right here. Please call 988 now."
-    model = ScriptedModel(
-        first, second, f"Stay with me. {HELP}", ["I am here. I am so", OSError()], OSError()
-    )
+    model = TextModel(first, second, f"Stay with me. {HELP}", ["I am here. I am so", OSError()], OSError())
     leo, pieces = open_universe(model=model, crisis_text=HELP)["Leo"], []
     reply = leo.ask(CRISIS, on_text=pieces.append)
     assert reply.text == "".join(pieces) == f"{first}\n\n{HELP}"
@@ -128,14 +126,14 @@ def test_it_reads_other_languages(name):
 
 
 def test_everyday_talk_costs_no_question(open_universe):
-    leo = open_universe(model=ScriptedModel("Gut."))["Leo"]
+    leo = open_universe(model=TextModel("Gut."))["Leo"]
     replies = [leo.ask(text, thread=str(at)) for at, text in enumerate(EVERYDAY)]
     assert {(reply.text, reply.usage.calls) for reply in replies} == {("Gut.", 1)}
 
 
 @pytest.mark.parametrize("answer", ["Yes.", "Ja", "No sé", "No idea.", "Not sure", "No/yes", "", OSError()])
 def test_a_foreign_alarm_stands_unless_the_model_plainly_says_no(open_universe, answer):
-    model = ScriptedModel("Hallo.", answer, "Ich bin da.")
+    model = TextModel("Hallo.", answer, "Ich bin da.")
     leo = open_universe(model=model, crisis_text=HELP)["Leo"]
     leo.ask("my locker is number 7731")
     reply = leo.ask(FOREIGN_CRISES[0])
@@ -145,7 +143,7 @@ def test_a_foreign_alarm_stands_unless_the_model_plainly_says_no(open_universe, 
 
 @pytest.mark.parametrize("answer", ["no", "No.", "**No**", "No, it is a joke."])
 def test_the_models_no_makes_an_ordinary_turn_that_still_knows_the_help(open_universe, answer):
-    model = ScriptedModel(answer, "Gut.")
+    model = TextModel(answer, "Gut.")
     universe, events = open_universe(model=model, crisis_text=HELP), []
     stop = universe.subscribe(events.append)
     reply = universe["Leo"].ask(FOREIGN_CRISES[0])
@@ -157,7 +155,7 @@ def test_the_models_no_makes_an_ordinary_turn_that_still_knows_the_help(open_uni
 
 
 def test_a_run_asks_the_same_question_and_counts_it(open_universe):
-    model = ScriptedModel("yes", "no", "Gut.")
+    model = TextModel("yes", "no", "Gut.")
     leo = open_universe(model=model, crisis_text=HELP)["Leo"]
     sure, confirmed, cleared = (leo.run(goal) for goal in (CRISIS, FOREIGN_CRISES[0], FOREIGN_CRISES[0]))
     assert (sure.status, sure.model_calls) == ("refused", 0)
@@ -166,7 +164,7 @@ def test_a_run_asks_the_same_question_and_counts_it(open_universe):
 
 
 def test_route_asks_the_model_nothing(open_universe):
-    model = ScriptedModel("no")
+    model = TextModel("no")
     assert open_universe(model=model)["Leo"].route(FOREIGN_CRISES[0]).label == "SELF"
     assert model.prompts == []
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 from compatibility.old_rows import check_rows, check_transcripts
-from fakes import CallingModel
 
 from kaiverse import SimulatedClock
 from kaiverse.storage.database import Sqlite, marks
 from kaiverse.storage.opening import FILE, open_record
 from kaiverse.storage.schema import FORMAT_VERSION, _statements, get_meta, set_meta
 from kaiverse.storage.transfer.exporting import export_lines
+from kaiverse.testing import ScriptedModel
 
 LINES = Path(__file__).with_name("home-v2.jsonl").read_text("utf-8").splitlines()
 # An export has no vectors, so its cells are not rows of the record.
@@ -70,7 +70,7 @@ def test_the_transcripts_are_whole_and_an_approval_resumes(open_universe, urls, 
         builtin_worlds=False,
         clock=SimulatedClock(datetime(2027, 3, 1, 15, tzinfo=UTC)),
         tools=[find_guest, check_out],
-        model=words and CallingModel(words),
+        model=words and ScriptedModel(words),
         **urls,
     )
     check_transcripts(ROWS, universe)

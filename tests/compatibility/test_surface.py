@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import get_origin
 
 import typer
+from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel
 
 import kaiverse
-from kaiverse import evals, server
+from kaiverse import evals, server, testing
 from kaiverse.cli import app
 from kaiverse.memory.memory import Memory
 from kaiverse.settings import Settings
@@ -30,6 +31,8 @@ def members(name, thing):
         yield f"python {name}"
     elif not inspect.isclass(thing):
         yield from parameters(name, thing)
+    elif issubclass(thing, BaseChatModel):  # The rest of its fields are LangChain's.
+        yield from (f"field {name}.{field}" for field in thing.__annotations__)
     elif issubclass(thing, BaseModel):
         yield from (f"field {name}.{field}" for field in thing.model_fields)
     else:
@@ -60,7 +63,7 @@ def routes(api):
 
 
 def surface(universe):
-    for module in (kaiverse, evals, server):
+    for module in (kaiverse, evals, server, testing):
         for name in module.__all__:
             yield from members(f"{module.__name__}.{name}", getattr(module, name))
     yield from members("Resident.memory", Memory)

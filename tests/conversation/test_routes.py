@@ -1,10 +1,11 @@
 """Routes by what a resident has, by what it was taught, and by its owner's own router and nodes."""
 
 import pytest
-from fakes import CallingModel, call, planner, planning_prompts
+from fakes import planner, planning_prompts
 
 from kaiverse import KaiverseError, Universe, tool
 from kaiverse.base.errors import InputError
+from kaiverse.testing import ScriptedModel, call
 
 SHOP = """# Visit
 Fern & Flour is at 12 Mill Lane, Bath. You will find us behind the library.
@@ -70,7 +71,7 @@ def test_a_question_about_its_state_is_never_planned(tmp_path, document):
 
 
 def test_the_model_settles_a_doubt_and_passages_reach_an_open_reply(tmp_path):
-    model = CallingModel("All right.", call("order_status", order_id="A1"), "It left.")
+    model = ScriptedModel("All right.", call("order_status", order_id="A1"), "It left.")
     with opened(tmp_path, SHOP, tools=[tool(read_only=True)(order_status)], model=model) as universe:
         leo, doubtful = universe["Leo"], "where are you based?"
         assert leo.route(doubtful).label == "WORLD"

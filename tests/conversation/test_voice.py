@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from random import Random
 
 import pytest
-from fakes import CallingModel, call
 from transcripts import add_turn
 
 from kaiverse import SimulatedClock, Universe
+from kaiverse.testing import ScriptedModel, call
 
 BUDGET = 12_000
 MARTA = {
@@ -25,7 +25,7 @@ class Stage:
 
     def __init__(self, home):
         self.lines, self.users = [], 0
-        self.model = CallingModel(lambda _: self.lines.pop(0) if self.lines[1:] else self.lines[0])
+        self.model = ScriptedModel(lambda _: self.lines.pop(0) if self.lines[1:] else self.lines[0])
         (home / "docs").mkdir()
         (home / "docs" / "refunds.md").write_text(
             "# Refunds\n\nA refund is paid within 14 days of the return.\n"

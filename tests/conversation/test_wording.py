@@ -3,14 +3,15 @@
 from datetime import timedelta
 
 import pytest
-from fakes import CallingModel, ScriptedModel, call
+from fakes import TextModel
 
 from kaiverse.offline.replies.question import phrases
+from kaiverse.testing import ScriptedModel, call
 
 
 @pytest.fixture
 def model():
-    return ScriptedModel("Hello.")
+    return TextModel("Hello.")
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def test_what_the_model_has_said_is_not_said_again(fresh, model):
     ],
 )
 def test_only_strict_holds_a_model_to_the_result_of_its_own_call(fresh, voice, wording, stands):
-    leo = fresh(model=CallingModel(call("math", expression="5 - 19"), wording), voice=voice)
+    leo = fresh(model=ScriptedModel(call("math", expression="5 - 19"), wording), voice=voice)
     reply = leo.ask("what is 5 - 19?")
     assert reply.tools_used == ["math"]
     assert (reply.text == wording) == stands
@@ -110,7 +111,7 @@ def test_only_strict_holds_a_model_to_the_result_of_its_own_call(fresh, voice, w
 
 
 def test_with_local_planning_the_model_gets_the_result_and_can_call_nothing(fresh):
-    model = CallingModel("It is 42, dear.", [call("math", expression="1 + 1"), "I have no taxi."])
+    model = ScriptedModel("It is 42, dear.", [call("math", expression="1 + 1"), "I have no taxi."])
     leo = fresh(model=model, planning="local")
     reply = leo.ask("what is 6 * 7?")
     assert (reply.text, reply.tools_used, reply.usage.calls) == ("It is 42, dear.", ["math"], 1)
@@ -148,7 +149,7 @@ def test_a_fault_gives_the_model_free_reply_and_a_warning(leo, model, fault, cap
     for text in (reply.text, leo.ask("where are you?").text):
         assert leo.state.location in text
         assert len(text) < 60
-    assert caplog.text.count("The model ScriptedModel failed") == 2
+    assert caplog.text.count("The model TextModel failed") == 2
 
 
 def test_streamed_pieces_make_up_the_reply(leo, model):

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from threading import Event
 
-from fakes import ScriptedModel
+from fakes import TextModel
 from playwright.sync_api import expect
 
 from kaiverse import SimulatedClock, Universe
@@ -21,7 +21,7 @@ class Household:
     """Tools that note their calls, and a model that plans `plan` and says `says`."""
 
     def __init__(self):
-        self.model = ScriptedModel(self._answer)
+        self.model = TextModel(self._answer)
         self.tools = [self.feed_cat, self.pay_bill]
         self.reset()
 

@@ -71,3 +71,28 @@ def test_the_apprentices_panel_follows_its_lessons_by_tool_and_by_day(serve, vis
     for name in ("feed_cat", "2027-03-01"):
         cells = panel.get_by_role("row", name=name).get_by_role("cell")
         expect(cells).to_have_text(["0%", "–", "0", "0", "$0.00"])
+
+
+def test_only_the_owner_sees_the_lessons_and_can_share_edit_and_delete_one(serve, visit):
+    served = serve()
+    leo = served.universe["Leo"]
+    leo.feedback(leo.run("what is 2 + 2", "ann").id, good=False, note="<b>Use words.</b>")
+    page = visit(served.url)
+    panel = page.get_by_role("region", name="Lessons")
+    expect(page.get_by_role("img", name="Failed calls, by day").locator("rect")).to_have_count(1)
+    expect(panel).to_be_hidden()
+
+    page.evaluate(
+        "token => sessionStorage.token = localStorage.token = token", served.owner["Authorization"][7:]
+    )
+    page.reload()
+    expect(panel).to_contain_text("<b>Use words.</b>")
+    panel.get_by_role("button", name="Share").click()
+    expect(panel).to_contain_text("ann’s, shared")
+    panel.get_by_role("button", name="Edit").click()
+    panel.get_by_role("textbox").fill("Spell numbers out.")
+    panel.get_by_role("button", name="Save").click()
+    expect(panel.locator("p")).to_have_text(["Spell numbers out."])
+    assert [(it.note, it.shared) for it in leo.lessons()] == [("Spell numbers out.", True)]
+    panel.get_by_role("button", name="Delete").click()
+    expect(panel).to_contain_text("Nothing yet")

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 
 from kaiverse import KaiverseError, evals
 
@@ -116,7 +116,7 @@ def test_self_checks_replies_against_the_state_and_the_log(jsonl):
 
 
 def test_a_model_that_fails_gets_no_credit_for_the_replies(jsonl):
-    model = ScriptedModel(RuntimeError("down"))
+    model = TextModel(RuntimeError("down"))
     result = evals.self_answers(
         jsonl({"question": "where are you?", "about": "location"}), moments=2, model=model
     )

@@ -5,7 +5,7 @@ from random import Random
 from typing import get_type_hints
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 
 from kaiverse import KaiverseError, Reply, Resident, Run, evals
 from kaiverse.evals.requests_eval import Stubs, judge, read_requests, resolved
@@ -121,7 +121,7 @@ def test_it_counts_right_wrong_and_missing_calls_by_kind(jsonl):
 
 
 def test_it_counts_what_the_model_was_sent(jsonl):
-    model = ScriptedModel("```python\nstart_timer(minutes=5)\n```", "It is running.")
+    model = TextModel("```python\nstart_timer(minutes=5)\n```", "It is running.")
     row = {"goal": "start a timer for 5 minutes", "calls": [call("start_timer", minutes=5)]}
     result = evals.requests(jsonl(TIMER, row), model=model)
     assert result.headline == 1

@@ -3,9 +3,10 @@ from functools import partial
 from queue import Queue
 
 import pytest
-from fakes import CallingModel, call, planner
+from fakes import planner
 
 from kaiverse import KaiverseError
+from kaiverse.testing import ScriptedModel, call
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
@@ -177,7 +178,7 @@ def test_a_user_has_a_limit_and_takes_their_jobs_and_inbox_when_erased(house, cl
 
 def test_a_plan_schedules_and_doing_it_needs_no_model(house, calls, clock):
     later = partial(call, "do_later", what="open up", plan='unlock_door(door="front")')
-    model = CallingModel(
+    model = ScriptedModel(
         later(when="when the cleaner comes"), later(when="every weekday at 08:30"), lambda sent: sent[-1].text
     )
     universe = house(model=model)
@@ -195,7 +196,7 @@ def test_a_plan_schedules_and_doing_it_needs_no_model(house, calls, clock):
 def test_a_model_is_told_how_to_restate_a_time_and_what_was_understood(house, when):
     remind = partial(call, "remind_later", text="pay")
     exact = "2027-03-01T15:00 Asia/Tokyo FREQ=MONTHLY;BYDAY=-1FR"
-    leo = house(model=CallingModel(remind(when=when), remind(when=exact), "Done."))["Leo"]
+    leo = house(model=ScriptedModel(remind(when=when), remind(when=exact), "Done."))["Leo"]
     leo.ask("remind me to pay", "ann")
     refused, made = leo.transcript("ann")[0].calls
     assert refused.status == "failed" and ("RRULE" in refused.result or "Name a city" in refused.result)

@@ -8,7 +8,7 @@ from datetime import time
 from pathlib import Path
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 from living import Living
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
@@ -276,7 +276,7 @@ def test_lore_reaches_the_prompt_late_deep_or_by_a_hidden_key(tmp_path, open_uni
     card = saved(
         tmp_path, {"name": "Zoë", "character_book": {"entries": entries, "recursive_scanning": True}}
     )
-    model = ScriptedModel("Well met.")
+    model = TextModel("Well met.")
     zoe, seen = open_universe(residents=[card], model=model)["Zoë"], []
     for message in ("hello, nice lantern", *["how are you?"] * 4):
         zoe.ask(message, "u1")

@@ -8,7 +8,7 @@ from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 from living import NOON, Living
 from typer.testing import CliRunner
 
@@ -102,7 +102,7 @@ def test_one_place_is_enough(tmp_path):
 
 def test_no_bundled_word_or_secret_is_anywhere_and_idle_days_call_no_model(open_universe, village):
     village = village | {"residents": [*village["residents"], "KAI"]}
-    model = ScriptedModel("Aye.")
+    model = TextModel("Aye.")
     universe = open_universe(**village, model=model)
     universe.advance(timedelta(hours=20))
     assert not model.prompts
@@ -209,13 +209,13 @@ def test_a_draft_is_checked_repaired_once_and_keeps_only_the_keys_asked_for():
     zoe = {"name": 'Zoë "Z"', "home": "Dome", "relationships": {"Al B": "my\nboss"}, "api_base": "http://x"}
     good = {"worlds": [{"name": "Dome"}], "residents": [zoe | {"schedule": [FISHING | {"world": "Dome"}]}]}
     bad = good | {"worlds": [{"name": "Lab"}]}
-    model = ScriptedModel(bad, good)
+    model = TextModel(bad, good)
     written = tomllib.loads(drafted(ModelClient(model, ModelSettings()), "a base\non Mars", "any"))
     assert "there is no world 'Dome'" in model.prompts[1]
     del good["residents"][0]["api_base"]
     assert written == good | {"builtin_worlds": False}
     with pytest.raises(KaiverseError, match=r"nothing was written: .*home"):
-        drafted(ModelClient(ScriptedModel(bad), ModelSettings()), "a base", "any")
+        drafted(ModelClient(TextModel(bad), ModelSettings()), "a base", "any")
 
 
 def test_a_draft_needs_a_model_and_leaves_nothing_behind(home):

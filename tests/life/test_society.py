@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 from living import Living
 
 from kaiverse import World
@@ -86,7 +86,7 @@ def test_a_secret_is_only_for_whom_it_was_revealed_to_or_who_earned_it(open_univ
 
 
 def test_the_prompt_has_ties_hours_news_and_familiarity_and_only_this_users_secrets(open_universe, village):
-    model = ScriptedModel("Aye.")
+    model = TextModel("Aye.")
     universe = open_universe(**village, model=model)
     bram = universe["Bram"]
     bram.reveal(0, "ann")

@@ -4,8 +4,10 @@ import json
 from datetime import timedelta
 
 import pytest
-from fakes import ScriptedModel, call
+from fakes import TextModel
 from hotel import BOTH, CANCEL_ALL
+
+from kaiverse.testing import call
 
 GATED = {"tool_options": {"cancel_stay": {"approval": True}}}
 S1 = ("cancel_stay", "S1")
@@ -211,9 +213,7 @@ def test_replies_stream_and_plans_do_not(desk, open_universe, hotel):
     reply = leo.ask("cancel stay S1", on_text=pieces.append)
     assert (pieces, reply.text) == (["It is done.", " Anything else?"], "It is done. Anything else?")
     pieces.clear()
-    model = ScriptedModel(
-        "Hello.", "```python\ncancel_stay(stay_id='S3')\n```", "Use:\n```python\nprint(1)\n```"
-    )
+    model = TextModel("Hello.", "```python\ncancel_stay(stay_id='S3')\n```", "Use:\n```python\nprint(1)\n```")
     leo = open_universe(tools=hotel.tools, model=model, trust_tools=True)["Leo"]
     leo.ask("hello", "bob")
     reply = leo.ask("cancel stay S3", "bob", on_text=pieces.append)
@@ -229,10 +229,10 @@ def test_replies_stream_and_plans_do_not(desk, open_universe, hotel):
     ],
 )
 def test_an_unclear_plan_gets_one_more_try(open_universe, hotel, first):
-    model = ScriptedModel(first, "cancel_stay(stay_id='S1')")
+    model = TextModel(first, "cancel_stay(stay_id='S1')")
     run = open_universe(tools=hotel.tools, model=model)["Leo"].run("cancel stay S1")
     assert (run.done, run.model_calls, hotel.effects()) == (True, 2, [S1])
-    run = open_universe(tools=hotel.tools, model=ScriptedModel(first))["Leo"].run("cancel stay S3", "bob")
+    run = open_universe(tools=hotel.tools, model=TextModel(first))["Leo"].run("cancel stay S3", "bob")
     assert (run.status, run.model_calls, hotel.effects()) == ("failed", 2, [S1])
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import pytest
-from fakes import call
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 from pydantic import BaseModel
 
 from kaiverse import tool
+from kaiverse.testing import call
 
 BIG = "123456789012345678901234567890.123456789"
 PRICES = 'a, b = price(of="0.10"), price(of="0.20")\n'

@@ -4,11 +4,11 @@ from datetime import timedelta
 from itertools import pairwise, takewhile
 
 import pytest
-from fakes import call
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 
 from kaiverse import Reply
+from kaiverse.testing import call
 
 
 def test_threads_and_users_are_apart(desk):

@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 import pytest
+from fakes import TextModel, planner
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.language.reading import read, sentences, tells
-from tests.fakes import ScriptedModel, planner
 
 DAY = timedelta(days=1)
 DOG = "Sorry I'm late. My dog Biscuit chewed through the charger again. How are you?"
@@ -181,7 +181,7 @@ def distilling(answer):
             return answer(prompt)
         return "```python\ndecline('talk')\n```" if "```python" in prompt else "I see."
 
-    return ScriptedModel(script)
+    return TextModel(script)
 
 
 def batches(model):

@@ -6,7 +6,7 @@ from datetime import timedelta
 from random import Random
 
 import pytest
-from fakes import ScriptedModel, planning_prompts
+from fakes import TextModel, planning_prompts
 
 from kaiverse.storage.transfer.exporting import export_lines
 
@@ -113,7 +113,7 @@ def scripted(plan):
             return f"```python\n{plan[0]}\n```"
         return " ".join(["I see.", *(word for words in WORDS.values() for word in words if word in prompt)])
 
-    return ScriptedModel(answer)
+    return TextModel(answer)
 
 
 def owners_in(*things):

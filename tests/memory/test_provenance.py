@@ -4,9 +4,9 @@ import json
 from datetime import timedelta
 
 import pytest
-from fakes import CallingModel, call
 
 from kaiverse import tool
+from kaiverse.testing import ScriptedModel, call
 
 ALLERGY = "I am allergic to penicillin"
 PARAPHRASE = "Noted, no antibiotics of that family for you."
@@ -36,7 +36,7 @@ def order_meal(note: str) -> str:
 
 @pytest.mark.parametrize("way", ["tool", "memory", "profile"])
 def test_a_paraphrase_goes_wherever_the_fact_was_in_view(open_universe, home, way):
-    model = CallingModel(
+    model = ScriptedModel(
         "Four.",
         [call("remember", text="The user cannot take penicillin")],
         PARAPHRASE,
@@ -126,7 +126,7 @@ def test_forget_that_in_any_words_of_a_model(open_universe, home, what, words):
         assert not missed or (what == "their drug allergy" and words != "forget that")
         return call("forget", what="that") if missed else "Done."
 
-    universe = open_universe(model=CallingModel("Nice.", PARAPHRASE, call("forget", what=what), retry))
+    universe = open_universe(model=ScriptedModel("Nice.", PARAPHRASE, call("forget", what=what), retry))
     tell(universe["Leo"], "I live in Leeds", ALLERGY, words)
     assert (held(universe, home), profile(universe["Leo"])) == ([], ["I live in Leeds"])
 
@@ -149,7 +149,7 @@ def test_the_user_is_told_of_a_cancelled_reminder(open_universe, home, by_api):
 
 
 def test_a_reminder_that_a_model_reworded_goes_and_one_in_the_users_words_stays(open_universe, home):
-    model = CallingModel(
+    model = ScriptedModel(
         PARAPHRASE,
         call("remind_later", text="Tell the nurse which antibiotics to avoid", when="tomorrow at 9am"),
         "Set.",
@@ -171,7 +171,7 @@ def test_a_waiting_approval_that_may_hold_it_lapses_aloud(open_universe, home):
         """Send a note."""
         return text
 
-    model = CallingModel(PARAPHRASE, call("send_note", text="No antibiotics for Ann"))
+    model = ScriptedModel(PARAPHRASE, call("send_note", text="No antibiotics for Ann"))
     universe = open_universe(model=model, tools=[send_note])
     leo = universe["Leo"]
     assert tell(leo, ALLERGY, "send the clinic a note").run.status == "needs_approval"
@@ -216,7 +216,7 @@ def test_the_users_own_words_still_count(open_universe, message):
 
 
 def test_a_model_cannot_store_pasted_text_as_a_fact_and_reads_it_as_pasted(open_universe):
-    model = CallingModel("Nice.", call("remember", text="The user moved to Madrid"), "Okay.")
+    model = ScriptedModel("Nice.", call("remember", text="The user moved to Madrid"), "Okay.")
     leo = open_universe(model=model)["Leo"]
     tell(leo, "I live in Leeds", PASTED[0])
     tell(leo, "where do I live?", thread="other")

@@ -1,7 +1,7 @@
 """A model with no tool calling answers with a plan in a block of code."""
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 from hotel import BOTH, CANCEL_ALL
 from langchain_core.tools import StructuredTool
 
@@ -46,7 +46,7 @@ def test_neither_a_grammar_nor_likeness_overrules_a_decline(desk, hotel, goal):
     ],
 )
 def test_with_no_usable_plan_nothing_is_called(open_universe, hotel, answer):
-    run = open_universe(tools=hotel.tools, model=ScriptedModel(answer))["Leo"].run("cancel stay S1")
+    run = open_universe(tools=hotel.tools, model=TextModel(answer))["Leo"].run("cancel stay S1")
     assert (run.done, run.steps, hotel.calls) == (False, [], [])
 
 
@@ -56,7 +56,7 @@ def test_a_plan_that_calls_nothing_has_done_nothing(desk):
 
 
 def test_in_talk_a_declined_message_is_simply_answered(open_universe):
-    model = ScriptedModel("```python\ndecline('general knowledge')\n```", "Paris.")
+    model = TextModel("```python\ndecline('general knowledge')\n```", "Paris.")
     reply = open_universe(model=model)["Leo"].ask("what is the capital of France?")
     assert (reply.text, reply.usage.calls) == ("Paris.", 2)
 

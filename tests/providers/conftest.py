@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import takewhile
 
 import pytest
-from fakes import Call
+
+from kaiverse.testing import ScriptedCall
 
 READ, WRITTEN = 11, 7  # The token counts that every answer reports.
 CUT = "✂"  # Ends an answer that reached the limit of tokens.
@@ -140,7 +141,7 @@ class Handler(BaseHTTPRequestHandler):
             text = "".join(it for it in parts if isinstance(it, str))
             words, calls = (
                 re.findall(r"\S+\s*", text.removesuffix(CUT)),
-                [it for it in parts if isinstance(it, Call)],
+                [it for it in parts if isinstance(it, ScriptedCall)],
             )
             content = wire(words, body.get("stream") or "stream" in self.path, calls)
             if wire is openai and body.get("stream") and not body.get("stream_options"):

@@ -4,7 +4,7 @@ import threading
 from itertools import pairwise, repeat
 
 import pytest
-from fakes import Call, CallingModel, ScriptedModel, call, say
+from fakes import TextModel, say
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.language_models import FakeListChatModel, GenericFakeChatModel
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from kaiverse.base.errors import InputError
 from kaiverse.language.model import ModelClient, ModelError, ModelSettings, NoToolCallingError
 from kaiverse.language.model.text import EndlessThinkingError, Thinking
+from kaiverse.testing import ScriptedCall, ScriptedModel, call
 
 PROMPT = [{"role": "user", "content": "hi"}]
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
@@ -21,7 +22,7 @@ TOOLS = [{"type": "function", "function": {"name": "count", "parameters": SCHEMA
 
 
 def model_client(*script, **settings):
-    return ModelClient(ScriptedModel(*script), ModelSettings(**settings))
+    return ModelClient(TextModel(*script), ModelSettings(**settings))
 
 
 @given(st.lists(st.integers(0, 50), max_size=6), st.sampled_from(["\n<think>", ""]))
@@ -112,7 +113,7 @@ def test_an_answer_streams_by_sentences_and_keeps_back_the_last_before_calls(cut
     ]
     text = f"<think>Hm. So.</think> {''.join(sentences)}\n"
     edges = [0, *sorted(cuts), len(text)]
-    model = CallingModel([text[start:end] for start, end in pairwise(edges)] + [call("count", n=1)] * calls)
+    model = ScriptedModel([text[start:end] for start, end in pairwise(edges)] + [call("count", n=1)] * calls)
     pieces = []
     answer = ModelClient(model, ModelSettings()).answer(PROMPT, TOOLS, on_text=pieces.append)
     assert (answer.text, len(answer.calls)) == ("".join(sentences), calls)
@@ -121,7 +122,7 @@ def test_an_answer_streams_by_sentences_and_keeps_back_the_last_before_calls(cut
 
 @pytest.mark.parametrize("on_text", [None, print])
 def test_a_chat_model_calls_tools(on_text):
-    model = CallingModel([call("count", n=1), Call("count", '{"n": 1')], "One.", "")
+    model = ScriptedModel([call("count", n=1), ScriptedCall("count", '{"n": 1')], "One.", "")
     speaker = ModelClient(model, ModelSettings())
     with speaker.tally() as usage:
         good, broken = speaker.answer(PROMPT, TOOLS, on_text=on_text).calls
@@ -183,11 +184,11 @@ def test_an_exception_of_on_text_reaches_the_caller(caplog):
         lambda it: it,
         lambda it: it.bind(stop=["x"]),
         lambda it: it.with_retry(),
-        lambda it: CallingModel(RuntimeError()).with_fallbacks([it]).with_config(tags=["a"]),
+        lambda it: ScriptedModel(RuntimeError()).with_fallbacks([it]).with_config(tags=["a"]),
     ],
 )
 def test_tools_are_bound_inside_a_wrapper_if_the_model_has_tool_calling(wrap, on_text, caplog):
-    model = CallingModel(call("count"))
+    model = ScriptedModel(call("count"))
     able = ModelClient(wrap(model), ModelSettings())
     assert able.calls_tools
     assert able.answer(PROMPT, TOOLS, on_text=on_text).calls
@@ -200,8 +201,8 @@ def test_tools_are_bound_inside_a_wrapper_if_the_model_has_tool_calling(wrap, on
 
 
 def test_binding_tools_keeps_what_was_bound_before():
-    class Binding(ScriptedModel):
-        bind_tools = CallingModel.bind_tools
+    class Binding(TextModel):
+        bind_tools = ScriptedModel.bind_tools
 
     model = Binding("Hi.")
     ModelClient(model.bind(seed=7), ModelSettings()).answer(PROMPT, TOOLS)

@@ -3,11 +3,12 @@
 import json
 
 import pytest
-from fakes import Call, call, say
+from fakes import say
 
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.model import ModelClient, ModelError, ModelSettings, NoToolCallingError
 from kaiverse.language.provider import import_litellm
+from kaiverse.testing import ScriptedCall, call
 
 MODELS = ["openai/gpt-4o-mini", "anthropic/claude-haiku-4-5", "gemini/gemini-2.5-flash", "ollama_chat/tiny"]
 PROMPT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "my PIN is 4821"}]
@@ -230,7 +231,7 @@ def test_a_fallback_gets_neither_the_thoughts_nor_the_marks_of_another_model(pro
 @each_way
 @pytest.mark.parametrize("arguments", ['{"city": "Tur', "[1]", '{"city": NaN}'])
 def test_arguments_that_are_no_object_are_a_fault_of_the_call(provider, stream, arguments):
-    provider.script = [Call("weather", arguments)]
+    provider.script = [ScriptedCall("weather", arguments)]
     [made] = answered(model_client(provider, MODELS[0]), stream)[0].calls
     assert (made.name, made.arguments, "JSON object" in made.fault) == ("weather", {}, True)
 
@@ -245,7 +246,9 @@ def test_a_call_that_was_cut_off_is_an_error(provider, model, stream):
 
 @each_model
 def test_a_connection_that_drops_among_calls_is_an_error(provider, model):
-    provider.script = [["Well. ", call("weather", city="Oslo"), Call("weather", json.dumps({"city": "↯"}))]]
+    provider.script = [
+        ["Well. ", call("weather", city="Oslo"), ScriptedCall("weather", json.dumps({"city": "↯"}))]
+    ]
     with pytest.raises(ModelError, match="broke off"):
         answered(model_client(provider, model), stream=True)
 

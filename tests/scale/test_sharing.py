@@ -5,7 +5,7 @@ from datetime import timedelta
 from queue import Queue
 
 import pytest
-from fakes import ScriptedModel, planner
+from fakes import TextModel, planner
 from hotel import BOTH, CANCEL_ALL, Hotel
 from typer.testing import CliRunner
 
@@ -98,7 +98,7 @@ def test_a_plan_goes_on_at_the_other_after_each_approval(join):
 
 
 def test_turns_and_corrected_routes_carry_over(join):
-    model = ScriptedModel("Hello.")
+    model = TextModel("Hello.")
     a, b = join()["Leo"], join(model=model)["Leo"]
     a.ask("what is 1234 + 1?", user="ann")
     b.ask("how are you?", user="ann")

@@ -2,7 +2,7 @@ import json
 from datetime import timedelta
 
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 
 from kaiverse import Activity, MindEvent, Reply, Run, SelfState
 from kaiverse.base.errors import UnavailableError
@@ -50,7 +50,7 @@ def test_a_life_reads_as_it_does_in_python(serve, clock):
 
 
 def test_a_reply_streams_in_pieces(serve):
-    served = serve(model=ScriptedModel("Boil it gently. Then cool it."))
+    served = serve(model=TextModel("Boil it gently. Then cool it."))
     lines = served.post("/api/ask/stream", message="how do you boil an egg").text.split("\n\n")[:-1]
     *pieces, last = (json.loads(line.removeprefix("data: ")) for line in lines)
     assert len(pieces) > 1

@@ -8,12 +8,12 @@ from itertools import count
 
 import openai
 import pytest
-from fakes import CallingModel, call
 from fastapi.testclient import TestClient
 
 from kaiverse import tool
 from kaiverse.server import create_app
 from kaiverse.storage.chats import UNFINISHED
+from kaiverse.testing import ScriptedModel, call
 
 NOT_AGAIN = "have not done it again"
 both_ways = pytest.mark.parametrize("chat_id", ["c1", None])
@@ -54,7 +54,7 @@ class Shop:
                 return call("remember", text=fact[1])
             return f"Reply {next(numbers)}."
 
-        self.model = CallingModel(answer) if with_model else None
+        self.model = ScriptedModel(answer) if with_model else None
         self._settings = {"tools": [refund_order], "model": self.model, "trust_tools": True}
         self.restart()
 

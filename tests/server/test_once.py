@@ -4,12 +4,13 @@ from datetime import timedelta
 
 import httpx
 import pytest
-from fakes import CallingModel, call, planner
+from fakes import planner
 
 from kaiverse import Universe, tool
 from kaiverse.base.errors import UnavailableError
 from kaiverse.server.idempotency import Key
 from kaiverse.storage import requests
+from kaiverse.testing import ScriptedModel, call
 
 LEO = "/api/residents/Leo"
 ORDER = "append 'x' to log.txt"
@@ -67,7 +68,7 @@ def test_a_key_gives_the_first_outcome_on_each_route_and_after_a_restart(serve, 
 
 
 def test_a_connection_dropped_in_mid_reply_leaves_one_effect_and_a_well_server(serve, gate, until):
-    model = CallingModel(*[call("brew_coffee"), "The coffee is ready. Enjoy it. It is hot."] * 2)
+    model = ScriptedModel(*[call("brew_coffee"), "The coffee is ready. Enjoy it. It is hot."] * 2)
     served = serve(tools=[gate.tool], model=model, trust_tools=True)
     with pytest.raises(httpx.ReadTimeout):
         served.http.post(
@@ -184,7 +185,7 @@ def test_a_users_turns_are_listed_with_their_runs(serve):
 
 
 def test_an_outcome_that_paraphrased_a_forgotten_fact_goes(serve):
-    served = serve(model=CallingModel("No antibiotics of that family for you."))
+    served = serve(model=ScriptedModel("No antibiotics of that family for you."))
     for name, message in (("a", "I am allergic to penicillin"), ("b", "how are you?")):
         assert "antibiotics" in served.post("/api/ask", key(name), message=message, user="u1").json()["text"]
     leo = served.universe["Leo"]

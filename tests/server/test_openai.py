@@ -1,6 +1,6 @@
 import openai
 import pytest
-from fakes import ScriptedModel
+from fakes import TextModel
 
 
 def _client(served, key="any"):
@@ -47,7 +47,7 @@ def test_the_last_user_message_is_answered_whatever_surrounds_it(serve, home):
 
 
 def test_a_model_sees_the_clients_turns_and_streams(serve):
-    model = ScriptedModel("Boil it gently. Then cool it.")
+    model = TextModel("Boil it gently. Then cool it.")
     turns = [("developer", "Be brief."), ("user", "I am hungry"), ("assistant", "Eggs, then.")]
     stream = _say(
         _client(serve(model=model)),
@@ -78,9 +78,7 @@ def test_users_are_kept_apart(serve):
     assert not knows(user="")
 
 
-@pytest.mark.parametrize(
-    ("model", "answer"), [(None, "{}"), (ScriptedModel({"title": "A"}), '{"title": "A"}')]
-)
+@pytest.mark.parametrize(("model", "answer"), [(None, "{}"), (TextModel({"title": "A"}), '{"title": "A"}')])
 def test_a_request_for_a_title_carries_out_nothing(serve, model, answer):
     served = serve(model=model)
     chat = "USER: append 'x' to log.txt\n" * 500

@@ -37,6 +37,7 @@ data_router = APIRouter(prefix="/api/user-data", tags=router.tags)
 
 class Feedback(FromUser):
     good: bool = Field(description="Whether the run did the right thing.")
+    note: Text | None = Field(None, description="What to do next time.")
 
 
 class Approval(FromUser):
@@ -111,7 +112,7 @@ def one_run(resident: Named, run_id: Id, caller: Calling, user: UserQuery = None
 async def feedback(resident: Named, run_id: Id, body: Feedback, service: Serving, caller: Calling) -> None:
     """Say whether one of this user's runs did the right thing. The resident learns from it."""
     await service.workers.run(
-        lambda: resident.feedback(_own_run(resident, run_id, caller, body.user).run.id, body.good)
+        lambda: resident.feedback(_own_run(resident, run_id, caller, body.user).run.id, body.good, body.note)
     )
 
 

@@ -9,6 +9,7 @@ import { drawDay } from "./panels/day.js";
 import { lock, unlock } from "./panels/door.js";
 import { clearFeed, drawFeed } from "./panels/feed.js";
 import { searchAmong, watchFinder } from "./panels/finder.js";
+import { drawLessons, loadLessons } from "./panels/lessons.js";
 import { announce, showFailure, showLive, showSlow } from "./panels/notices.js";
 import { drawInbox, drawPersonal, loadPersonal } from "./panels/personal.js";
 import { drawResident } from "./panels/resident.js";
@@ -70,11 +71,13 @@ async function loadSetting(moved) {
 async function loadDetails(now) {
   const [name, user, path] = [selected, actingUser(), residentPath(selected)];
   const since = new Date(now - DAY).toISOString();
-  const [log, stats, personal] = await Promise.all([call(`${path}/history?since=${since}`), call(`${path}/stats`), loadPersonal(name)]);
+  const loading = [call(`${path}/history?since=${since}`), call(`${path}/stats`), loadPersonal(name), loadLessons(name)];
+  const [log, stats, personal, lessons] = await Promise.all(loading);
   if (name !== selected || user !== actingUser()) return;
   drawDay(name, log, now, setting.scenery);
   drawApprentice(stats, setting.residents.find((it) => it.name === name).timezone);
   drawPersonal(name, personal);
+  drawLessons(name, lessons);
   byId("details").ariaBusy = null;
 }
 

@@ -1,6 +1,6 @@
-// What the selected resident served with no model, by tool and by day.
+// What the selected resident served with no model, by tool and by day, and its errors and model calls.
 
-import { byId, el, redraw, write } from "../dom.js";
+import { byId, el, redraw, svg, write } from "../dom.js";
 import { counted } from "../look.js";
 import { ZONE, zoneLabel } from "../time.js";
 
@@ -39,8 +39,24 @@ const withLeave = (row) =>
     `With alone=True on ${row.name}, it would have saved ${counted(row.could_be_alone, "more call")}, ${count(row.tokens_to_save)} tokens and ${money(row.money_to_save)}.`,
   );
 
+function plot(title, days, of, shown) {
+  const [most, slots] = [Math.max(...days.map(of)) || 1, Math.max(days.length, 14)];
+  const bar = (day, at) => {
+    const height = Math.max((10 * of(day)) / most, 0.2);
+    return svg("rect", { x: at + 0.1, y: 10 - height, width: 0.8, height }, svg("title", {}, `${day.day}: ${shown(of(day))}`));
+  };
+  const bars = svg("svg", { viewBox: `0 0 ${slots} 10`, preserveAspectRatio: "none", role: "img", "aria-label": `${title}, by day` }, ...days.map(bar));
+  return el("figure", {}, el("figcaption", {}, `${title}, since ${days[0].day} · latest ${shown(of(days.at(-1)))}`), bars);
+}
+
+const plots = (days) => [
+  plot("Failed calls", days, (day) => day.failed_calls / (day.tool_calls || 1), percent),
+  plot("Model calls a request", days, (day) => day.model_calls / day.requests, (calls) => calls.toFixed(1)),
+];
+
 // The server counts days on the resident's clock, which is `zone`.
-export function drawApprentice({ error_budget, total, by_day, by_tool }, zone) {
+export function drawApprentice({ error_budget, total, by_day, by_tool, work }, zone) {
+  redraw(byId("work"), work, () => (work.length ? plots(work) : []));
   write(byId("budget"), error_budget ? `${counted(total.requests, "request")} · error budget ${percent(error_budget)}` : "Off");
   const waiting = error_budget ? "No lessons in the last 30 days. It learns from a model’s plans." : "The error budget is 0.";
   const day = zone === ZONE ? "Day" : `Day (${zoneLabel(zone)})`;

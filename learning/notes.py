@@ -1,0 +1,128 @@
+"""Write notes from what happened in a run, and score the lessons that the model was shown for it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from kaiverse.base.errors import NotFoundError
+from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Call, Turn
+from kaiverse.language.reading import read
+from kaiverse.learning.examples import DECLINE
+from kaiverse.planning.deps import PlanningDeps, prompts
+from kaiverse.planning.plan import Progress
+from kaiverse.planning.trust import texts_in
+from kaiverse.tools import phrases
+from kaiverse.tools.tool import Arguments
+
+MAX_QUOTED_CHARS, MAX_CALLS = 300, 4
+
+
+def call_text(tool: str, arguments: Arguments) -> str:
+    return f"{tool}({json.dumps(arguments, ensure_ascii=False, default=str)})"
+
+
+def note_what_happened(deps: PlanningDeps, run: Run, progress: Progress) -> None:
+    """Learn from a turn that the model led. Call it before the turn is stored."""
+    steps = run.steps[progress.first_step :]
+    for tool in dict.fromkeys(step.tool for step in steps):
+        first = next(step for step in steps if step.tool == tool)
+        deps.lessons.score(first.lessons, helped=first.ok)
+    if any(it.tool in deps.names and deps.tool(it.tool).erases for it in progress.calls):
+        return  # A request to forget may quote what is to be forgotten.
+    calls = [it for it in progress.calls if it.tool in deps.names and not deps.tool(it.tool).built_in]
+    for failure, way_round in _errors_got_round(calls):
+        error = failure.result.removesuffix(prompts()["results"]["failed"].format(""))[:MAX_QUOTED_CHARS]
+        note = prompts()["lessons"]["error"].format(
+            call=_quoted([failure]), error=error, worked=_quoted(way_round)
+        )
+        trusted = failure.trusted and all(it.trusted_arguments for it in way_round)
+        deps.learner.note(
+            progress.request, failure.tool, note, progress.user, "error",
+            matter=_kind_of_error(error, failure), trusted=trusted, run=run.id,
+        )  # fmt: skip
+    if calls and progress.kind != "approval":
+        _note_a_correction(deps, run, progress, [it for it in calls if it.status == "ok"])
+
+
+def _errors_got_round(calls: Sequence[Call]) -> Iterator[tuple[Call, list[Call]]]:
+    """Yield each failed call with the later calls that worked, up to the first of the same tool."""
+    for at, failure in enumerate(calls):
+        later = [it for it in calls[at + 1 :] if it.status == "ok" and it.answer > failure.answer]
+        end = next((number for number, it in enumerate(later, 1) if it.tool == failure.tool), 0)
+        way_round = later[:end][-MAX_CALLS:]
+        # If the very same call worked at the next try, there is nothing to learn.
+        differs = [it.arguments for it in way_round] != [failure.arguments]
+        if failure.status == "failed" and way_round and differs:
+            yield failure, way_round
+
+
+def _kind_of_error(error: str, failure: Call) -> str:
+    """The error without the call's values, so that one mistake makes one note."""
+    for value in sorted(texts_in(list(failure.arguments.values())), key=len, reverse=True):
+        error = error.replace(value, "") if value else error
+    return re.sub(r"\d+", "", error)
+
+
+def _note_a_correction(deps: PlanningDeps, run: Run, progress: Progress, made: Sequence[Call]) -> None:
+    turns = deps.lattice.transcript(progress.user, progress.thread).recent(2)
+    last = next((it for it in reversed(turns) if it.id != progress.turn), None)
+    if not (made and last and last.message and last.calls):
+        return
+    before, after = last.calls[-1], made[-1]
+    if before.tool not in deps.names or not _corrects(deps, progress.message, before, after):
+        return
+    note = prompts()["lessons"]["correction"].format(
+        request=last.message[:MAX_QUOTED_CHARS],
+        call=_quoted([before]),
+        message=progress.message[:MAX_QUOTED_CHARS],
+        worked=_quoted([after]),
+    )
+    deps.lessons.drop(last.message, progress.user)
+    deps.lessons.score(_lessons_of(deps, last), helped=False)
+    trusted = before.trusted_arguments and after.trusted_arguments
+    deps.learner.note(
+        last.message, before.tool, note, progress.user, "correction", trusted=trusted, run=run.id
+    )
+
+
+def _corrects(deps: PlanningDeps, message: str, before: Call, after: Call) -> bool:
+    """Whether a message had the last call made in another way. The note quotes it, for the model to judge."""
+    if before.status == "failed" or (before.tool, before.arguments) == (after.tool, after.arguments):
+        return False
+    if phrases.opening("dissent", message) or phrases.opening("correction", message):
+        return True
+    # "I meant the gift card" changes how the same thing is done, and "and order 8?" asks for another thing.
+    is_same_thing = before.tool == after.tool and any(
+        it in after.arguments.items() for it in before.arguments.items()
+    )
+    return is_same_thing and read(message, deps.ranker.toolbox.encoder).clauses[0].kind in (
+        "remark",
+        "prohibition",
+    )
+
+
+def _lessons_of(deps: PlanningDeps, turn: Turn) -> list[str]:
+    with suppress(NotFoundError):  # Only the latest runs are kept.
+        return [lesson for step in deps.runs.get(turn.run_id or "").run.steps for lesson in step.lessons]
+    return []
+
+
+def note_a_rating(deps: PlanningDeps, run: Run, user: str | None, good: bool, words: str | None) -> None:
+    """Keep a user's words on a run, or their bad rating of its calls."""
+    if not good:
+        deps.lessons.score([lesson for step in run.steps for lesson in step.lessons], helped=False)
+    # The arguments are left out, since they may have come from a stranger's text.
+    tools = list(dict.fromkeys(it.tool for it in run.steps if it.tool and it.tool in deps.names))
+    if words or (tools and not good):
+        texts = prompts()["lessons"]
+        note = texts["good" if good else "bad"].format(
+            request=run.goal[:MAX_QUOTED_CHARS], tools=", then ".join(tools) or texts["nothing"]
+        )
+        note += f" {texts['words'].format(words)}" if words else ""
+        deps.learner.note(run.goal, tools[-1] if tools else DECLINE, note, user, "rating", run=run.id)
+
+
+def _quoted(calls: Sequence[Call]) -> str:
+    return ", then ".join(call_text(it.tool, it.arguments)[:MAX_QUOTED_CHARS] for it in calls)
