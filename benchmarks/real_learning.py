@@ -31,6 +31,9 @@ from kaiverse.evals.request_log import read_log
 
 TAUGHT, MAX_TOKENS, TIMEOUT = 200, 120, 600
 INSTRUCTIONS = "You help the staff of a workshop. If a call fails, read its error and try again."
+PARTS = "hinge washer gasket spring bolt valve belt nozzle filter bearing clamp fuse"
+MACHINES = "lathe drill press sander grinder planer router welder bandsaw kiln mill compressor"
+WORKERS = "Ana Tom Priya Omar Wei Jo Felix Noor Ivan Mei Kofi Lena"
 
 
 @contextmanager
@@ -116,13 +119,7 @@ class Workshop:
 
 def workshop_requests() -> list[str]:
     random, requests = Random(1), []
-    values = zip(
-        "hinge washer gasket spring bolt valve belt nozzle filter bearing clamp fuse".split(),
-        "lathe drill press sander grinder planer router welder bandsaw kiln mill compressor".split(),
-        "Ana Tom Priya Omar Wei Jo Felix Noor Ivan Mei Kofi Lena".split(),
-        strict=True,
-    )
-    for part, machine, name in values:
+    for part, machine, name in zip(PARTS.split(), MACHINES.split(), WORKERS.split(), strict=True):
         wordings = [
             [f"look up ticket {(n := random.randint(200, 999))}", f"what's the state of repair ticket {n}?"],
             [f"book the van for {(day := random.randint(2, 28))} March", f"reserve the van on April {day}"],

@@ -36,7 +36,7 @@ def shop():
 
 @pytest.fixture
 def desk(open_universe, shop):
-    """Opens the shop. `play` gives the model's next answers, sends a message, and returns its first prompt."""
+    """Opens the shop. `play` scripts the next answers, sends a message, and returns its first prompt."""
 
     def desk(**settings):
         model = ScriptedModel("Fine.")

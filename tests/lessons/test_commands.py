@@ -39,7 +39,7 @@ def test_a_file_is_taught_listed_edited_and_deleted(run, tmp_path, saved):
         {"goal": "hi", "tool": None},
     ]
     (tmp_path / "rows.jsonl").write_bytes(saved("\n".join(map(json.dumps, rows))).encode())
-    with pytest.raises(InputError, match="Row 1: .*no tool named 'feed'"):
+    with pytest.raises(InputError, match=r"Row 1: .*no tool named 'feed'"):
         run("teach", "rows.jsonl")
     assert "2 lessons" in run("teach", "rows.jsonl", "--tools", "kennel:TOOLS")
     assert "“Rex is hungry” -> feed" in run("lessons")

@@ -5,7 +5,20 @@ import pytest
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.testing import call
 
-CITIES = "Oslo Lima Rome Cairo Quito Porto Ghent Leeds Turin Accra Hanoi Perth".split()
+CITIES = [
+    "Oslo",
+    "Lima",
+    "Rome",
+    "Cairo",
+    "Quito",
+    "Porto",
+    "Ghent",
+    "Leeds",
+    "Turin",
+    "Accra",
+    "Hanoi",
+    "Bath",
+]
 WORDINGS = ["is it wet in {}?", "do I need a coat in {}", "forecast for {} please"]
 
 
