@@ -96,7 +96,7 @@ def _labelled(row: Row, text: str, encoded: bool, heads: set[str]) -> Shown:
         stops = [at for at, piece in enumerate(pieces[:-1], 1) if piece.pause in tuple(".!?。")]
         if set(stops) - set(cuts):
             spans += [(*span, {"crisis": "none"}) for span in pairwise([0, *stops, len(pieces)])]
-    kept = [(*span, {it: labels[it] for it in heads & labels.keys()}) for *span, labels in spans]
+    kept = [(start, end, {it: labels[it] for it in heads & labels.keys()}) for start, end, labels in spans]
     return Shown(row.source, text, pieces, encoded, boundaries, kept)
 
 

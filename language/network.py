@@ -39,11 +39,13 @@ class Weights:
         return str(self._arrays[name].tobytes().decode()).split("\n")
 
     def layer(self, name: str, inputs: Vector) -> Vector:
-        return inputs @ self._layers[name] + self._biases[name]
+        outputs: Vector = inputs @ self._layers[name] + self._biases[name]
+        return outputs
 
     def wording(self, features: Iterable[Sequence[str]]) -> Vector:
         """For each list of features, the sum of the rows of those that the network knows."""
-        rows, starts = [], []
+        rows: list[int] = []
+        starts: list[int] = []
         for listed in features:
             starts.append(len(rows))
             rows += [0, *filter(None, map(self._rows.get, listed))]  # Row 0 is all zeros.

@@ -156,7 +156,7 @@ def react(question: Question, chance: float, *, kept: bool = False) -> Answer:
     if question.topic in SMALL_TALK and is_likely:
         return question.say(f"small_talk.{question.topic}", "open")
     tone = question.topic if question.topic in REMARKS and is_likely else "neutral"
-    keys = [tone]
+    keys: list[str] = [tone]
     if kept and tone != "sorry":  # Bad news is no moment to say that it was stored.
         keys.append("kept")
     if question.is_last:
