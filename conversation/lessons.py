@@ -7,6 +7,7 @@ from kaiverse.learning.notes import call_text
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.model.functions import function_name
 from kaiverse.storage.lessons import StoredLesson
+from kaiverse.tools.tool import Arguments
 
 MAX_EXAMPLE_CHARS = 800
 
@@ -14,7 +15,7 @@ MAX_EXAMPLE_CHARS = 800
 def lesson_sections(deps: PlanningDeps, advice: Advice) -> list[Section]:
     """The guess comes last, next to the message, where a small model heeds it most."""
     guess = advice.guess
-    guessed = [call_text(function_name(deps, guess.label), guess.arguments)] if guess else []
+    guessed = [_call(deps, guess.label, guess.arguments)] if guess else []
     return [
         Section([line_of(deps, it) for it in advice.notes if not it.trusted], "lessons", 0.1, trusted=False),
         Section([line_of(deps, it) for it in advice.notes if it.trusted], "lessons", 0.2),
@@ -35,6 +36,11 @@ def lessons_shown(deps: PlanningDeps, advice: Advice, notes: str) -> dict[str, l
 def line_of(deps: PlanningDeps, lesson: StoredLesson) -> str:
     if lesson.note:
         return lesson.note
-    is_a_call = lesson.label != DECLINE
-    call = call_text(function_name(deps, lesson.label), lesson.arguments) if is_a_call else "no call"
+    call = "no call" if lesson.label == DECLINE else _call(deps, lesson.label, lesson.arguments)
     return f"“{lesson.request}” -> {call}"[:MAX_EXAMPLE_CHARS]
+
+
+def _call(deps: PlanningDeps, tool: str, arguments: Arguments) -> str:
+    """Servers such as llama.cpp let a model write arguments only in the schema's order, so use that."""
+    names = [name for name in deps.tool(tool).schema.get("properties", {}) if name in arguments]
+    return call_text(function_name(deps, tool), {name: arguments[name] for name in names} | arguments)
