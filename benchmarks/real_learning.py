@@ -59,7 +59,9 @@ def opened(options: argparse.Namespace, tools: list[Any], instructions: str = ""
 def taught(options: argparse.Namespace) -> None:
     log = read_log(options.file)
     tested, right = log.requests[TAUGHT + options.skip :][: options.rows or 40], 0
-    with opened(options, [spec.stub(lambda **_: "Done. Just tell the user: done.") for spec in log.tools]) as resident:
+    with opened(
+        options, [spec.stub(lambda **_: "Done. Just tell the user: done.") for spec in log.tools]
+    ) as resident:
         resident.teach_many([row.model_dump() for row in log.requests[: 0 if options.cold else TAUGHT]])
         for number, row in enumerate(tested):
             run = resident.run(row.goal, f"user-{number}")
