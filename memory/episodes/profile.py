@@ -15,7 +15,7 @@ from kaiverse.storage.profiles import ProfileStore
 
 MAX_FACTS = 200
 MIN_REMARK_CHANCE = 0.8
-MAY_LAST = 0.1
+MAY_LAST = 0.035
 MAX_PLAIN_WORDS, SHORT = 20, 6
 
 

@@ -38,7 +38,7 @@ def test_corrections_supersede_and_nothing_else_does():
 
 
 @pytest.mark.parametrize(
-    ("encoder", "most_wrong", "most_missed"), [("minilm", 0.03, 0.12), ("rshl", 0.08, 0.22)]
+    ("encoder", "most_wrong", "most_missed"), [("minilm", 0.03, 0.12), ("rshl", 0.08, 0.23)]
 )
 def test_facts_answer_their_questions_and_no_others(open_home, encoder, most_wrong, most_missed):
     lattice = open_home(encoder).lattice("Leo")

@@ -23,7 +23,7 @@ def test_the_request_holds_stubs_the_time_the_user_and_the_owners_instructions(d
     for part in (
         'def find_guest(email: str) -> {"id": int, "name": str}',
         "2027-03-01 12:00",
-        "the name ann",
+        "speaking with ann",
         "Sundays",
     ):
         assert part in model.prompts[0]
