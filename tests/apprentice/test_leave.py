@@ -52,7 +52,7 @@ class Bank:
 
 def test_no_effect_alone_without_leave_and_the_stats_say_what_leave_would_save(open_universe):
     bank, goal = Bank(open_universe, {}), "settle up with Red Rain"
-    assert not bank.train("settle up with {}", "pay_bill(payee='{}', account='anns')", 60)
+    assert not bank.train("settle up with {}", "pay_bill(payee='{}', account='anns')", 90)
     bank.serve(goal, "pay_bill(payee='Red Rain', account='bobs')", "bob")
     assert bank.calls == [("Red Rain", "bobs")]
     row = bank.leo.stats().by_tool[0]

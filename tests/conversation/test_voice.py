@@ -36,6 +36,8 @@ class Stage:
         )
 
     def ask(self, message, *lines, who="Marta", user=None):
+        for resident in self.universe:  # An earlier talk's summary would take the first line.
+            resident._agent_context.summarise.wait()
         self.lines, self.users = list(lines), self.users + 1
         return self.universe[who].ask(message, user=user or f"u{self.users}")
 
