@@ -81,7 +81,7 @@ def without_invented_values(
     unsaid = [
         name
         for name, value in call.arguments.items()
-        if not _is_given(deps, call.tool, name, value, message) and not _stands_in(talk, value)
+        if not _is_given(deps, call.tool, name, value, message) and not stands_in(talk, value)
     ]
     invented = [
         name
@@ -102,15 +102,15 @@ def without_invented_values(
 def _is_given(deps: PlanningDeps, tool: str, name: str, value: Any, request: str) -> bool:
     """Whether the request or the schema gives a value. "Two" gives 2, and "tomorrow" gives a date."""
     schema = deps.tool(tool).schema
-    if _stands_in(request, value) or is_in_schema(
+    if stands_in(request, value) or is_in_schema(
         value, plain(schema.get("properties", {}).get(name), schema)
     ):
         return True
     return isinstance(value, dict) or not deps.learner.example(request, tool, {name: value}, None).unplaced
 
 
-def _stands_in(text: str, value: Any) -> bool:
+def stands_in(text: str, value: Any) -> bool:
     if isinstance(value, list):
-        return all(_stands_in(text, item) for item in value)
+        return all(stands_in(text, item) for item in value)
     said = str(value).strip()
     return bool(said and re.search(rf"(?<!\w){re.escape(said)}(?!\w)", text, re.IGNORECASE))

@@ -147,5 +147,4 @@ class Apprentice:
 
     def _tally(self, label: str) -> Tally:
         """Start a tally. A procedure counts under its tools, as stats are public and outlast erasure."""
-        today = self._deps.ranker.now().astimezone(self._deps.character.zone).date()
-        return Tally(today.isoformat(), " + ".join(self._learner.tools_of(label)) or label)
+        return Tally(self._deps.today().isoformat(), " + ".join(self._learner.tools_of(label)) or label)

@@ -9,6 +9,7 @@ from kaiverse.base.errors import NotFoundError
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.language.reading import read
+from kaiverse.learning.advice import stands_in
 from kaiverse.learning.examples import DECLINE
 from kaiverse.planning.deps import PlanningDeps, prompts
 from kaiverse.planning.plan import Progress
@@ -71,7 +72,7 @@ def _note_a_correction(deps: PlanningDeps, run: Run, progress: Progress, made: S
     if not (made and last and last.message and last.calls):
         return
     before, after = last.calls[-1], made[-1]
-    if before.tool not in deps.names or not _corrects(deps, progress.message, before, after):
+    if before.tool not in deps.names or not _corrects(deps, last.message, progress.message, before, after):
         return
     note = prompts()["lessons"]["correction"].format(
         request=last.message[:MAX_QUOTED_CHARS],
@@ -87,20 +88,18 @@ def _note_a_correction(deps: PlanningDeps, run: Run, progress: Progress, made: S
     )
 
 
-def _corrects(deps: PlanningDeps, message: str, before: Call, after: Call) -> bool:
+def _corrects(deps: PlanningDeps, request: str, message: str, before: Call, after: Call) -> bool:
     """Whether a message had the last call made in another way. The note quotes it, for the model to judge."""
     if before.status == "failed" or (before.tool, before.arguments) == (after.tool, after.arguments):
         return False
     if phrases.opening("dissent", message) or phrases.opening("correction", message):
         return True
-    # "I meant the gift card" changes how the same thing is done, and "and order 8?" asks for another thing.
-    is_same_thing = before.tool == after.tool and any(
-        it in after.arguments.items() for it in before.arguments.items()
+    # "I meant the gift card" leans on the request for the thing that is meant. A new request names its own.
+    kept = [value for name, value in before.arguments.items() if after.arguments.get(name) == value]
+    leans = before.tool == after.tool and any(
+        stands_in(request, it) and not stands_in(message, it) for it in kept
     )
-    return is_same_thing and read(message, deps.ranker.toolbox.encoder).clauses[0].kind in (
-        "remark",
-        "prohibition",
-    )
+    return leans and read(message, deps.ranker.toolbox.encoder).clauses[0].kind in ("remark", "prohibition")
 
 
 def _lessons_of(deps: PlanningDeps, turn: Turn) -> list[str]:

@@ -19,7 +19,7 @@ NAMES = {DECLINE: "(no call)", MODELS_OWN: "(only the model)"}
 def count_work(deps: PlanningDeps, steps: Sequence[AgentStep], model_calls: int) -> None:
     """Add one turn to today's counts."""
     calls = [step for step in steps if step.tool]
-    today = deps.ranker.now().astimezone(deps.character.zone).date().isoformat()
+    today = deps.today().isoformat()
     failed = sum(not step.ok for step in calls)
     deps.work.add(
         WorkDay(day=today, requests=1, tool_calls=len(calls), failed_calls=failed, model_calls=model_calls)
@@ -29,7 +29,7 @@ def count_work(deps: PlanningDeps, steps: Sequence[AgentStep], model_calls: int)
 def stats_of(deps: PlanningDeps, apprentice: Apprentice | None, days: int) -> Stats:
     if not isinstance(days, int) or not 1 <= days <= KEPT_DAYS:
         raise InputError(f"days must be a whole number from 1 to {KEPT_DAYS}, not {days!r}.")
-    first = (deps.ranker.now().astimezone(deps.character.zone).date() - timedelta(days - 1)).isoformat()
+    first = (deps.today() - timedelta(days - 1)).isoformat()
     ever = apprentice.store.tallies() if apprentice else []
     tallies, taught = [it for it in ever if it.day >= first], max(sum(it.taught for it in ever), 1)
     tokens, cost = sum(it.tokens for it in ever) / taught, sum(it.cost for it in ever) / taught

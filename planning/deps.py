@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -95,6 +96,9 @@ class PlanningDeps:
                 name += "_"
             named[name] = tool
         return named, {tool.name: name for name, tool in named.items()}
+
+    def today(self) -> date:
+        return self.ranker.now().astimezone(self.character.zone).date()
 
     def tool(self, name: str) -> Tool:
         return self.timekeeping.get(name) or self.ranker.toolbox[name]

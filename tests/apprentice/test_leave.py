@@ -55,6 +55,7 @@ def test_no_effect_alone_without_leave_and_the_stats_say_what_leave_would_save(o
     assert not bank.train("settle up with {}", "pay_bill(payee='{}', account='anns')", 90)
     bank.serve(goal, "pay_bill(payee='Red Rain', account='bobs')", "bob")
     assert bank.calls == [("Red Rain", "bobs")]
+    assert not bank.leo.lessons(), "one request after another is no correction"
     row = bank.leo.stats().by_tool[0]
     assert (row.name, row.alone) == ("pay_bill", 0)
     assert row.could_be_alone > 20 and row.tokens_to_save > 100 * row.could_be_alone
