@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from kaiverse.base.life import (
         Activity as Activity,
         Announcement as Announcement,
+        DiaryEntry as DiaryEntry,
         MindEvent as MindEvent,
+        Project as Project,
         SelfState as SelfState,
     )
     from kaiverse.base.memories import (
@@ -41,7 +43,7 @@ _EXPORTS = {
     "base.errors": ["KaiverseError"],
     "base.later": ["Job", "Message"],
     "base.lessons": ["Lesson"],
-    "base.life": ["Activity", "Announcement", "MindEvent", "SelfState"],
+    "base.life": ["Activity", "Announcement", "DiaryEntry", "MindEvent", "Project", "SelfState"],
     "base.memories": ["Erasure", "Hit", "Profile", "ProfileFact"],
     "base.runs": ["AgentStep", "Run"],
     "base.transcript": ["Call", "Reply", "Turn"],

@@ -29,9 +29,11 @@ from kaiverse.storage.feeds import EventStore
 from kaiverse.storage.leadership import Leadership
 from kaiverse.storage.life import NoteStore
 from kaiverse.storage.runs import in_flight, mark_interrupted, noting_abandoned
-from kaiverse.tool_access import gather_tools, with_tool_names
+from kaiverse.storage.setting_changes import SettingChangeStore
+from kaiverse.tool_access import check_tool_names, gather_tools, with_tool_names
 from kaiverse.tools.tool import Tool
-from kaiverse.world.characters.character import Character, cast_of
+from kaiverse.world.characters.cast import checked_cast
+from kaiverse.world.characters.character import Character, cast_of, character
 from kaiverse.world.simulation.life import Life
 
 MAX_HOPS = 3
@@ -87,9 +89,9 @@ class Core:
             opened.callback(self.events.close)
             self.leadership = self._open_leadership(opened)
             self._inbox = NoteStore(self.store.db, self.process)
-            self.life = self._begin_life(cast, on_wish)
+            self._given_cast = self._current_cast = cast
+            self.life = self._begin_life(on_wish)
             opened.callback(self.life.close)
-            self.cast = {sheet.name.lower(): sheet for sheet in self.life.engine.cast}
             if settings.discord_webhook:
                 from kaiverse.discord_feed import feeding
 
@@ -107,11 +109,54 @@ class Core:
         opened.callback(leadership.close)
         return leadership
 
-    def _begin_life(self, cast: Sequence[Character], on_wish: Callable[[str], None] | None) -> Life:
+    @property
+    def cast(self) -> Mapping[str, Character]:
+        """Every resident, by lower-case name."""
+        return self.life.cast
+
+    def _read_cast(self) -> list[Character]:
+        """Return the residents of the settings, with those that the owner has added or removed since."""
+        changes = SettingChangeStore(self.store.db)
+        added, removed = changes.of("added"), changes.of("removed")
+        cast = [it for it in self._given_cast if it.name.lower() not in added.keys() | removed.keys()]
+        cast += [with_flags(Character.model_validate_json(it), from_arguments=True) for it in added.values()]
+        cast = cast or self._given_cast
+        if cast != self._current_cast:
+            self.tool_access.set_cast(cast)
+            self._current_cast = cast
+        return cast
+
+    def add_resident(self, given: Character | Mapping[str, Any] | Path | str) -> str:
+        """Check a sheet and store it, and return the resident's name."""
+        settings, engine = self.settings, self.life.engine
+        sheet = character(given, Path.cwd(), builtin=settings.builtin_worlds)
+        checked_cast([*self.cast.values(), sheet], self.life.worlds, (), settings.builtin_worlds)
+        check_tool_names(self.tool_access.toolbox, sheet)
+        self.model_client(sheet)
+        with self.store.db.transaction():
+            engine.changes.drop("removed", sheet.name.lower())
+            engine.changes.add("added", sheet.name.lower(), sheet.model_dump_json(exclude_unset=True))
+            self.events.publish(
+                "setting", sheet.name, f"{sheet.name} has arrived.", {"arrived": True}, at=self.clock.now()
+            )
+        engine.follow_the_setting(changed_here=True)
+        return sheet.name
+
+    def remove_resident(self, name: str) -> None:
+        engine = self.life.engine
+        if len(self.cast) == 1:
+            raise InputError(f"{name} is the last resident, and a universe needs one.")
+        with self.store.db.transaction():
+            engine.changes.drop("added", name.lower())
+            engine.changes.add("removed", name.lower())
+            self.events.publish("setting", name, f"{name} has left.", {"arrived": False}, at=self.clock.now())
+        engine.follow_the_setting(changed_here=True)
+
+    def _begin_life(self, on_wish: Callable[[str], None] | None) -> Life:
         settings = self.settings
         proactive = settings.agent_proactive and settings.agent_core
         life = Life(
-            cast,
+            self._read_cast,
             self.store,
             self.clock,
             self.events,
@@ -123,6 +168,7 @@ class Core:
             on_meeting=partial(_share_experience, self.store.db),
             file_goal=(lambda name, goal: self.filed.append((name, goal))) if proactive else None,
             on_wish=on_wish,
+            has_a_model=lambda sheet: bool(sheet.model or settings.model or "model" in self._objects),
             keep_days=settings.keep_days,
             leading=self.leadership is None or self.leadership.leads(),
             inbox=self._inbox,
@@ -150,6 +196,7 @@ class Core:
         self.check_open()
         if self.sweeper.abandoned:
             self.sweeper.sweep()
+        self.life.engine.follow_the_setting()
         with _counting_hop(), self.store.admit(wait=True), noting_abandoned(self.sweeper.abandoned):
             yield
 

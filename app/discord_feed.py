@@ -137,7 +137,7 @@ class DiscordFeed:
 @contextmanager
 def feeding(webhook: str, life: Life, events: EventStore) -> Iterator[None]:
     """Post the residents' changes for as long as this is open."""
-    states = {sheet.name: life.state(sheet.name) for sheet in life.engine.cast}
+    states = {sheet.name: life.state(sheet.name) for sheet in life.cast.values()}
     with closing(DiscordFeed(webhook, states, lambda: life.leading)) as feed:
         unsubscribe = events.subscribe(feed.on_event)
         try:

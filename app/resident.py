@@ -12,7 +12,7 @@ from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError
 from kaiverse.base.later import Job, Message
 from kaiverse.base.lessons import Lesson
-from kaiverse.base.life import Activity, SelfState
+from kaiverse.base.life import Activity, DiaryEntry, Project, SelfState
 from kaiverse.base.memories import Profile, Thought
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply, Turn
@@ -123,6 +123,42 @@ class Resident:
             since: Start at the entry that spans this time. A naive time is in the resident's time zone.
         """
         return self._core.life.history(self.name, since)
+
+    def projects(self) -> list[Project]:
+        """Return what the resident works on and has finished, in the order of its sheet."""
+        self._core.check_open()
+        return self._core.life.projects(self.name)
+
+    def diary(self, days: float = 7) -> list[DiaryEntry]:
+        """Return the things of its last days that are worth telling, oldest first.
+
+        Args:
+            days: How far back to go. Past `keep_days`, only finished projects and events remain.
+        """
+        self._core.check_open()
+        if isinstance(days, bool) or not isinstance(days, int | float) or not days > 0:
+            raise InputError(f"days must be a number above 0, not {days!r:.40}.")
+        return self._core.life.diary(
+            self.name, self._core.clock.now().timestamp() - min(days, 10**6) * 86_400
+        )
+
+    def change_regard(
+        self, by: float, *, user: str | None = None, colleague: str | None = None, because: str = ""
+    ) -> float:
+        """Move the resident's regard for a user or a colleague. Return the new regard, from -1 to 1.
+
+        From 0.2 either way it shows in prompts, and decides whom the resident seeks out or avoids.
+
+        Args:
+            by: How far to move it, such as -0.5.
+            user: The user that it regards.
+            colleague: Or the name of another resident.
+            because: The reason, for the model, such as "he stole my nets".
+        """
+        with self._core.turn():
+            return staging.change_regard(
+                self._core.life, self.name, by, checked_user(user), colleague, because
+            )
 
     def prompt_block(self) -> str:
         """Return the resident's state as a [YOU RIGHT NOW] block of text, for use in your own prompts."""

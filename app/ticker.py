@@ -15,6 +15,7 @@ from kaiverse.memory.episodes.distilling import Distiller
 from kaiverse.memory.episodes.episodes import Episodes
 from kaiverse.storage.jobs import JobRow, due_by, note_attendance
 from kaiverse.storage.schema import get_meta
+from kaiverse.world import new_projects
 
 POLL_SECONDS = 1.0
 """How often a process checks for a due tick, free leadership, or a run whose process has died."""
@@ -115,9 +116,10 @@ class Ticker:
         self._jobs.do_tasks(self._stopping.is_set)
 
     def distil(self) -> None:
-        """Update user profiles from the conversations that have ended."""
+        """Have the model update profiles and write new projects, after the conversations that have ended."""
         if self._core.life.leading:
             self._distiller.distil_due(self._stopping.is_set)
+            new_projects.write_due(self._core.life.engine, self._core.model_client, self._stopping.is_set)
 
     def _episodes_and_model(self, resident: str, user: str) -> tuple[Episodes, ModelClient] | None:
         sheet = self._core.cast.get(resident.lower())
@@ -140,6 +142,7 @@ class Ticker:
             *[(partial(self._jobs.do_tasks, self._stopping.is_set), POLL_SECONDS / 4)] * TASK_THREADS,
             (self.distil, DISTIL_SECONDS),
             (self._core.sweeper.sweep, POLL_SECONDS),
+            (self._core.life.engine.follow_the_setting, POLL_SECONDS),
         ):
             thread = threading.Thread(
                 target=self._repeat, args=(job, pause), name="kaiverse-life", daemon=True

@@ -26,11 +26,18 @@ class ToolAccess:
     """Which tools each resident has. Its sets change in place when an MCP server's tools do."""
 
     def __init__(self, toolbox: Toolbox, cast: Sequence[Character], personal: Collection[str]) -> None:
-        self.toolbox, self._cast, self._personal = toolbox, cast, personal
-        self.own: dict[str, set[str]] = {character.name: set() for character in cast}
-        self.lent: dict[str, dict[str, str]] = {character.name: {} for character in cast}
+        self.toolbox, self._personal = toolbox, personal
+        self.own: dict[str, set[str]] = {}
+        self.lent: dict[str, dict[str, str]] = {}
         """For each resident, the tools that it can borrow, and who lends each."""
-        self.hand_out(toolbox.tools)
+        self.set_cast(cast)
+
+    def set_cast(self, cast: Sequence[Character]) -> None:
+        self._cast = cast
+        for character in cast:
+            self.own.setdefault(character.name, set())
+            self.lent.setdefault(character.name, {})
+        self.hand_out(self.toolbox.tools)
 
     def hand_out(self, tools: Sequence[Tool]) -> None:
         """Replace the full set of tools, and work out again who owns and who borrows each."""
@@ -107,8 +114,12 @@ def _check_names(toolbox: Toolbox, settings: Settings, cast: Sequence[Character]
     if unknown := settings.tool_options.keys() - toolbox.rows.keys():
         raise InputError(f"tool_options: there is no tool named {min(unknown)!r}.")
     for character in cast:
-        if unknown := set(character.tools or ()) - toolbox.rows.keys():
-            raise InputError(f"Resident {character.name}: tools: there is no tool named {min(unknown)!r}.")
+        check_tool_names(toolbox, character)
+
+
+def check_tool_names(toolbox: Toolbox, character: Character) -> None:
+    if unknown := set(character.tools or ()) - toolbox.rows.keys():
+        raise InputError(f"Resident {character.name}: tools: there is no tool named {min(unknown)!r}.")
 
 
 def gather_tools(

@@ -102,6 +102,8 @@ class Universe:
     def __getitem__(self, name: str) -> Resident:
         """A resident by name, in any letter case."""
         self._core.life.opener.check()
+        if name not in self:  # Another server may have added it.
+            self._core.life.engine.follow_the_setting()
         cast, key = self._core.cast, str(name).strip().lower()
         if key not in cast:  # The same accented letter can be written in more than one way in Unicode.
             key = next((it for it in cast if as_typed(it) == as_typed(key)), key)
@@ -109,7 +111,7 @@ class Universe:
             names = ", ".join(sheet.name for sheet in list(cast.values())[:NAMES_SHOWN])
             raise NotFoundError(f"There is no resident named {name!r}. The residents are: {names}.")
         with self._lock:
-            if key not in self._residents:
+            if key not in self._residents or self._residents[key].character != cast[key]:
                 self._residents[key] = Resident(self._core, cast[key])
             return self._residents[key]
 
@@ -179,6 +181,45 @@ class Universe:
         """
         with self._core.turn():
             return staging.announce(self._core.life, self._core.store.encoder, text, where, tone)
+
+    def close_world(self, name: str) -> None:
+        """Close a place until `open_world`, also across restarts.
+
+        Whoever is there leaves. Shifts, events and projects there wait, and those who live there sleep
+        elsewhere. To tell the residents why, use `announce` first.
+
+        Args:
+            name: The world's name.
+        """
+        with self._core.turn():
+            staging.set_closed(self._core.life, name, True)
+
+    def open_world(self, name: str) -> None:
+        """Open a place that was closed.
+
+        Args:
+            name: The world's name.
+        """
+        with self._core.turn():
+            staging.set_closed(self._core.life, name, False)
+
+    def add_resident(self, sheet: Character | Mapping[str, Any] | str | Path) -> Resident:
+        """Have a resident arrive, and return it. Its sheet is stored in the home.
+
+        Args:
+            sheet: As an item of `residents`. Its `tools` must be names of the universe's tools.
+        """
+        with self._core.turn():
+            return self[self._core.add_resident(sheet)]
+
+    def remove_resident(self, name: str) -> None:
+        """Have a resident leave, even if the settings list it. Its memories are kept in case it returns.
+
+        Args:
+            name: The resident's name.
+        """
+        with self._core.turn():
+            self._core.remove_resident(self[name].name)
 
     def erase_user(self, user: str) -> Erasure:
         """Delete everything that any resident has stored about a user. This cannot be undone.

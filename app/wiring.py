@@ -18,7 +18,7 @@ from kaiverse.offline.planner.planner import OfflinePlanner
 from kaiverse.offline.replies.replier import OfflineReplier
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.agenda import Agenda
-from kaiverse.planning.jobs.tools import timekeeping
+from kaiverse.planning.jobs.tools import PROMISE, promising, timekeeping
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
 from kaiverse.storage.apprenticeship import ApprenticeStore
 from kaiverse.storage.jobs import JobStore
@@ -84,8 +84,13 @@ def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
     )
     core.on_close(agenda.message_store.close)
     scheduling = timekeeping(agenda, lambda goal, user: commands_for_later(deps, goal, user))
+    model_client, flags = core.model_client(sheet), sheet.flags
+    goes_out = flags.lifeloop and flags.world_presence and flags.live_self_in_prompt and core.life.worlds[1:]
+    if model_client and settings.planning == "auto" and goes_out:
+        scheduling[PROMISE] = promising(agenda, core.life)
     deps = PlanningDeps(
         character=sheet,
+        life=core.life,
         ranker=Ranker(
             toolbox=access.toolbox,
             experience=Experience(store, name),
@@ -100,7 +105,7 @@ def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
         lessons=LessonStore(store.db, name),
         work=WorkStore(store.db, name),
         sandbox=core.sandbox,
-        model_client=core.model_client(sheet),
+        model_client=model_client,
         planning=settings.planning,
         docs=settings.docs,
         folders=store.folders,
@@ -126,7 +131,6 @@ def _resident_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentCon
         router=core.router,
         model_client=deps.model_client,
         clock=core.clock,
-        colleagues=core.cast,
         runs=deps.runs,
         toolbox=deps.ranker.toolbox,
         own_tools=[tool for tool in own if settings.agent_core and tool.switched_on],

@@ -7,11 +7,11 @@ from pydantic import BaseModel, Field
 
 
 class Job(BaseModel):
-    """A reminder or a task that one user has scheduled.
+    """A reminder or a task that one user has scheduled, or a promise made to them.
 
     Args:
         id: The id to pass to `cancel_job`.
-        kind: A "reminder" only sends a message. A "task" calls tools.
+        kind: A "reminder" only sends a message. A "task" calls tools. A "promise" is to go somewhere.
         text: What to say or do.
         next_at: When it is next due.
         repeats: How it repeats, in words, or None if it runs once.
@@ -19,7 +19,9 @@ class Job(BaseModel):
     """
 
     id: str = Field(description="Pass it to `cancel_job`.")
-    kind: Literal["reminder", "task"] = Field(description="A reminder is only said; a task calls tools.")
+    kind: Literal["reminder", "task", "promise"] = Field(
+        description="A reminder is only said, a task calls tools, and a promise is to go somewhere."
+    )
     text: str = Field(description="What to say or to do.")
     next_at: datetime = Field(description="When it next falls due.")
     repeats: str | None = Field(description="How it repeats, in words; None if it is done once.")

@@ -60,6 +60,41 @@ class Activity(BaseModel):
     kind: Kind = Field("pastime", description='What sort of entry it is; "day" sums up an old day.')
 
 
+class Project(BaseModel):
+    """Something that a resident works on over days or weeks.
+
+    Args:
+        name: As the sheet gives it, such as "a boat".
+        progress: From 0 to 1.
+        done: Whether it is finished.
+    """
+
+    name: str = Field(description='As the sheet gives it, such as "a boat".')
+    progress: float = Field(description="From 0 to 1.")
+    done: bool = Field(description="Whether it is finished.")
+
+
+DiaryKind = Literal[
+    "started", "milestone", "setback", "finished", "coming", "event", "witnessed", "heard", "trip", "meeting"
+]
+
+
+class DiaryEntry(BaseModel):
+    """Something of a resident's day that is worth telling. It never holds a user's words.
+
+    Args:
+        at: When it happened, by the universe's clock.
+        text: A sentence in the resident's own voice.
+        kind: The type of entry.
+        project: The name of the project that it is about, or "".
+    """
+
+    at: datetime = Field(description="When it happened, by the universe's clock.")
+    text: str = Field(description="A sentence in the resident's own voice.")
+    kind: DiaryKind = Field(description="What sort of entry it is.")
+    project: str = Field("", description="The name of the project that it is about, if any.")
+
+
 class Vitals(BaseModel):
     """The numbers behind a resident's state."""
 
@@ -92,8 +127,9 @@ class Announcement(BaseModel):
 
 
 EventKind = Literal[
-    "presence", "meeting", "dream", "prediction", "goal", "run", "wish", "care", "error", "announcement"
-]
+    "presence", "meeting", "dream", "prediction", "goal", "run", "wish", "care", "error", "announcement",
+    "project", "setting", "hand_off",
+]  # fmt: skip
 
 
 class MindEvent(BaseModel):

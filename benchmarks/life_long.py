@@ -37,7 +37,7 @@ def live(life: Life, clock: SimulatedClock, hours: int) -> tuple[float, float]:
             state = drive({}, runtime)
             movement(state | activity(state, runtime), runtime)
         spent += time.process_time() - started
-        highest = max(highest, *(max(life.vitals(one.name).drives.values()) for one in life.engine.cast))
+        highest = max(highest, *(max(life.vitals(one.name).drives.values()) for one in life.cast.values()))
     return spent / (hours * 60) * 1000, highest
 
 
@@ -60,7 +60,7 @@ def main(days: int, docs: Path) -> None:
             store.lattice(one.name).remember_many(f"{one.name} studies {topic}" for topic in one.interests)
         library = store.library(docs)
         library.answer("what is a resident?")  # The first question indexes the docs, so that no tick does.
-        report(store, Life(fleet(), store, clock, EventStore(store.db), seed=1, library=library), clock, days)
+        report(store, Life(fleet, store, clock, EventStore(store.db), seed=1, library=library), clock, days)
 
 
 if __name__ == "__main__":

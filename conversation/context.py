@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from kaiverse.base.clock import Clock
+from kaiverse.base.life import Project
 from kaiverse.base.runs import AgentStep, Run
+from kaiverse.conversation.sections import texts
 from kaiverse.language.model import ModelClient
 from kaiverse.language.reading import Kind, Reading
 from kaiverse.language.router import Router
-from kaiverse.language.text import words
+from kaiverse.language.text import terms, words
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.episodes.episodes import Episodes
 from kaiverse.memory.lattice import Lattice
@@ -33,8 +35,6 @@ class ResidentContext:
     router: Router
     model_client: ModelClient | None
     clock: Clock
-    colleagues: Mapping[str, Character]
-    """Every resident, by lower-case name."""
     runs: RunStore
     toolbox: Toolbox
     own_tools: Sequence[Tool]
@@ -49,6 +49,11 @@ class ResidentContext:
     @property
     def name(self) -> str:
         return self.character.name
+
+    @property
+    def colleagues(self) -> Mapping[str, Character]:
+        """Every resident, by lower-case name."""
+        return self.life.cast
 
     def now(self) -> datetime:
         """Return the time in the resident's own zone."""
@@ -72,6 +77,18 @@ class ResidentContext:
                 if found and found.name != self.name:
                     return found
         return None
+
+    def project_in(self, text: str, least: float = 0.0) -> Project | None:
+        """Find the project that a text names by one of its words, if the text is so like a question on it."""
+        said, encoder = set(terms(text)) - set(terms(self.name)), self.store.encoder
+        named = [it for it in self.life.projects(self.name) if said.intersection(terms(it.name))]
+
+        def likeness(project: Project) -> float:
+            questions = [it.format(project.name) for it in texts()["project_questions"]]
+            return encoder.likeness(float((encoder.encode_many(questions) @ encoder.encode(text)).max()))
+
+        scores = [(likeness(it), at) for at, it in enumerate(named)]
+        return named[max(scores)[1]] if scores and max(scores)[0] >= least else None
 
     def documents(self) -> Library | None:
         """Return the library, if it has any files."""

@@ -12,14 +12,14 @@ from kaiverse.conversation.sections import Section, texts
 from kaiverse.language.dates import written_day
 from kaiverse.memory.episodes.profile import facts_of
 from kaiverse.storage.cells.cell import Cell, by_ids
-from kaiverse.world.society import how_well
+from kaiverse.world.society import how_well, regard_in_words
 
 MEMORIES, PASSAGES, PROFILE_FACTS = 5, 3, 40
 BEARS = 0.25
 """A passage less like the message than this is left out."""
 MAX_ITEM_CHARS, MAX_QUOTED_CHARS = 2_000, 600
 A_PAUSE = timedelta(hours=1)
-CARE_TURNS = 3
+CARE_TURNS, REGARDED = 3, 8
 
 
 def retrieved(
@@ -53,6 +53,14 @@ def situation(context: ResidentContext, user: str | None, talk: Sequence[Turn], 
         lines.append(notes["last_message"].format(f"{talk[-1].at.astimezone(now.tzinfo):%A %Y-%m-%d %H:%M}"))
     if any(turn.data.get("care") for turn in talk[-CARE_TURNS:]):
         lines.append(notes["care"])
+    for colleague, regard in list(context.life.acquaintance.regard.of(context.name, user).items())[:REGARDED]:
+        if feeling := regard_in_words(regard.level):
+            reason = f" ({regard.reason})" if regard.reason else ""
+            lines.append(
+                notes["regard"].format(feeling=feeling, whom=colleague or "this user", reason=reason)
+            )
+    if closed := context.life.closed_worlds:
+        lines.append(notes["closed"].format(", ".join(sorted(closed))))
     return Section([" ".join(lines)])
 
 

@@ -112,7 +112,7 @@ def _past(context: ResidentContext, message: str, topic: str) -> list[Section]:
     of_a_kind = [it for it in week if it.kind == OF_A_KIND.get(topic)]
     if period and timed and period.start == period.end:  # Other entries would only distract from that moment.
         worded = of_a_kind = []
-    is_unknown = topic == "event" and asked and not worded
+    is_unknown = topic == "event" and asked and not worded and asked.isdisjoint(_planned_or_written(context))
     longest = sorted(timed, key=lambda it: it.started - (it.ended or now))[:ENTRIES]
     found = sorted({it.started: it for it in [*longest, *worded[-BY_WORDS:], *of_a_kind[-2:]]}.items())
     entries = [entry for _, entry in found]
@@ -124,6 +124,13 @@ def _past(context: ResidentContext, message: str, topic: str) -> list[Section]:
         Section(lines + nothing, "log", 0.3, _is_trusted(context, entries)),
         Section([notes["no_such_event"]] if is_unknown else pointer),
     ]
+
+
+def _planned_or_written(context: ResidentContext) -> list[str]:
+    """Return the terms of what it knows of its life beyond the log of the last week."""
+    life, name = context.life, context.name
+    known = [it.text for it in life.diary(name)] + [it.name for it in life.projects(name)]
+    return terms(" ".join([*known, *(it.activity for it in context.character.schedule)]))
 
 
 def _entry(entry: Activity, now: datetime) -> str:

@@ -13,6 +13,7 @@ from kaiverse.base.life import SelfState
 from kaiverse.base.transcript import Call, Summary, Turn
 from kaiverse.conversation import history, notes, own_life
 from kaiverse.conversation.context import ResidentContext
+from kaiverse.conversation.diary import diary_sections
 from kaiverse.conversation.history import Form
 from kaiverse.conversation.lessons import lesson_sections, lessons_shown
 from kaiverse.conversation.sections import Section, fitted, joined, texts
@@ -123,6 +124,7 @@ def build_prompt(
     sections = [
         *retrieved,
         Section(sorted(it.code for it in procedures), "procedures", 0.2),
+        *diary_sections(context, message, user, turns),
         notes.situation(context, user, turns, familiar=purpose == "self"),
         *about_life(context, message or "...", now),
         Section([texts()["notes"]["woken"]] * woken),

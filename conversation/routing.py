@@ -13,6 +13,7 @@ SURE_ROUTE = 0.9
 MAX_CLAUSES = 6
 """A message with more clauses is a document, and not a few questions."""
 LIKE_A_TOOL = 0.4
+ASKS_OF_A_PROJECT = 0.65
 ODDS_FOR_A_TOOL = 3
 """The log odds of WORLD for a message that is meant for the resident's tools or documents."""
 
@@ -35,7 +36,11 @@ def route_of(context: ResidentContext, text: str, user: str | None) -> Route:
     route = context.router.route(*asked)
     if route.label == "SELF" and _is_for_its_work(context, text):
         return context.router.route(*asked, least_odds=ODDS_FOR_A_TOOL)
-    return route
+    # "How is the boat going?" is personal only for a resident that builds one.
+    asks = route.label == "WORLD" and route.confidence < 1 and context.kind(text) == "question"
+    return (
+        Route(label="SELF", confidence=0.5) if asks and context.project_in(text, ASKS_OF_A_PROJECT) else route
+    )
 
 
 def _is_for_its_work(context: ResidentContext, text: str) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from kaiverse.language.dates import moment_name
+from kaiverse.language.dates import moment_name, written_day
 from kaiverse.storage.society import NewsItem
 from kaiverse.world.characters.schedule import DAYS, Shift
+from kaiverse.world.wording import with_place
 
 
 def listed(items: Iterable[str]) -> str:
@@ -21,17 +22,11 @@ def as_sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + stop
 
 
-def with_place(activity: str, place: str | None) -> str:
-    """Add the place to an activity, unless the activity names it."""
-    if not place or place in activity:
-        return activity
-    comma = "," if " in " in activity or " from " in activity else ""
-    return f"{activity}{comma} in {place}"
-
-
 def shift_in_words(shift: Shift) -> str:
     first = DAYS.index(shift.days[0])
-    if shift.days == DAYS:
+    if shift.date:
+        days = f"on {shift.date:%A} {written_day(shift.date)} only"
+    elif shift.days == DAYS:
         days = "every day"
     elif len(shift.days) > 2 and shift.days == DAYS[first : first + len(shift.days)]:
         days = f"on {shift.days[0].title()} to {shift.days[-1].title()}"

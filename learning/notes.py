@@ -17,7 +17,7 @@ from kaiverse.planning.trust import texts_in
 from kaiverse.tools import phrases
 from kaiverse.tools.tool import Arguments
 
-MAX_QUOTED_CHARS, MAX_CALLS = 300, 4
+MAX_QUOTED_CHARS, MAX_CALLS, RUNS_BACK = 300, 4, 20
 
 
 def call_text(tool: str, arguments: Arguments) -> str:
@@ -33,21 +33,23 @@ def note_what_happened(deps: PlanningDeps, run: Run, progress: Progress) -> None
     if any(it.tool in deps.names and deps.tool(it.tool).erases for it in progress.calls):
         return  # A request to forget may quote what is to be forgotten.
     calls = [it for it in progress.calls if it.tool in deps.names and not deps.tool(it.tool).built_in]
-    for failure, way_round in _errors_got_round(calls):
+    for failure, way_round in _errors(calls):
         error = failure.result.removesuffix(prompts()["results"]["failed"].format(""))[:MAX_QUOTED_CHARS]
-        note = prompts()["lessons"]["error"].format(
+        if not (way_round or _recurs(deps, run, progress.user, failure, error)):
+            continue
+        note = prompts()["lessons"]["error" if way_round else "recurring"].format(
             call=_quoted([failure]), error=error, worked=_quoted(way_round)
         )
         trusted = failure.trusted and all(it.trusted_arguments for it in way_round)
         deps.learner.note(
             progress.request, failure.tool, note, progress.user, "error",
-            matter=_kind_of_error(error, failure), trusted=trusted, run=run.id,
+            matter=_kind_of_error(error, failure.arguments), trusted=trusted, run=run.id,
         )  # fmt: skip
     if calls and progress.kind != "approval":
         _note_a_correction(deps, run, progress, [it for it in calls if it.status == "ok"])
 
 
-def _errors_got_round(calls: Sequence[Call]) -> Iterator[tuple[Call, list[Call]]]:
+def _errors(calls: Sequence[Call]) -> Iterator[tuple[Call, list[Call]]]:
     """Yield each failed call with the later calls that worked, up to the first of the same tool."""
     for at, failure in enumerate(calls):
         later = [it for it in calls[at + 1 :] if it.status == "ok" and it.answer > failure.answer]
@@ -55,13 +57,32 @@ def _errors_got_round(calls: Sequence[Call]) -> Iterator[tuple[Call, list[Call]]
         way_round = later[:end][-MAX_CALLS:]
         # If the very same call worked at the next try, there is nothing to learn.
         differs = [it.arguments for it in way_round] != [failure.arguments]
-        if failure.status == "failed" and way_round and differs:
+        if failure.status == "failed" and differs:
             yield failure, way_round
 
 
-def _kind_of_error(error: str, failure: Call) -> str:
+def _recurs(deps: PlanningDeps, run: Run, user: str | None, failure: Call, error: str) -> bool:
+    """Whether this user's recent runs met the same error with other values, and the tool never worked.
+
+    A small model often gives up at an error that says just what to change, so it would meet it for ever.
+    """
+    runs = (it.run for it in deps.runs.recent(user, RUNS_BACK) if it.run.id != run.id)
+    steps = [step for it in runs for step in it.steps if step.tool == failure.tool]
+    kinds = {
+        _kind_of_error(it.observation[:MAX_QUOTED_CHARS], it.input)
+        for it in steps
+        if it.input != failure.arguments
+    }
+    return (
+        failure.trusted
+        and _kind_of_error(error, failure.arguments) in kinds
+        and not any(it.ok for it in steps)
+    )
+
+
+def _kind_of_error(error: str, arguments: Arguments) -> str:
     """The error without the call's values, so that one mistake makes one note."""
-    for value in sorted(texts_in(list(failure.arguments.values())), key=len, reverse=True):
+    for value in sorted(texts_in(list(arguments.values())), key=len, reverse=True):
         error = error.replace(value, "") if value else error
     return re.sub(r"\d+", "", error)
 

@@ -25,6 +25,7 @@ from kaiverse.storage.work import WorkStore
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import ToolIndex
 from kaiverse.world.characters.character import Character
+from kaiverse.world.simulation.life import Life
 
 RESERVED = ("ask", "decline", "interpret", "as_text", "as_number", "as_numbers")
 """What a plan may call beside the tools."""
@@ -45,6 +46,7 @@ def prompts() -> dict[str, Any]:
 class PlanningDeps:
     character: Character
     ranker: Ranker
+    life: Life
     lattice: Lattice
     runs: RunStore
     procedures: ProcedureStore

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from kaiverse.storage.database import Database, marks
 from kaiverse.storage.schema import get_meta, set_meta
 
-JobKind = Literal["reminder", "task", "check_in"]
+JobKind = Literal["reminder", "task", "promise", "check_in"]
 _KEY = "resident = ? AND owner = ? AND id = ?"
 _UNCHANGED = f"{_KEY} AND due = ? AND run_id = ?"
 
@@ -55,12 +55,19 @@ class JobStore:
         self.db.run(f"INSERT INTO jobs VALUES ({marks(row)})", row)
         return row
 
-    def of(self, user: str | None, kinds: Sequence[JobKind] = ("reminder", "task")) -> list[JobRow]:
+    def of(
+        self, user: str | None, kinds: Sequence[JobKind] = ("reminder", "task", "promise")
+    ) -> list[JobRow]:
         """Return a user's jobs of these kinds, soonest first."""
         mine = f"resident = ? AND owner = ? AND kind IN ({marks(kinds)})"
         rows = self.db.run(
             f"SELECT * FROM jobs WHERE {mine} ORDER BY due, id", [self.resident, user or "", *kinds]
         )
+        return list(map(JobRow._make, rows))
+
+    def promises(self) -> list[JobRow]:
+        """Return the promises to all users."""
+        rows = self.db.run("SELECT * FROM jobs WHERE resident = ? AND kind = 'promise'", [self.resident])
         return list(map(JobRow._make, rows))
 
     def any_of(self, user: str | None) -> bool:

@@ -70,12 +70,18 @@ class ActivityStore:
             self.write((resident, summary) for summary in summaries)
 
     def set_aside(self, resident: str, since: float, label: str) -> None:
-        """Take later entries out of a resident's log. They stay in the record, under another name."""
+        """Take later entries out of a resident's log and diary. They are kept under another name."""
         later = "FROM activities WHERE resident = ? AND started >= ?"
         with self._db.transaction():
             rows = self._db.run(f"SELECT {_COLUMNS} {later}", [resident, since])
             self.write((f"{resident}\t{label}", LogEntry(*row)) for row in rows)
             self._db.run(f"DELETE {later}", [resident, since])
+            diary = "FROM diary WHERE resident = ? AND happened >= ?"
+            self._db.run(
+                f"INSERT INTO diary SELECT ?, happened, kind, text, project {diary} ON CONFLICT DO NOTHING",
+                [f"{resident}\t{label}", resident, since],
+            )
+            self._db.run(f"DELETE {diary}", [resident, since])
 
     def save(self, lives: Iterable[tuple[str, str, str]]) -> None:
         """Store (resident, world, body) rows."""

@@ -1,4 +1,4 @@
-"""Whom each resident has talked with, which secrets it has revealed, and which news it knows."""
+"""Whom each resident has talked with, how it regards them, which secrets it has told, and its news."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ _COUNT = (
 _LATEST_FIRST = "happened DESC, id DESC"
 KEPT_NEWS = 200
 """How many announcements are kept for each resident. Older ones remain as memory cells."""
+KEPT_PROJECT_NEWS = 8
 
 
 class Contact(NamedTuple):
@@ -35,6 +36,11 @@ class ContactStore:
         theirs = "SELECT contacts FROM familiarity WHERE resident = ? AND owner = ? AND colleague = ''"
         return int(self._db.value(theirs, [resident, user]) or 0)
 
+    def last_message(self, resident: str, user: str) -> float | None:
+        theirs = "SELECT latest FROM familiarity WHERE resident = ? AND owner = ? AND colleague = ''"
+        latest: float | None = self._db.value(theirs, [resident, user])
+        return latest
+
     def meetings(self, resident: str) -> dict[str, Contact]:
         """Return a resident's meetings by colleague, the most often met first."""
         rows = self._db.run(
@@ -52,8 +58,42 @@ class ContactStore:
         return {secret for (secret,) in rows}
 
 
+class Regard(NamedTuple):
+    level: float = 0.0
+    reason: str = ""
+
+
+class RegardStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def change(self, resident: str, user: str, colleague: str, by: float, reason: str) -> float:
+        """Move the regard for a user or a colleague, the other being "". Return the new level."""
+        key = [resident, user, colleague]
+        with self._db.transaction():
+            old = self._db.value(
+                "DELETE FROM regard WHERE resident = ? AND owner = ? AND colleague = ? RETURNING level", key
+            )
+            level = round(min(max(float(old or 0) + by, -1.0), 1.0), 6)
+            self._db.run("INSERT INTO regard VALUES (?, ?, ?, ?, ?)", [*key, level, reason])
+        return level
+
+    def of(self, resident: str, user: str | None) -> dict[str, Regard]:
+        """Return the regard for each colleague, the strongest first. That for the user has the key ""."""
+        rows = self._db.run(
+            "SELECT colleague, level, reason FROM regard WHERE resident = ? AND owner IN ('', ?) "
+            "ORDER BY abs(level) DESC, colleague",
+            [resident, user or ""],
+        )
+        return {colleague: Regard(level, reason) for colleague, level, reason in rows}
+
+    def among_residents(self) -> dict[tuple[str, str], float]:
+        rows = self._db.run("SELECT resident, colleague, level FROM regard WHERE owner = '' ORDER BY 1, 2")
+        return {(resident, colleague): level for resident, colleague, level in rows}
+
+
 class NewsItem(BaseModel):
-    """An announcement as one resident knows it. Times are epoch seconds."""
+    """An announcement or a step of a colleague's project, as one resident knows it. Times are in seconds."""
 
     id: str
     text: str
@@ -65,6 +105,11 @@ class NewsItem(BaseModel):
     cell: str = ""
     """The id of the memory cell that holds it."""
 
+    @property
+    def of_a_project(self) -> bool:
+        """Such news has an id that begins with "p". It is no memory cell, and is told only first-hand."""
+        return self.id.startswith("p")
+
 
 class NewsStore:
     def __init__(self, db: Database) -> None:
@@ -72,9 +117,12 @@ class NewsStore:
 
     def add(self, resident: str, item: NewsItem) -> None:
         row = [resident, item.id, item.happened, item.model_dump_json()]
+        alike = f"FROM news WHERE resident = ? AND substr(id, 1, 1) {'=' if item.of_a_project else '<>'} 'p'"
         with self._db.transaction():
             self._db.run("INSERT INTO news VALUES (?, ?, '', ?, ?) ON CONFLICT DO NOTHING", row)
-            self._db.keep_first("FROM news WHERE resident = ?", [resident], "id", _LATEST_FIRST, KEPT_NEWS)
+            self._db.keep_first(
+                alike, [resident], "id", _LATEST_FIRST, KEPT_PROJECT_NEWS if item.of_a_project else KEPT_NEWS
+            )
 
     def between(self, resident: str, start: float, end: float) -> list[NewsItem]:
         """The latest first."""

@@ -29,7 +29,9 @@ class Living:
         cast = [character(sheet, Path()) for sheet in residents] if residents else fleet()
         self.names = [one.name for one in cast]
         library = self.store.library(home / "docs")
-        self.life = Life(cast, self.store, self.clock, self.events, seed=seed, library=library, **options)
+        self.life = Life(
+            lambda: cast, self.store, self.clock, self.events, seed=seed, library=library, **options
+        )
         self.graph = build_life_graph(self.life)
 
     def __enter__(self):

@@ -29,6 +29,14 @@ def random_phrase(section: str, key: str, random: Random, **values: str) -> str:
     return fill(random.choice(phrases(section)[key]), **values)
 
 
+def with_place(activity: str, place: str | None) -> str:
+    """Add the place to an activity, unless the activity names it."""
+    if not place or place in activity:
+        return activity
+    comma = "," if " in " in activity or " from " in activity else ""
+    return f"{activity}{comma} in {place}"
+
+
 def excerpt(text: str, limit: int) -> str:
     """The start of a text on one line, cut between words where it has any."""
     line = " ".join(text[: limit * 10].split())

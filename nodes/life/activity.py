@@ -17,7 +17,7 @@ def activity(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
         return {"leaving": {}}
     with engine.turn:
         population = engine.population
-        due = [population.residents[index] for index in state["due"]]
+        due = [population.by_name[name] for name in state["due"] if name in population.by_name]
         engine.meetings.new_tick()
         engine.reading.new_tick()
         _dream(engine, due, now)
@@ -26,7 +26,7 @@ def activity(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
             if engine.is_due(resident, now):
                 with population.reporting_errors(resident):
                     if trip := start_next_activity(engine, resident, now):
-                        leaving[resident.index] = trip
+                        leaving[resident.name] = trip
         _summarise_old_days(engine, due, now)
     return {"leaving": leaving}
 
@@ -41,4 +41,4 @@ def _summarise_old_days(engine: Engine, due: list[ResidentState], now: float) ->
     overdue = now - (engine.keep_days + 1) * DAY - HOUR  # The extra hour allows for daylight saving time.
     for resident in [resident for resident in due if resident.detailed_from < overdue][:SUMMARIES_PER_TICK]:
         with engine.population.reporting_errors(resident):
-            summarise_old_days(engine.saver.activity_store, resident, now, engine.keep_days)
+            summarise_old_days(engine, resident, now)

@@ -12,6 +12,7 @@ from kaiverse.world.simulation.tick import apply_notes, pass_time
 def drive(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
     engine = runtime.context
     with engine.turn:
+        engine.follow_the_setting()
         if engine.leading and engine.saver.overtaken():
             engine.load()
         if engine.leading:
@@ -27,11 +28,11 @@ def drive(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
         return {"now": now, "due": _due(engine.population, now, engine.saver.ticks)}
 
 
-def _due(population: Population, now: float, tick: int) -> list[int]:
+def _due(population: Population, now: float, tick: int) -> list[str]:
     """List the residents whose activity is over.
 
     The order rotates from tick to tick, because each tick allows only a few meetings and dreams.
     """
     due: list[int] = np.flatnonzero((population.until <= now) & (tick % population.every == 0)).tolist()
     first = tick % len(due) if due else 0
-    return due[first:] + due[:first]
+    return [population.residents[index].name for index in due[first:] + due[:first]]

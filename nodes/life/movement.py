@@ -14,9 +14,10 @@ def movement(state: LifeState, runtime: Runtime[Engine]) -> LifeState:
         return {}
     with engine.turn:
         population = engine.population
-        for index, (world, reason) in state["leaving"].items():
-            resident = population.residents[index]
-            if engine.is_due(resident, now):
+        for name, (world, reason) in state["leaving"].items():
+            # The owner may have removed the resident or closed the world since the last node.
+            resident = population.by_name.get(name)
+            if resident and world not in population.closed and engine.is_due(resident, now):
                 with population.reporting_errors(resident):
                     travel(population, resident, world, reason, now)
         goal = engine.goals.choose(population)

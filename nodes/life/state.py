@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 class LifeState(TypedDict, total=False):
     now: float | None
     """The tick's time in epoch seconds. None if that time is already simulated, or another process ticks."""
-    due: list[int]
-    """The indexes of the residents whose activity has ended."""
-    leaving: dict[int, tuple[str, str]]
-    """The destination world and the reason, by the index of each resident that wants to travel."""
+    due: list[str]
+    """The names of the residents whose activity has ended."""
+    leaving: dict[str, tuple[str, str]]
+    """The destination world and the reason, by the name of each resident that wants to travel."""

@@ -8,10 +8,11 @@ from typing import Literal
 
 from kaiverse.base.life import ASLEEP, Activity
 from kaiverse.conversation.local_replier import Answer
-from kaiverse.conversation.wording import listed, with_place
+from kaiverse.conversation.wording import listed
 from kaiverse.language.dates import Period, moment_name
 from kaiverse.language.text import stem, terms, words
 from kaiverse.offline.replies.question import Question, joined
+from kaiverse.world.wording import with_place
 
 SEARCHED = timedelta(days=7)
 """How far back something with no date is looked for."""

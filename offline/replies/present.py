@@ -4,12 +4,13 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 
 from kaiverse.conversation.local_replier import Answer
-from kaiverse.conversation.wording import listed, shift_in_words, with_place
+from kaiverse.conversation.wording import listed, shift_in_words
 from kaiverse.language.dates import moment_name
 from kaiverse.language.text import terms, words
 from kaiverse.offline.replies.log import MAX_TOLD, SEARCHED, duration
 from kaiverse.offline.replies.question import Question, joined
-from kaiverse.world.characters.schedule import Post, posts
+from kaiverse.world.characters.schedule import Post
+from kaiverse.world.wording import with_place
 
 MAX_NAMED = 8
 
@@ -42,7 +43,7 @@ def place_reason(question: Question) -> Answer:
 
 
 def mood_reason(question: Question) -> Answer:
-    """Only an announcement is a known cause of a mood."""
+    """Only an announcement or a step of a project is a known cause of a mood."""
     impression = question.context.life.impression(question.context.name)
     return question.say("reason.news", text=impression.cause) if impression else question.say("reason.mood")
 
@@ -99,12 +100,11 @@ def sleep(question: Question) -> Answer:
 def plans(question: Question) -> Answer:
     """Tell what the schedule holds. With none, only sleep is planned, since all else follows the drives."""
     who, now, period = question.context.character, question.now.timestamp(), question.period
-    named = [it for it in who.schedule if question.terms.intersection(terms(it.activity))]
+    kept = [it for it in who.schedule if not it.date and it.world not in question.context.life.closed_worlds]
+    named = [it for it in kept if question.terms.intersection(terms(it.activity))]
     if named and not period:
         return Answer(" ".join(map(shift_in_words, named[:MAX_TOLD])))
-    directed = question.context.life.direction(who.name)
-    shifts = posts(who.schedule if who.flags.lifeloop else [], who.zone, directed.end if directed else now)
-    coming = [directed, *shifts] if directed else list(shifts)
+    coming = question.context.life.posts(who.name, now)
     if period:
         coming = [
             it for it in coming if it.start <= period.end.timestamp() and it.end > period.start.timestamp()

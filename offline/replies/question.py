@@ -14,11 +14,12 @@ from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.history import from_client
 from kaiverse.conversation.local_replier import Answer
 from kaiverse.conversation.prompt import Asked
-from kaiverse.conversation.wording import as_sentence, with_place
+from kaiverse.conversation.wording import as_sentence
 from kaiverse.language.dates import Period, period_in, without_times
 from kaiverse.language.text import MAX_MESSAGE_CHARS, bundled, terms, words
 from kaiverse.language.topics import Topic
 from kaiverse.world.places import World
+from kaiverse.world.wording import with_place
 
 THIRD_PERSON = re.compile(r"\b(?:he|she|it|they|him|them|(his|her|its|their)(?= \w)|her)\b", re.IGNORECASE)
 _NAME = re.compile(r"(?<=\s)(?!I\b)[A-Z][a-z]+(?: [A-Z][a-z]+)*|(?<=^My )\w+|^The \w+")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from kaiverse.base.life import ASLEEP
 from kaiverse.conversation.local_replier import Answer
-from kaiverse.conversation.wording import as_sentence, news_in_words, with_place
+from kaiverse.conversation.wording import as_sentence, news_in_words
 from kaiverse.language.dates import moment_name
 from kaiverse.language.text import STOP_WORDS, terms, words
 from kaiverse.offline.replies.first_person import first_person
@@ -17,6 +17,7 @@ from kaiverse.offline.replies.sheet import role_of, tie_in_words
 from kaiverse.storage.society import NewsItem
 from kaiverse.world.characters.character import Character
 from kaiverse.world.society import how_well
+from kaiverse.world.wording import with_place
 
 RECENT_TURNS = 6
 LIKE_THE_NEWS = 0.3

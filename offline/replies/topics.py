@@ -6,8 +6,9 @@ from functools import partial
 
 from kaiverse.base.transcript import FORGOTTEN
 from kaiverse.conversation.local_replier import Answer
+from kaiverse.conversation.routing import ASKS_OF_A_PROJECT
 from kaiverse.language.topics import Topic
-from kaiverse.offline.replies import log, present, recall, runs, sheet, society
+from kaiverse.offline.replies import diary, log, present, recall, runs, sheet, society
 from kaiverse.offline.replies.dividing import LIKELY_TOPIC, POSSIBLE_TOPIC, REMARKS, SMALL_TALK
 from kaiverse.offline.replies.question import Question, joined
 from kaiverse.planning.recording import FORGETTING
@@ -32,7 +33,7 @@ ANSWERS: dict[Topic, Source] = {
     "sleep": present.sleep,
     "plans": present.plans,
     "past": log.past,
-    "event": lambda question: society.named_news(question) or log.event(question),
+    "event": lambda question: first_answer(question, society.named_news, diary.named_entry, log.event),
     "meetings": log.meetings,
     "reading": partial(log.latest, kind="reading"),
     "dream": partial(log.latest, kind="dream"),
@@ -46,7 +47,7 @@ ANSWERS: dict[Topic, Source] = {
     "home": sheet.home,
     "interests": sheet.interests,
     "abilities": sheet.abilities,
-    "news": society.news,
+    "news": diary.whats_new,
     "source": lambda question: society.source(question) or runs.explanation(question),
     "relationship": lambda question: society.person(question) or society.acquaintances(question),
     "secret": society.secret,
@@ -63,6 +64,8 @@ NEVER_OF_THE_SHEET = (
     "nature", "character", "secret", "colleague",
 )  # fmt: skip
 """Any other topic may be about its life story, so a sentence of the sheet that surely answers goes first."""
+OF_UNDERTAKINGS = ("event", "plans", "news", "mood", "last_run", "other")
+NAMES_A_PROJECT = 0.45
 WHY: dict[str, Source] = {
     "activity": present.reason,
     "since": present.reason,
@@ -85,15 +88,27 @@ def answer_by_topic(question: Question, chance: float) -> Answer:
     is_a_remark = question.context.kind(question.text) == "remark" and "?" not in question.text
     if topic in REMARKS and (chance >= LIKELY_TOPIC or is_a_remark):
         return react(question, chance)
-    if found := _on_the_sheet(question, chance):
+    if found := (not is_a_remark and _of_its_undertakings(question, chance)) or _on_the_sheet(
+        question, chance
+    ):
         return found
-    source = _by_the_time_named(question) or ANSWERS.get(topic)
+    source = _by_the_time_named(question) or (
+        diary.whats_new if diary.asks_what_is_new(question) else ANSWERS.get(topic)
+    )
     if source and chance >= POSSIBLE_TOPIC and (found := source(question)):
         return found
     if is_a_remark:
         return react(question, chance)
     found = first_answer(question, society.named_news, society.person, recall.just_told, sheet.in_documents)
     return found or question.say("unknown.of_itself" if chance >= POSSIBLE_TOPIC else "unknown.meaning")
+
+
+def _of_its_undertakings(question: Question, chance: float) -> Answer | None:
+    """A question that names a project or a dated event is about that, unless it plainly is not."""
+    if chance < LIKELY_TOPIC or question.topic in OF_UNDERTAKINGS:
+        event = diary.dated_event(question)
+        return diary.project(question, ASKS_OF_A_PROJECT) or event or diary.project(question, NAMES_A_PROJECT)
+    return diary.project(question, ASKS_OF_A_PROJECT)
 
 
 def _on_the_sheet(question: Question, chance: float) -> Answer | None:

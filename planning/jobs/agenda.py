@@ -33,6 +33,8 @@ class Order(BaseModel):
     """The shell commands that the user's own words ordered."""
     thread: str | None = None
     """The thread in which the job was requested, and in which its result appears."""
+    world: str = ""
+    """Where a promise is to go."""
     trusted: bool = False
     """Whether its text and its plan are certainly free of any stranger's text."""
 
@@ -51,7 +53,9 @@ class Agenda:
     def add(self, user: str | None, kind: JobKind, order: Order) -> Job:
         """Add a job. If the user already has an identical one, return that instead."""
         with self.job_store.db.transaction():
-            rows = self.job_store.of(user, [kind] if kind == "check_in" else ["reminder", "task"])
+            rows = self.job_store.of(
+                user, [kind] if kind in ("check_in", "promise") else ["reminder", "task"]
+            )
             if same := [row for row in rows if row.kind == kind and _is_same(row, order)]:
                 return as_job(same[0])
             if len(rows) >= MAX_JOBS:
@@ -94,7 +98,7 @@ def as_job(row: JobRow) -> Job:
     order = Order.model_validate_json(row.body)
     return Job(
         id=row.id,
-        kind="task" if row.kind == "task" else "reminder",
+        kind="reminder" if row.kind == "check_in" else row.kind,
         text=order.text,
         next_at=datetime.fromtimestamp(row.due, UTC),
         repeats=order.timetable.repeats,

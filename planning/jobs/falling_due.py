@@ -14,7 +14,7 @@ from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Turn
 from kaiverse.language.dates import Timetable, written_moment
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.jobs import check_ins
+from kaiverse.planning.jobs import check_ins, promises
 from kaiverse.planning.jobs.agenda import CANCELLED, REPLACED, Order
 from kaiverse.planning.plan import Plan, Progress
 from kaiverse.planning.trust import calls_of
@@ -30,6 +30,16 @@ def carry_out(deps: PlanningDeps, row: JobRow, act: Act) -> None:
     order = Order.model_validate_json(row.body)
     if row.kind == "check_in":
         _check_in(deps, row, order)
+    elif row.kind == "promise":
+        step = promises.report if row.run_id else promises.set_out
+        if text := step(deps.agenda, deps.life, row, order):
+            _finish(
+                deps,
+                row,
+                order.model_copy(update={"trusted": order.trusted and deps.character.trusted}),
+                None,
+                text,
+            )
     elif row.run_id:
         _report(deps, row, order, act)
     else:

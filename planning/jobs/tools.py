@@ -6,13 +6,14 @@ from functools import partial
 
 from kaiverse.base.errors import InputError, KaiverseError
 from kaiverse.base.later import Job
-from kaiverse.language.dates import Timetable, due_time, written_moment
-from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps
-from kaiverse.planning.jobs import check_ins
+from kaiverse.language.dates import DueTime, due_time, written_moment
+from kaiverse.planning.deps import LAST, RESERVED, PlanningDeps, prompts
+from kaiverse.planning.jobs import check_ins, promises
 from kaiverse.planning.jobs.agenda import Agenda, Order
 from kaiverse.planning.plan import PlannedCall, Progress
 from kaiverse.planning.running.program import program
 from kaiverse.tools.tool import TEXT, Arguments, CallContext, Tool, ToolOptions, ToolResult, text_schema
+from kaiverse.world.simulation.life import Life
 
 REMIND, DO, LIST, CANCEL, CHECK_IN = (
     "remind_later",
@@ -21,6 +22,8 @@ REMIND, DO, LIST, CANCEL, CHECK_IN = (
     "cancel_later",
     "allow_check_ins",
 )
+PROMISE = "promise"
+WHEN = '"in 90 minutes", or ISO time [zone] [RRULE]: "2027-03-02T07:00 Asia/Tokyo FREQ=DAILY".'
 RESTATE = (
     "Give an ISO time, then an IANA zone if it is not the local one, then an RRULE if it repeats, "
     'as in "2027-03-26T15:00 Asia/Tokyo FREQ=MONTHLY;BYDAY=-1FR". Leave nothing out, or else ask the user'
@@ -30,9 +33,8 @@ Commands = Callable[[str, str | None], list[str]]
 
 
 def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
-    when = '"in 90 minutes", or ISO time [zone] [RRULE]: "2027-03-02T07:00 Asia/Tokyo FREQ=DAILY".'
-    remind = text_schema(text="What to remind you of.", when=when)
-    do = text_schema(what="The task's name.", plan="Python code that calls the tools.", when=when)
+    remind = text_schema(text="What to remind you of.", when=WHEN)
+    do = text_schema(what="The task's name.", plan="Python code that calls the tools.", when=WHEN)
     ids, allowed = (
         _schema_of_one("ids", {"type": "array", "items": TEXT}),
         _schema_of_one("allowed", {"type": "boolean"}),
@@ -45,6 +47,30 @@ def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
         _tool(CHECK_IN, "Set whether you may write to the user first.", allowed, partial(_allow, agenda)),
     ]
     return {tool.name: tool for tool in tools if tool.name != CHECK_IN or agenda.reaches_out}
+
+
+def promising(agenda: Agenda, life: Life) -> Tool:
+    texts = prompts()["promises"]
+    schema = text_schema(
+        world="", when='"tomorrow", or an ISO time: "2027-03-02T15:00".', about=texts["about"]
+    )
+    schema["properties"]["world"] = TEXT | {"enum": [world.name for world in life.worlds]}
+    return _tool(PROMISE, texts["tool"], schema, partial(_promise, agenda, life))
+
+
+def _promise(agenda: Agenda, life: Life, arguments: Arguments, call: CallContext) -> ToolResult:
+    due = _due(agenda, arguments["when"])
+    order = Order(
+        text=arguments["about"],
+        world=arguments["world"],
+        timetable=due.timetable,
+        thread=call.thread,
+        trusted=call.trusted,
+    )
+    try:
+        return ToolResult(kind="ok", text=promises.make(agenda, life, call.user, order, due))
+    except InputError as error:  # Unlike an error, a refusal is not sent back with a call to try again.
+        return ToolResult(kind="refused", text=str(error))
 
 
 def _schema_of_one(name: str, field: Arguments) -> Arguments:
@@ -64,16 +90,16 @@ def _tool(
     return Tool(name, description, schema, guarded, options, built_in=True, lendable=False)
 
 
-def _timetable(agenda: Agenda, when: str) -> Timetable:
+def _due(agenda: Agenda, when: str) -> DueTime:
     if not (due := due_time(when, agenda.now(), agenda.zone)):
         raise InputError(f"I cannot read “{when}” as a time.")
-    return due.timetable
+    return due
 
 
 def _remind(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
     order = Order(
         text=arguments["text"],
-        timetable=_timetable(agenda, arguments["when"]),
+        timetable=_due(agenda, arguments["when"]).timetable,
         thread=call.thread,
         trusted=call.trusted,
     )
@@ -85,7 +111,7 @@ def _remind(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResu
 def _do(agenda: Agenda, commands: Commands, arguments: Arguments, call: CallContext) -> ToolResult:
     order = Order(
         text=arguments["what"],
-        timetable=_timetable(agenda, arguments["when"]),
+        timetable=_due(agenda, arguments["when"]).timetable,
         plan=arguments["plan"],
         commands=commands(call.goal, call.user) if "shell" in arguments["plan"] else [],
         thread=call.thread,

@@ -4,7 +4,7 @@ import pytest
 
 from kaiverse import tool
 from kaiverse.base.errors import InputError
-from kaiverse.testing import call
+from kaiverse.testing import ScriptedModel, call
 
 WRONG, RIGHT = call("get_order", order_id="71"), call("get_order", order_id="ORD-71")
 
@@ -152,3 +152,18 @@ def test_the_stats_count_errors_and_model_calls_by_day(desk):
     play("look up order 71", WRONG, RIGHT)
     (day,) = universe["Leo"].stats().work
     assert (day.requests, day.tool_calls, day.failed_calls, day.model_calls) == (1, 2, 1, 3)
+
+
+def test_an_error_that_recurs_with_other_values_becomes_a_note_though_the_model_gave_up(open_universe):
+    def get_ticket(ticket: str) -> str:
+        """Look up a ticket."""
+        return f"Error: {ticket} must start with TCK-."
+
+    model = ScriptedModel(
+        call("get_ticket", ticket="7"), "No luck.", call("get_ticket", ticket="8"), "No luck."
+    )
+    leo = open_universe(tools=[get_ticket], trust_tools=True, model=model)["Leo"]
+    leo.run("look up ticket 7", "u")
+    assert not leo.lessons()
+    leo.run("look up ticket 8", "u")
+    assert ["must start with TCK-" in it.note for it in leo.lessons()] == [True]

@@ -67,7 +67,7 @@ def test_residents_move_a_few_times_a_day_and_see_most_worlds(week):
 
 
 def test_sleepers_are_at_home_and_only_sleep_or_dream(week):
-    for person in week.life.engine.cast:
+    for person in week.life.cast.values():
         for entry in week.logs[person.name]:
             assert (entry.status in ASLEEP) == (3 <= entry.started.hour < 9)
             assert entry.status not in ASLEEP or entry.location == person.home
@@ -168,7 +168,7 @@ def test_the_users_worlds_and_activities_are_lived(tmp_path):
         activity="diving for {pearls} in {world}", drive="satisfaction", world="reef", minutes=20
     )
     with Living(tmp_path, [{"name": "Ada", "home": "REEF"}], worlds=[reef], activities=[diving]) as living:
-        living.advance(days=4)
+        living.advance(days=10)
         dives = [entry for entry in living.life.history("Ada") if "diving" in entry.activity]
         assert {(entry.location, entry.activity) for entry in dives} == {
             ("Reef", "diving for {pearls} in Reef")

@@ -35,7 +35,7 @@ def test_a_failed_run_hurts_and_the_next_activity_soothes_it(leo):
         leo.life.feel("Leo", "run_failed")
     assert leo.life.state("Leo").mood in ("frustrated", "a bit stung")
     leo.advance(hours=3)
-    assert any("task" in entry.reason for entry in leo.life.history("Leo"))
+    assert any("wrong" in entry.reason for entry in leo.life.history("Leo"))
     assert leo.life.vitals("Leo").drives["pain"] < 0.15
 
 

@@ -39,7 +39,7 @@ def test_an_announcement_is_witnessed_remembered_and_passed_on_with_its_source(o
     bram.direct("drinking", world="Inn", minutes=180)
     universe.advance(3 * HOUR)
     marta = open_universe(**village)["Marta"]
-    assert {entry.activity for entry in marta.history()} == {"serving ale"}
+    assert {entry.activity for entry in marta.history()} == {"serving ale", f"hearing from Bram: “{STORM}”"}
     for asked in ("got any gossip for me?", "what happened at the quay?", "tell me about the storm"):
         assert STORM in marta.ask(asked, user="u1").text
     assert marta.ask("and where did you hear that?", user="u1").text.startswith("Bram told me")
@@ -57,7 +57,7 @@ def test_the_tone_of_an_announcement_is_judged_from_its_text(encoder, text, tone
 
 def test_gossip_stops_after_three_hops_and_goes_when_the_first_memory_is_forgotten(tmp_path):
     with Living(tmp_path, list("ABCDE")) as living:
-        news, cast, now = living.life.news, living.life.engine.cast, NOON.timestamp()
+        news, cast, now = living.life.news, [*living.life.cast.values()], NOON.timestamp()
         news.learn(cast[0], new_item(STORM, None, now))
         for giver, taker in zip(cast, cast[1:] + cast[:1], strict=True):
             news.pass_on(giver.name, taker, now)
@@ -83,7 +83,7 @@ def test_everyone_witnesses_each_of_several_announcements_in_one_instant(tmp_pat
 def test_a_direction_beats_sleep_and_the_schedule_lasts_a_restart_and_ends(tmp_path):
     cast = [{"name": "Bram", "schedule": [{"from": 5, "to": 11, "activity": "fishing", "world": "Quay"}]}]
     with Living(tmp_path, cast, start=NOON - 9 * HOUR, **OWN) as living:
-        staging.direct(living.life, living.life.engine.cast[0], "bailing", "Inn", 240)
+        staging.direct(living.life, next(iter(living.life.cast.values())), "bailing", "Inn", 240)
     with Living(tmp_path, cast, start=NOON - 8 * HOUR, **OWN) as living:
         living.advance(hours=4)
         log = [(f"{it.started:%H:%M}", it.activity, it.location) for it in living.life.history("Bram")]
@@ -96,7 +96,7 @@ def test_a_follower_sees_its_cues_at_once_and_the_leader_takes_them_once(tmp_pat
         follower = Living(tmp_path, ["Ada", "Bo"], beside=leader, leading=False, **OWN)
         leader.advance(minutes=2)
         for activity in ("rowing", "bailing"):
-            staging.direct(follower.life, follower.life.engine.cast[1], activity, "Quay", 30)
+            staging.direct(follower.life, [*follower.life.cast.values()][1], activity, "Quay", 30)
         assert staging.announce(follower.life, leader.store.encoder, STORM, "Quay", "bad").witnesses == ["Bo"]
         foreseen = follower.life.history("Bo")
         leader.advance(minutes=2)

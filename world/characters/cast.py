@@ -51,7 +51,10 @@ def _places(character: Character, worlds: Sequence[World], builtin: bool) -> dic
         home = known(character.home, "home")
     else:
         home = next((world for world in worlds if "fatigue" in world.draws), worlds[0]).name
-    lists = {key: _placed(getattr(character, key), key, known) for key in ("activities", "schedule")}
+    lists = {
+        key: _placed(getattr(character, key), key, known)
+        for key in ("activities", "schedule", "projects", "reactions")
+    }
     return {"home": home, **lists}
 
 
@@ -70,8 +73,8 @@ def _night(character: Character, builtin: bool) -> dict[str, time]:
     elif not builtin and "wake_time" not in given:
         bedtime = bedtime if given else BEDTIME
         wake_time = time_of(minute_of(bedtime) + NIGHT_MINUTES)
-    if character.schedule and not given:
-        bedtime, wake_time = night_around(tuple(character.schedule), bedtime, wake_time)
+    if not given and (weekly := tuple(it for it in character.schedule if not it.date)):
+        bedtime, wake_time = night_around(weekly, bedtime, wake_time)
     return {"bedtime": bedtime, "wake_time": wake_time}
 
 

@@ -1,6 +1,7 @@
 """Who a resident is: its sheet, its secrets, its hours and its flags."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime, time, timedelta
 from functools import cache
@@ -18,6 +19,8 @@ from kaiverse.world.characters.cards import SOMEONE, read_card
 from kaiverse.world.characters.lore import MAX_ENTRIES, Lore
 from kaiverse.world.characters.lorebooks import read_lorebook
 from kaiverse.world.characters.pastimes import Pastime
+from kaiverse.world.characters.projects import MAX_PROJECTS, ProjectPlan
+from kaiverse.world.characters.reactions import Reaction
 from kaiverse.world.characters.schedule import MAX_SHIFTS, ClockTime, Shift, check_apart
 from kaiverse.world.places import bundled_setting
 
@@ -68,7 +71,9 @@ class Character(BaseModel):
         lore: Background that it recalls only when it is relevant to the conversation.
         timezone, home, bedtime, wake_time: Where and when it sleeps, in its own IANA time zone.
         temperament: A weight from 0.5 to 2 for each drive. The default is 1.
-        activities, schedule: Its own pastimes, and its recurring shifts.
+        activities, schedule: Its own pastimes, and its shifts and dated events.
+        projects: What it works on over days or weeks.
+        reactions: What it does when it learns of some kind of event.
         relationships: Maps a name to a phrase such as "my oldest friend".
         secrets: Facts that a user is told only once revealed, or once the user is familiar enough.
         model, api_base: A model to use in place of the universe's, and where it is served.
@@ -99,6 +104,8 @@ class Character(BaseModel):
     )
     activities: list[Pastime] = Field([], description="Activities that are its alone.")
     schedule: list[Shift] = Field([], max_length=MAX_SHIFTS, description="Its fixed hours.")
+    projects: list[ProjectPlan] = Field([], max_length=MAX_PROJECTS, description="What it works on.")
+    reactions: list[Reaction] = Field([], max_length=100, description="What it does when something happens.")
     relationships: dict[Phrase, Phrase] = Field(
         {}, max_length=200, description='By name: "my oldest friend".'
     )
@@ -133,6 +140,14 @@ class Character(BaseModel):
         check_apart(schedule)
         return schedule
 
+    @field_validator("projects")
+    @classmethod
+    def _named_apart(cls, projects: list[ProjectPlan]) -> list[ProjectPlan]:
+        for name, count in Counter(it.name for it in projects).items():
+            if count > 1:
+                raise ValueError(f"two are named {name!r}")
+        return projects
+
     @model_validator(mode="after")
     def _knows_others(self) -> Self:
         if self.name.casefold() in map(str.casefold, self.relationships):
@@ -146,6 +161,7 @@ class Character(BaseModel):
             **{key: [getattr(self, key)] for key in ("description", "greeting", "scenario", "style")},
             "facts": self.facts,
             "examples": self.examples,
+            "projects": [text for it in self.projects for text in (it.name, *it.milestones, *it.setbacks)],
             "lore": [entry.text for entry in self.lore],
         }
         for key, texts in open_texts.items() if self.secrets else ():

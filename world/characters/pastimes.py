@@ -20,7 +20,7 @@ class Pastime(BaseModel):
     world: str | None = Field(None, description="The only world where it can be done; None for any.")
     status: Literal["Working", "Socializing", "Idle"] = Field("Idle", description="Shown meanwhile.")
     minutes: tuple[int, int] = Field((25, 55), description="Its usual length: one number, or a range.")
-    reason: str | None = Field(None, max_length=200, description='Follows "because"; default: the drive.')
+    reason: str | None = Field(None, max_length=200, description='Follows "because"; default: its drive.')
 
     def suits(self, urge: Drive) -> bool:
         return self.drive == urge if self.drive else urge != "fatigue"

@@ -1,9 +1,11 @@
-"""A resident's fixed hours: what it does, where, and on which days."""
+"""A resident's fixed hours: its weekly shifts, and its events on one date."""
 
+import datetime as dt
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, time, timedelta
 from functools import lru_cache
+from heapq import merge
 from itertools import combinations
 from typing import Annotated, Literal, NamedTuple, Self
 from zoneinfo import ZoneInfo
@@ -38,7 +40,7 @@ ClockTime = Annotated[time, BeforeValidator(_clock_time)]
 
 
 class Post(NamedTuple):
-    """A period of duty: one occurrence of a shift, or an owner's direction. Times are epoch seconds."""
+    """A period of duty: a shift, an event, a direction, a reaction or a promise. Times are epoch seconds."""
 
     start: float
     end: float
@@ -47,6 +49,7 @@ class Post(NamedTuple):
     status: Status
     reason: str
     place_reason: str
+    kind: Literal["shift", "event", "direction", "reaction", "promise"] = "direction"
 
 
 class Shift(BaseModel):
@@ -59,6 +62,7 @@ class Shift(BaseModel):
     activity: str = Field(min_length=1, max_length=200, description='A phrase that can follow "I\'m".')
     world: str | None = Field(None, description="Where; None for wherever the resident is.")
     days: tuple[str, ...] = Field(DAYS, min_length=1, description='Such as ["sat", "sun"] or "mon-fri".')
+    date: dt.date | None = Field(None, description="In place of days: the one day on which it happens.")
     status: Literal["Working", "Socializing", "Idle"] = Field("Working", description="Shown meanwhile.")
     reason: str | None = Field(None, max_length=200, description='Follows "because"; default: the hours.')
 
@@ -69,8 +73,17 @@ class Shift(BaseModel):
         named = {day for item in listed for part in str(item).split(",") for day in _days(part)}
         return DAYS if given is None else tuple(day for day in DAYS if day in named)
 
+    @field_validator("date", mode="before")
+    @classmethod
+    def _no_number(cls, given: object) -> object:
+        if isinstance(given, int | float):  # Pydantic would read a number as seconds.
+            raise ValueError("give a date such as '2027-03-12'")
+        return given
+
     @model_validator(mode="after")
     def _lasts(self) -> Self:
+        if self.date and (self.days != DAYS or not 1971 <= self.date.year <= 9000):
+            raise ValueError("date: give a day from the years 1971 to 9000, and no days beside it")
         if self.start.tzinfo or self.end.tzinfo:
             raise ValueError("from and to take no offset; set the resident's timezone")
         if self.start == self.end != time(0):
@@ -108,36 +121,70 @@ def minute_of(moment: time) -> int:
 
 
 def check_apart(schedule: Sequence[Shift]) -> None:
-    week = 7 * DAY_MINUTES
-    spans = [
-        (DAYS.index(day) * DAY_MINUTES + shift.minutes.start, len(shift.minutes), shift.activity, day)
-        for shift in schedule
-        for day in shift.days
-    ]
-    for pair in combinations(spans, 2):
-        for (start, length, one, _), (later, _, other, day) in (pair, pair[::-1]):
-            if (later - start) % week < length:
-                raise ValueError(f"{one!r} and {other!r} overlap on {day.title()}")
+    """Refuse two shifts that overlap, or two events. An event may take the place of a shift."""
+    weekly = [(it, DAYS.index(day), day.title()) for it in schedule if not it.date for day in it.days]
+    dated = [(it, it.date.toordinal(), str(it.date)) for it in schedule if it.date]
+    for entries, cycle in ((weekly, 7), (dated, dt.date.max.toordinal())):
+        for pair in combinations(entries, 2):
+            for (one, its_day, _), (other, day, name) in (pair, pair[::-1]):
+                gap = (day - its_day) * DAY_MINUTES + other.minutes.start - one.minutes.start
+                if gap % (cycle * DAY_MINUTES) < len(one.minutes):
+                    raise ValueError(f"{one.activity!r} and {other.activity!r} overlap on {name}")
 
 
-def posts(schedule: Sequence[Shift], zone: ZoneInfo, after: float) -> Iterator[Post]:
-    """The shifts that end after a moment, in order, for a week and a day."""
+def events(schedule: Sequence[Shift], zone: ZoneInfo) -> list[Post]:
+    """Return all the dated events, in order."""
+    return sorted((_post(it, it.date, zone) for it in schedule if it.date), key=lambda it: it.start)
+
+
+def posts(
+    schedule: Sequence[Shift], zone: ZoneInfo, after: float, closed: Collection[str] = ()
+) -> Iterator[Post]:
+    """Yield the shifts of a week and a day, and all events, that end after a moment. They come in order.
+
+    Those in a closed world are left out, and a shift gives way to an event.
+    """
+    schedule = [it for it in schedule if it.world not in closed]
+    dated = [it for it in events(schedule, zone) if it.end > it.start]
+    weekly = (part for post in _weekly(schedule, zone, after) for part in _around(post, dated))
+    return (it for it in merge(weekly, dated, key=lambda it: it.start) if it.end > after)
+
+
+def _weekly(schedule: Sequence[Shift], zone: ZoneInfo, after: float) -> Iterator[Post]:
     today, in_order = datetime.fromtimestamp(after, zone).date(), sorted(schedule, key=lambda it: it.start)
     for day in (today + timedelta(days=offset) for offset in range(-1, 9)):
         for shift in in_order:
-            if DAYS[day.weekday()] not in shift.days:
-                continue
-            last = day + timedelta(days=1) if shift.end <= shift.start else day
-            if last < today or (end := datetime.combine(last, shift.end, zone).timestamp()) <= after:
-                continue
-            start = datetime.combine(day, shift.start, zone).timestamp()
-            if start < end:  # A daylight saving change can skip a short shift entirely.
-                yield Post(start, end, shift.activity, shift.world, shift.status, *_reasons(shift))
+            if (
+                not shift.date
+                and DAYS[day.weekday()] in shift.days
+                and (day >= today or shift.end <= shift.start)
+            ):
+                yield _post(shift, day, zone)
+
+
+def _around(post: Post, dated: Sequence[Post]) -> Iterator[Post]:
+    """Yield what the events leave of a shift. A daylight saving change can also leave nothing of it."""
+    for event in dated:
+        if event.start < post.end and event.end > post.start:
+            if event.start > post.start:
+                yield post._replace(end=event.start)
+            post = post._replace(start=event.end)
+    if post.start < post.end:
+        yield post
+
+
+def _post(shift: Shift, day: dt.date, zone: ZoneInfo) -> Post:
+    start = datetime.combine(day, shift.start, zone).timestamp()
+    end = datetime.combine(day + timedelta(days=shift.end <= shift.start), shift.end, zone).timestamp()
+    kind: Literal["shift", "event"] = "event" if shift.date else "shift"
+    return Post(start, end, shift.activity, shift.world, shift.status, *_reasons(shift, kind), kind)
 
 
 @lru_cache(maxsize=4096)
-def _reasons(shift: Shift) -> tuple[str, str]:
-    why, why_here = (fill(phrases(part)["shift"][0], **shift.hours) for part in ("reasons", "places"))
+def _reasons(shift: Shift, kind: str) -> tuple[str, str]:
+    why, why_here = (
+        fill(phrases(part)[key][0], **shift.hours) for part, key in (("reasons", kind), ("places", "shift"))
+    )
     return shift.reason or why, why_here
 
 

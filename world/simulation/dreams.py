@@ -40,6 +40,9 @@ class Dreams:
         self.seconds = 0.0
         """The time spent on dreams, which cost far more than the rest of a tick."""
 
+    def clear_queue(self) -> None:
+        self._queue.clear()
+
     def queue(self, residents: Iterable[ResidentState], now: float) -> None:
         for resident in residents:
             if len(self._queue) < LONGEST_QUEUE and self._ready(resident, now):

@@ -25,6 +25,7 @@ DriveEvent = Literal[
     "news",
     "good_news",
     "bad_news",
+    "setback",
 ]
 
 DRIVES: tuple[Drive, ...] = get_args(Drive)
@@ -82,6 +83,7 @@ _EVENTS: dict[DriveEvent, Pulls] = {
     "news": {SOCIAL: (0.85, 0.7)},  # A witness wants to tell someone.
     "good_news": {SATISFACTION: (0.95, 0.6)},
     "bad_news": {SATISFACTION: (0.2, -0.5), ERROR: (0.7, 0.3)},
+    "setback": {PAIN: (0.9, 0.42), SATISFACTION: (0.2, -0.3)},
 }
 
 NOTICED = 0.5

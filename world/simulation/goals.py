@@ -27,6 +27,9 @@ class Goals:
         Empty means that its broadcast is to be checked.
         """
 
+    def clear_queue(self) -> None:
+        self._waiting.clear()
+
     def check_broadcast_later(self, resident: ResidentState) -> None:
         if self._file_goal:
             self._waiting.setdefault(resident.index, ())

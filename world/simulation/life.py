@@ -1,7 +1,7 @@
 """The interface through which the rest of the package reads and affects the residents' lives."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -10,27 +10,28 @@ import numpy as np
 
 from kaiverse.base.clock import Clock
 from kaiverse.base.errors import InputError, NotFoundError
-from kaiverse.base.life import ASLEEP, Activity, MindEvent, SelfState, Vitals
+from kaiverse.base.life import ASLEEP, Activity, DiaryEntry, MindEvent, Project, SelfState, Vitals
 from kaiverse.memory.documents.library import Library
 from kaiverse.memory.store import Store
 from kaiverse.storage.feeds import EventStore
 from kaiverse.storage.life import LogEntry, NoteStore
 from kaiverse.storage.opening import Opener
+from kaiverse.storage.setting_changes import SettingChangeStore
 from kaiverse.world.characters.cast import checked_cast
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.pastimes import Pastime
-from kaiverse.world.characters.schedule import Post
+from kaiverse.world.characters.schedule import Post, posts
 from kaiverse.world.places import World, atlas
 from kaiverse.world.simulation import drives
 from kaiverse.world.simulation.cues import preview_cues
 from kaiverse.world.simulation.dreams import Dreams
-from kaiverse.world.simulation.engine import SUSPENDED, Engine, Feeling, TickSaver
+from kaiverse.world.simulation.engine import Engine, Feeling, TickSaver
 from kaiverse.world.simulation.goals import Goals
 from kaiverse.world.simulation.meetings import Meetings
-from kaiverse.world.simulation.resident_state import DAY, NEVER, Impression, ResidentState, restore
+from kaiverse.world.simulation.resident_state import DAY, MINUTE, NEVER, Impression, ResidentState, restore
 from kaiverse.world.simulation.routine import Pastimes, Readings
 from kaiverse.world.simulation.work import Work, log_work, working
-from kaiverse.world.society import Acquaintance, News, Ties
+from kaiverse.world.society import Acquaintance, News
 from kaiverse.world.wording import phrases
 
 RECENT = 5
@@ -52,7 +53,7 @@ class Life:
 
     def __init__(
         self,
-        characters: Sequence[Character],
+        characters: Callable[[], Sequence[Character]],
         store: Store,
         clock: Clock,
         events: EventStore,
@@ -65,6 +66,7 @@ class Life:
         on_meeting: Callable[[str, str], None] | None = None,
         file_goal: Callable[[str, str], None] | None = None,
         on_wish: Callable[[str], None] | None = None,
+        has_a_model: Callable[[Character], bool] = lambda _: False,
         keep_days: int = 30,
         leading: bool = True,
         inbox: NoteStore | None = None,
@@ -73,10 +75,11 @@ class Life:
             raise InputError(f"keep_days must be from 1 to 10,000, not {keep_days}.")
         self.worlds, self.builtin = atlas(worlds, builtin_worlds), builtin_worlds
         work = Work((inbox or NoteStore(store.db)) if store.db.shared else None)
-        cast = checked_cast(characters, self.worlds, activities, builtin_worlds)
         self.opener, self.news, self.acquaintance = Opener(), News(store), Acquaintance(store.db)
         self.engine = Engine(
-            cast=cast,
+            read_cast=lambda: checked_cast(characters(), self.worlds, activities, builtin_worlds),
+            has_a_model=has_a_model,
+            changes=SettingChangeStore(store.db),
             worlds=self.worlds,
             builtin=builtin_worlds,
             seed=seed,
@@ -86,7 +89,7 @@ class Life:
             work=work,
             pastimes=Pastimes(activities, builtin_worlds),
             reading=Readings(library, events if builtin_worlds else None),
-            meetings=Meetings(store, work, Ties(cast, store.encoder), on_meeting),
+            meetings=Meetings(store, work, on_meeting),
             dreams=Dreams(store, work),
             goals=Goals(store, file_goal),
         )
@@ -98,6 +101,15 @@ class Life:
     @property
     def leading(self) -> bool:
         return self.engine.leading
+
+    @property
+    def cast(self) -> Mapping[str, Character]:
+        """Every resident, by lower-case name."""
+        return self.engine.cast
+
+    @property
+    def closed_worlds(self) -> frozenset[str]:
+        return self.engine.population.closed
 
     @property
     def ticks(self) -> int:
@@ -176,18 +188,39 @@ class Life:
         here, cued = self._activity_store.living_in(world), self.engine.saver.inbox.cued()
         return [
             who.name
-            for who in self.engine.cast
+            for who in self.cast.values()
             if who.flags.world_presence
             and (self._snapshot(who.name).resident.world == world if who.name in cued else who.name in here)
         ]
 
     def impression(self, name: str) -> Impression | None:
-        """Return the effect of the announcement that currently sets the resident's mood, if any."""
+        """Return the effect of the event that currently sets the resident's mood, if any."""
         return self._snapshot(name).resident.current_impression(self.engine.now())
 
     def direction(self, name: str) -> Post | None:
         post = self._snapshot(name).resident.direction
         return post if post and self.engine.now() < post.end else None
+
+    def posts(self, name: str, after: float) -> list[Post]:
+        """Return what is fixed from a moment on: any direction, and then the schedule."""
+        who, directed = self._resident(name).character, self.direction(name)
+        first = [directed] if directed and directed.end > after else []
+        schedule = who.schedule if who.flags.lifeloop else []
+        return [*first, *posts(schedule, who.zone, first[0].end if first else after, self.closed_worlds)]
+
+    def projects(self, name: str) -> list[Project]:
+        resident = self._snapshot(name).resident
+        shares = {it.name: min(resident.hours.get(it.name, 0) / it.hours, 1.0) for it in resident.projects}
+        return [Project(name=project, progress=share, done=share == 1) for project, share in shares.items()]
+
+    def diary(self, name: str, since: float = -NEVER) -> list[DiaryEntry]:
+        """Return the diary from a moment on, oldest first."""
+        self._resident(name)
+        # Entries of one instant are written a moment apart, so the last may lie just ahead.
+        rows = self.engine.saver.diary_store.between(name, since, self.engine.now() + MINUTE)
+        return [
+            DiaryEntry(at=_moment(it.happened), text=it.text, kind=it.kind, project=it.project) for it in rows
+        ]
 
     def musing(self, name: str) -> str:
         """Return a sentence about what is on the resident's mind today."""
@@ -231,7 +264,7 @@ class Life:
     def end_work(self, name: str) -> None:
         now = self.engine.now()
         since = self.engine.work.end(name, now)
-        if since is not None:
+        if since is not None and name in self.engine.population.by_name:
             log_work(self.engine.population, self._resident(name), since, now)
 
     def lead(self, leading: bool) -> None:
@@ -246,13 +279,9 @@ class Life:
             self._unsubscribe()
         engine = self.engine
         with engine.turn:
-            if not engine.leading:
-                return
-            engine.leading, population, now = False, engine.population, engine.now()
-            for resident in population.residents:
-                resident.closed = now if now - population.now <= SUSPENDED else population.now
-                population.unsaved.residents.add(resident.index)
-            engine.saver.save(population)
+            if engine.leading:
+                engine.leading = False
+                engine.save_everyone()
 
     def _hear_wish(self, event: MindEvent) -> None:
         if event.kind == "wish" and self.leading and self._on_wish:

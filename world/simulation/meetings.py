@@ -1,17 +1,20 @@
 """Meetings: two residents in the same world talk, and share news and facts that are not private."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from random import Random
 
 from kaiverse.language.facts import corrects, normalised
 from kaiverse.memory.lattice import Lattice
 from kaiverse.memory.store import Store
 from kaiverse.storage.cells.cell import Cell, has_copy
+from kaiverse.storage.society import NewsItem
 from kaiverse.world.characters.character import Character
 from kaiverse.world.retelling import retold
+from kaiverse.world.simulation import diary
+from kaiverse.world.simulation.cues import may_take, reaction_post
 from kaiverse.world.simulation.drives import SOCIAL
 from kaiverse.world.simulation.population import NextActivity, Population
-from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
+from kaiverse.world.simulation.resident_state import DAY, MINUTE, ResidentState
 from kaiverse.world.simulation.routine import MIN_ACTIVITY, end_time
 from kaiverse.world.simulation.work import Work
 from kaiverse.world.society import Acquaintance, News, Ties
@@ -20,6 +23,9 @@ from kaiverse.world.wording import fill, phrases, random_phrase
 MEETINGS_PER_TICK = 3
 APPROACHED = 6
 BETWEEN_MEETINGS = 90 * MINUTE
+TELLING = 5 * MINUTE
+"""How long a meeting lasts if one of the two hears something that it reacts to."""
+WORTH_A_REACTION = 3 * DAY
 BROUGHT_UP, PASSED_ON, COMPARED = 12, 3, 8
 """How many facts a meeting samples, how many it copies, and how many known facts each is compared with."""
 TEMPTED = 0.6
@@ -31,12 +37,13 @@ SECRET_LIKENESS = 0.65
 
 
 class Meetings:
-    def __init__(
-        self, store: Store, work: Work, ties: Ties, on_meeting: Callable[[str, str], None] | None
-    ) -> None:
+    def __init__(self, store: Store, work: Work, on_meeting: Callable[[str, str], None] | None) -> None:
         self._store, self._work, self._on_meeting = store, work, on_meeting
-        self.ties, self._news, self._acquaintance = ties, News(store), Acquaintance(store.db)
+        self._news, self._acquaintance = News(store), Acquaintance(store.db)
         self._left = 0
+
+    def read_ties(self, cast: Sequence[Character]) -> None:
+        self.ties = Ties(cast, self._acquaintance.regard.among_residents(), self._store.encoder)
 
     def new_tick(self) -> None:
         self._left = MEETINGS_PER_TICK
@@ -64,6 +71,11 @@ class Meetings:
         if not other.on_duty:  # A resident on duty talks without stopping its activity.
             population.begin(other, _meeting_activity(talk, reason, until, resident), now)
         self._exchange(population, resident, other, random)
+        if any(one.direction and one.direction.start > now for one in (resident, other)):
+            until = now + TELLING  # One of them has heard something that it must act on.
+            for one in (resident, other):
+                if one.on_duty or one is other:
+                    population.prolong(one, until)
         return _meeting_activity(talk, random_phrase("urges", "social", random), until, other)
 
     def chat(self, population: Population, resident: ResidentState, random: Random) -> None:
@@ -107,7 +119,7 @@ class Meetings:
         self, population: Population, resident: ResidentState, other: ResidentState, random: Random
     ) -> None:
         passed: list[str] = []
-        news: list[str] = []
+        told: list[dict[str, str]] = []
         with population.reporting_errors(resident):
             self._acquaintance.count_meeting(resident.name, other.name, population.now)
         for giver, taker in ((resident, other), (other, resident)):
@@ -116,16 +128,47 @@ class Meetings:
                 population.apply_event(taker, "meeting")
                 population.predictions.note(taker.index, "meeting", population.now)
             with population.reporting_errors(taker):
-                news += self._news.pass_on(giver.name, taker.character, population.now)
+                news = self._tell(population, giver, taker)
+                told += [{"id": it.id, "by": giver.name, "to": taker.name, "text": it.text} for it in news]
                 passed += self._pass_on(giver.character, self._store.lattice(taker.name), random)
                 if self._on_meeting:
                     self._on_meeting(giver.name, taker.name)
         text = f"{resident.name} met {other.name} in {resident.world}"
         if passed:
             text += f", and {len(passed)} {'fact' if len(passed) == 1 else 'facts'} changed hands"
-        text += ". News was passed on." if news else "."
-        data = {"location": resident.world, "cells": passed, "news": news, "with": other.name}
+        text += "." + "".join(f" {it['by']} told {it['to']}: “{it['text']}”" for it in told)
+        announced = [it["id"] for it in told if not it["id"].startswith("p")]
+        data = {
+            "location": resident.world,
+            "cells": passed,
+            "news": announced,
+            "told": told,
+            "with": other.name,
+        }
         population.add_event("meeting", resident, text, **data)
+
+    def _tell(self, population: Population, giver: ResidentState, taker: ResidentState) -> list[NewsItem]:
+        """Pass on the giver's news. The taker writes it down, and may react to it."""
+        now = population.now
+        heard = self._news.pass_on(giver.name, taker.character, now)
+        for item in heard:
+            said = {"teller": giver.name, "text": item.text}
+            doing = fill(phrases("activities")["heard"][0], **said)
+            population.interrupt(taker, now, doing, phrases("reasons")["heard"][0])
+            diary.write(population, taker, now, "heard", diary.sentence("heard", **said))
+            post = reaction_post(taker.character, item.text, now + TELLING, self._store.encoder)
+            if post and now - item.happened < WORTH_A_REACTION and may_take(population, taker, post, now):
+                taker.direction = post
+        step = self._news.tell_of_a_project(giver.character, taker.character, now)
+        met = {"other": giver.name, "world": taker.world, "text": step.text if step else ""}
+        diary.write(
+            population,
+            taker,
+            now,
+            "meeting",
+            diary.sentence("meeting_with_news" if step else "meeting", **met),
+        )
+        return [*heard, *filter(None, [step])]
 
     def _pass_on(self, giver: Character, taker: Lattice, random: Random) -> list[str]:
         """Copy a few non-private facts. Second-hand facts are skipped, so that none circulates forever."""

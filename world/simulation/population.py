@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from kaiverse.base.errors import BusyError
 from kaiverse.base.life import Drive, EventKind, Kind, Status
+from kaiverse.storage.diary import DiaryRow
 from kaiverse.storage.feeds import NewEvent
 from kaiverse.storage.life import LogEntry
 from kaiverse.world.places import World
-from kaiverse.world.simulation import drives
+from kaiverse.world.simulation import drives, projects
 from kaiverse.world.simulation.predictions import Predictions
-from kaiverse.world.simulation.resident_state import MINUTE, ResidentState
+from kaiverse.world.simulation.resident_state import INSTANT, MINUTE, ResidentState
 
 RETRY_SECONDS = 10 * MINUTE
 NOWHERE = -1
@@ -44,6 +45,7 @@ class Unsaved:
     residents: set[int] = field(default_factory=set)
     entries: list[tuple[str, LogEntry]] = field(default_factory=list)
     events: list[NewEvent] = field(default_factory=list)
+    diary: list[tuple[str, DiaryRow]] = field(default_factory=list)
     notes: set[str] = field(default_factory=set)
     """The ids of inbox notes that have been applied. The next save deletes them."""
 
@@ -55,7 +57,12 @@ class Population:
     """
 
     def __init__(
-        self, residents: Sequence[ResidentState], worlds: Sequence[World], now: float, builtin: bool
+        self,
+        residents: Sequence[ResidentState],
+        worlds: Sequence[World],
+        now: float,
+        builtin: bool,
+        closed: frozenset[str],
     ) -> None:
         self.builtin = builtin
         """Whether the setting is the bundled one."""
@@ -63,6 +70,10 @@ class Population:
         self.residents = residents
         self.by_name = {resident.name: resident for resident in residents}
         self.worlds = {world.name: world for world in worlds}
+        self.closed = closed
+        self.open_worlds = [world for world in worlds if world.name not in closed]
+        for resident in residents:
+            resident.closed_worlds = closed
         self._world_numbers = {name: number for number, name in enumerate(self.worlds)}
         self.now = now
         """The moment that `levels` describe."""
@@ -77,6 +88,12 @@ class Population:
         self.awake = np.zeros(len(residents), dtype=bool)
         self.approachable = np.zeros(len(residents), dtype=bool)
         self.unsaved = Unsaved()
+
+    def home_of(self, resident: ResidentState) -> str:
+        """Return where it sleeps: at home, or in a restful world while its home is closed."""
+        if resident.character.home not in self.closed:
+            return resident.character.home
+        return next((it for it in self.open_worlds if "fatigue" in it.draws), self.open_worlds[0]).name
 
     def course(self, resident: ResidentState) -> drives.Levels:
         world = self.worlds.get(resident.world)
@@ -99,6 +116,7 @@ class Population:
     def begin(self, resident: ResidentState, plan: NextActivity, at: float) -> None:
         """End a resident's current activity, log the next one, and queue a presence event."""
         with self.lock:
+            projects.count_hours(self, resident, at)
             before = resident.entry
             place = resident.place(plan.status)
             entry = LogEntry(
@@ -116,6 +134,15 @@ class Population:
         if tuple(seen.values()) != (before.location, before.status, before.activity):
             text = f"{resident.name}, in {entry.location}: {entry.activity}."
             self.unsaved.events.append(NewEvent(entry.started, "presence", resident.name, text, seen))
+
+    def interrupt(self, resident: ResidentState, at: float, activity: str, reason: str) -> None:
+        """Log an instant in which the resident learned of something, after which its activity goes on."""
+        with self.lock:
+            projects.count_hours(self, resident, at)
+            before, started = resident.entry, max(at, resident.entry.started)
+            moment = LogEntry(started, "announcement", before.location, before.status, activity, reason)
+            resident.interrupted, resident.entry = resident.began, before._replace(started=started + INSTANT)
+            self.unsaved.entries += [(resident.name, moment), (resident.name, resident.entry)]
 
     def prolong(self, resident: ResidentState, until: float) -> None:
         with self.lock:

@@ -13,17 +13,21 @@ from pydantic import Field, TypeAdapter
 from kaiverse.base.life import ASLEEP, Drive
 from kaiverse.storage.life import LogEntry
 from kaiverse.world.characters.character import Character
+from kaiverse.world.characters.projects import ProjectPlan
 from kaiverse.world.characters.schedule import Post, posts
 from kaiverse.world.wording import fill, phrases
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
 NEVER = 1e12
+INSTANT = 0.001
+"""The seconds between two entries of the log or the diary, which cannot share a time."""
+IMPRESSED_FOR = 2 * HOUR
 TRAVEL_TIME = 5 * MINUTE
 """A resident leaves this long before a shift in another world starts."""
 
 
 class Impression(NamedTuple):
-    """The temporary effect of an announcement on a witness's mood."""
+    """The temporary effect of an announcement, a milestone or a setback on a resident's mood."""
 
     feeling: str
     until: float
@@ -58,12 +62,31 @@ class ResidentState:
     detailed_from: float = 0.0
     """Log entries before this time have been replaced by daily summaries."""
     direction: Post | None = None
-    """What the owner has directed it to do. This takes priority over the schedule."""
+    """A direction, a reaction or a promise that is under way. This takes priority over the schedule."""
     shift: Annotated[Post | None, Field(exclude=True)] = None
     """The shift of its schedule that is under way, or comes next."""
     impression: Impression | None = None
     interrupted: float | None = None
     """When the current activity began, if an announcement has since split its log entry."""
+    closed_worlds: Annotated[frozenset[str], Field(exclude=True)] = frozenset()
+    hours: dict[str, float] = field(default_factory=dict)
+    """The work done on each project, by its name."""
+    lost_hours: dict[str, float] = field(default_factory=dict)
+    """The work that a project's setback still costs, before it advances again."""
+    counted_to: float = 0.0
+    """The work up to this time has been added to `hours`."""
+    new_projects: list[ProjectPlan] = field(default_factory=list)
+    """Those that are not on its sheet."""
+    next_session: float = 0.0
+    """When it next wants to spend free time on a project."""
+    next_new_project: float = 0.0
+    last_message: float = 0.0
+    events_noted_to: float = 0.0
+    attended: list[float] = field(default_factory=list)
+    """The ends of the dated events that it has gone to and not yet written down."""
+    last_written: float = 0.0
+    small_entries: list[str] = field(default_factory=list)
+    """The trips and meetings that are in the diary for the day of `last_written`."""
     # Copied from the population's arrays when it is saved.
     levels: list[float] = field(default_factory=list)
     predictions: list[float] = field(default_factory=list)
@@ -90,6 +113,17 @@ class ResidentState:
         return self.character.interests or phrases("defaults")["interests"]
 
     @property
+    def projects(self) -> list[ProjectPlan]:
+        on_the_sheet = self.character.projects
+        return on_the_sheet + [
+            it for it in self.new_projects if all(it.name != own.name for own in on_the_sheet)
+        ]
+
+    @property
+    def unfinished(self) -> list[ProjectPlan]:
+        return [it for it in self.projects if self.hours.get(it.name, 0) < it.hours]
+
+    @property
     def evening(self) -> float:
         """When it starts to wind down. Residents differ, which spreads their trips home over many ticks."""
         return self.night[0] - (25 + self.salt % 30) * MINUTE
@@ -105,7 +139,7 @@ class ResidentState:
             self.direction = None
         who = self.character
         if who.schedule and who.flags.lifeloop and (self.shift is None or now >= self.shift.end):
-            self.shift = next(posts(who.schedule, who.zone, now), None)
+            self.shift = next(posts(who.schedule, who.zone, now, self.closed_worlds), None)
 
     def post(self, now: float) -> Post | None:
         """Return the direction or shift that applies now. Call `check_the_time` first."""

@@ -9,13 +9,16 @@ from kaiverse.storage.feeds import EventStore
 from kaiverse.world.characters.character import is_of_the_fleet
 from kaiverse.world.characters.pastimes import Pastime, everyday, general_pastimes
 from kaiverse.world.characters.schedule import Post
+from kaiverse.world.simulation import diary, projects
 from kaiverse.world.simulation.drives import DRIVES
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import HOUR, MINUTE, NEVER, ResidentState
-from kaiverse.world.wording import excerpt, fill, random_phrase
+from kaiverse.world.wording import excerpt, fill, phrases, random_phrase
 
 MIN_ACTIVITY = 10 * MINUTE
-NOT_REPEATED = 6
+NOT_REPEATED, OWN_NOT_REPEATED = 6, 3
+SESSION_MINUTES, BETWEEN_SESSIONS = (50, 100), (150, 270)
+"""The minutes of free time that go to a project at once, and that pass before the next do."""
 OWN_WEIGHT, LOCAL_WEIGHT = 3, 2
 OWN_ANYWAY = 0.5
 """The chance of doing one of its own activities although none suits its strongest drive."""
@@ -90,7 +93,7 @@ class Pastimes:
         self._by_drive = {urge: [option for option in weighed if option[0].suits(urge)] for urge in DRIVES}
 
     def _own(self, resident: ResidentState, urge: Drive, random: Random) -> Pastime | None:
-        """Pick an activity from the resident's own sheet that can be done here, never twice in a row."""
+        """Pick an activity from the resident's own sheet that can be done here, and was not done lately."""
         who = resident.character
         # Bundled residents' activities are mixed with the general ones in `_choose`.
         if self._builtin and is_of_the_fleet(who.name):
@@ -98,9 +101,8 @@ class Pastimes:
         if not (who.activities or who.schedule or self._builtin):
             return _of_the_role(resident, urge, random)
         here = resident.place("Idle")
-        own = [
-            it for it in who.activities if it.world in (None, here) and [it.activity] != resident.recent[-1:]
-        ]
+        lately = resident.recent[-OWN_NOT_REPEATED:]
+        own = [it for it in who.activities if it.world in (None, here) and it.activity not in lately]
         suited = [it for it in own if it.suits(urge)]
         if own and not suited and urge != "fatigue" and random.random() < OWN_ANYWAY:
             suited = [it for it in own if it.drive != "fatigue"]
@@ -125,7 +127,9 @@ class Pastimes:
         urge = pastime.drive or urge
         resident.recent = [*resident.recent[1 - NOT_REPEATED :], pastime.activity]
         slots = {"interest": random.choice(resident.interests), "world": resident.place(pastime.status)}
-        reason = fill(pastime.reason, **slots) if pastime.reason else random_phrase("urges", urge, random)
+        # The drive of the moment explains only an activity that is meant to relieve it.
+        reasons = phrases("urges")[pastime.drive] if pastime.drive else phrases("reasons")["any"]
+        reason = fill(pastime.reason or random.choice(reasons), **slots)
         until = end_time(resident, now, random.randint(*pastime.minutes))
         return NextActivity("pastime", pastime.status, fill(pastime.activity, **slots), reason, until, urge)
 
@@ -136,11 +140,22 @@ def _of_the_role(resident: ResidentState, urge: Drive, random: Random) -> Pastim
     if not role or urge == "fatigue" or random.random() >= OWN_ANYWAY:
         return None
     doing = fill(random.choice(ways), role=role)
-    if [doing] == resident.recent[-1:]:
+    if doing in resident.recent:
         return None
     return Pastime.model_construct(
         activity=doing, status="Working", reason=random.choice(everyday()["role_reasons"])
     )
+
+
+def project_session(resident: ResidentState, urge: Drive, now: float, random: Random) -> NextActivity | None:
+    """Spend free time on a project, if one is wanted and can be worked on here."""
+    project = None if urge in ("fatigue", "pain") else projects.wanted(resident, now)
+    if not (project and projects.can_work_here(resident, project)):
+        return None
+    until = end_time(resident, now, random.randint(*SESSION_MINUTES))
+    resident.next_session = until + random.randint(*BETWEEN_SESSIONS) * MINUTE
+    reason = random_phrase("reasons", "project", random, name=project.name)
+    return NextActivity("pastime", "Working", project.activity, reason, until, "satisfaction")
 
 
 def keep_on_duty(population: Population, resident: ResidentState, post: Post, now: float) -> None:
@@ -153,6 +168,10 @@ def keep_on_duty(population: Population, resident: ResidentState, post: Post, no
         placed = resident.character.flags.world_presence and post.world in population.worlds
         world = post.world if placed and post.world else resident.world
         same = (entry.kind, entry.activity, entry.reason) == ("post", post.activity, post.reason)
+        if post.kind == "event" and post.end not in resident.attended:
+            resident.attended = [*resident.attended, post.end]
+        if post.kind == "promise" and not same:
+            diary.write(population, resident, now, "trip", diary.sentence("trip", world=world))
         if same and world == resident.world and entry.location == resident.place(post.status):
             resident.relief = relief
             population.prolong(resident, until)

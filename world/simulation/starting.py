@@ -18,7 +18,7 @@ from kaiverse.world.simulation.routine import (
     keep_on_duty,
     stock_activity,
 )
-from kaiverse.world.wording import phrases
+from kaiverse.world.wording import fill, phrases
 
 MAX_UNLOGGED_GAP = 5 * MINUTE
 """A gap up to this long, such as between two commands, is not logged as time offline."""
@@ -31,6 +31,7 @@ def new_resident(index: int, character: Character, seed: int | None, now: float)
     resident.place_reason = phrases("places")["home"][0]
     resident.next_move = now + random.randint(30, 200) * MINUTE
     resident.next_daydream = now + random.randint(150, 240) * MINUTE
+    resident.next_session = now + random.randint(30, 120) * MINUTE
     resident.born = resident.detailed_from = now
     return resident
 
@@ -40,11 +41,15 @@ def start_simple_activity(population: Population, pastimes: Pastimes, resident: 
     now = population.now
     random = resident.random(now)
     resident.check_the_time(now)
+    if resident.world in population.closed:
+        origin = resident.world
+        _at_home(population, resident)
+        resident.place_reason = fill(phrases("places")["closed"][0], origin=origin)
     if post := resident.post(now):
         keep_on_duty(population, resident, post, now)
         return
     if now >= resident.evening and resident.character.flags.lifeloop:
-        _at_home(resident)
+        _at_home(population, resident)
     plan = activity_by_the_clock(resident, now, random) or pastimes.plan(
         resident, population.urge(resident), now, random
     )
@@ -62,10 +67,12 @@ def go_offline(population: Population, resident: ResidentState, since: float) ->
     resident.next_move = max(resident.next_move, now + 30 * MINUTE)
 
 
-def _at_home(resident: ResidentState) -> None:
-    if resident.world != resident.character.home:
+def _at_home(population: Population, resident: ResidentState) -> None:
+    if resident.world != (home := population.home_of(resident)):
+        own = resident.character.home
         resident.visited[resident.world] = resident.entry.started
-        resident.world, resident.place_reason = resident.character.home, phrases("places")["home"][0]
+        reason = fill(phrases("places")["home" if home == own else "lodging"][0], home=own)
+        resident.world, resident.place_reason = home, reason
 
 
 class PopulationLoader:
@@ -83,7 +90,12 @@ class PopulationLoader:
         )
 
     def populate(
-        self, cast: Sequence[Character], worlds: Sequence[World], seed: int | None, builtin: bool
+        self,
+        cast: Sequence[Character],
+        worlds: Sequence[World],
+        seed: int | None,
+        builtin: bool,
+        closed: frozenset[str],
     ) -> Population:
         """Restore or create each resident.
 
@@ -96,7 +108,7 @@ class PopulationLoader:
             else new_resident(index, character, seed, self._now)
             for index, character in enumerate(cast)
         ]
-        population = Population(residents, worlds, self._now, builtin)
+        population = Population(residents, worlds, self._now, builtin, closed)
         for resident in residents:
             if seed is not None:
                 resident.salt = salt_for(seed, resident.name)
@@ -132,7 +144,9 @@ class PopulationLoader:
     def _fit_the_sheet(self, population: Population, resident: ResidentState) -> bool:
         """Apply changes to the worlds, hours and flags. Return False if they end the current activity."""
         if resident.world not in population.worlds:
-            _at_home(resident)
+            _at_home(population, resident)
+        if resident.direction and resident.direction.world in population.closed:
+            resident.direction = None
         before = resident.night
         resident.night = resident.character.night(self._now)
         resident.check_the_time(self._now)
@@ -142,6 +156,7 @@ class PopulationLoader:
             (before == resident.night or before[1] <= self._now)
             and (resident.entry.activity == post.activity if post else not resident.on_duty)
             and not moved
+            and resident.world not in population.closed
             and resident.entry.location == resident.place(resident.entry.status)
             and resident.character.flags.lifeloop == (resident.until < NEVER)
         )
@@ -155,7 +170,16 @@ class PopulationLoader:
         resident.entry = entry._replace(started=now, status="Offline")
         resident.direction = resident.impression = None
         resident.born, resident.visited = now, dict.fromkeys(resident.visited, now)
-        for key in ("next_move", "next_meeting", "next_daydream", "next_goal", "next_wish"):
+        resident.last_written = resident.events_noted_to = now
+        for key in (
+            "next_move",
+            "next_meeting",
+            "next_daydream",
+            "next_goal",
+            "next_wish",
+            "next_session",
+            "next_new_project",
+        ):
             setattr(resident, key, getattr(resident, key) + now - seen)
         resident.detailed_from = min(resident.detailed_from, now)
         population.predictions.reset(resident.index)

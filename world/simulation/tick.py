@@ -6,15 +6,15 @@ from itertools import groupby
 from random import Random
 from typing import cast
 
-from kaiverse.storage.life import CUE, LEASE_SECONDS, ActivityStore, LogEntry
-from kaiverse.world.simulation import drives
+from kaiverse.storage.life import CUE, LEASE_SECONDS, LogEntry
+from kaiverse.world.simulation import diary, drives, projects
 from kaiverse.world.simulation.cues import apply_cue
 from kaiverse.world.simulation.drives import SOCIAL
 from kaiverse.world.simulation.engine import SUSPENDED, Engine, Feeling
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.predictions import ROUND_SECONDS, JudgedRound, subject_of
 from kaiverse.world.simulation.resident_state import DAY, HOUR, ResidentState
-from kaiverse.world.simulation.routine import activity_by_the_clock, keep_on_duty
+from kaiverse.world.simulation.routine import activity_by_the_clock, keep_on_duty, project_session
 from kaiverse.world.simulation.starting import go_offline, start_simple_activity
 from kaiverse.world.simulation.travel import destination
 from kaiverse.world.simulation.work import log_work
@@ -91,6 +91,11 @@ def _report_prediction(population: Population, resident: ResidentState, verdict:
 def start_next_activity(engine: Engine, resident: ResidentState, now: float) -> tuple[str, str] | None:
     """Start the next activity. If the resident wants to travel instead, return the world and the reason."""
     population, random = engine.population, resident.random(now)
+    with population.lock:
+        projects.count_hours(population, resident, now)
+        diary.note_events(population, resident, now)
+        if projects.needs_a_new_one(resident, now) and not engine.has_a_model(resident.character):
+            projects.take_up(resident, None, now, resident.random(now, stream=7))
     resident.check_the_time(now)
     if post := resident.post(now):
         keep_on_duty(population, resident, post, now)
@@ -111,6 +116,8 @@ def _by_the_drives(engine: Engine, resident: ResidentState, now: float, random: 
     urge = population.urge(resident)
     if meeting := engine.meetings.plan(population, resident, random, with_anyone=urge == "social"):
         return meeting
+    if session := project_session(resident, urge, now, random):
+        return session
     if urge == "curiosity" and (reading := engine.reading.plan(resident, now, random)):
         return reading
     _wish(population, resident, now)
@@ -151,16 +158,15 @@ def _summary(spans: list[tuple[LogEntry, float]]) -> LogEntry:
     return LogEntry(first.started, "day", places.most_common(1)[0][0], "Idle", activity, reason)
 
 
-def summarise_old_days(
-    activity_store: ActivityStore, resident: ResidentState, now: float, keep_days: int
-) -> None:
-    """Sum up the whole days that are older than `keep_days`."""
-    zone = resident.character.zone
-    oldest_kept = datetime.fromtimestamp(now - keep_days * DAY, zone).date()
+def summarise_old_days(engine: Engine, resident: ResidentState, now: float) -> None:
+    """Sum up the whole days that are older than `keep_days`, in the log and in the diary."""
+    zone, activity_store = resident.character.zone, engine.saver.activity_store
+    oldest_kept = datetime.fromtimestamp(now - engine.keep_days * DAY, zone).date()
     cut = datetime.combine(oldest_kept, time(), zone).timestamp()
     log = activity_store.read(resident.name, resident.detailed_from, now)
     old = [entry for entry in log[:-1] if resident.detailed_from <= entry.started < cut]
     if old:
         ended = log[log.index(old[-1]) + 1].started
         activity_store.replace(resident.name, old, _summaries(resident, old, ended))
+    engine.saver.diary_store.roll_up(resident.name, cut)
     resident.detailed_from = max(cut, resident.detailed_from)

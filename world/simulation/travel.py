@@ -6,6 +6,7 @@ from typing import NamedTuple
 from kaiverse.base.life import Drive
 from kaiverse.world.characters.character import is_of_the_fleet
 from kaiverse.world.places import World
+from kaiverse.world.simulation import diary, projects
 from kaiverse.world.simulation.drives import ENERGY
 from kaiverse.world.simulation.population import NextActivity, Population
 from kaiverse.world.simulation.resident_state import DAY, HOUR, MINUTE, ResidentState
@@ -44,13 +45,15 @@ def _distances(population: Population) -> Distances:
 def destination(
     population: Population, resident: ResidentState, random: Random, ties: Ties
 ) -> tuple[str, str] | None:
-    now, flags, home = population.now, resident.character.flags, resident.character.home
+    now, flags, home = population.now, resident.character.flags, population.home_of(resident)
     if not (flags.world_presence and flags.lifeloop) or resident.asleep:
         return None
     if (shift := resident.shift) and shift.world and now >= resident.leaves_for_shift:
         return shift.world, shift.place_reason
     if now >= resident.evening:
-        return None if resident.world == home else (home, random_phrase("places", "bed", random))
+        key = "bed" if home == resident.character.home else "lodging"
+        reason = random_phrase("places", key, random, home=resident.character.home)
+        return None if resident.world == home else (home, reason)
     distances = _distances(population)
     if (
         now < resident.next_move
@@ -59,6 +62,12 @@ def destination(
         return None
     if population.levels[resident.index, ENERGY] < 2 * distances.cost:
         return None
+    if (project := projects.wanted(resident, now)) and project.world:
+        reason = random_phrase("places", "project", random, name=project.name)
+        if project.world != resident.world:
+            return project.world, reason
+        if now < resident.next_move + OVERSTAY:
+            return None
     return _outing(population, resident, random, ties)
 
 
@@ -89,7 +98,7 @@ def _outing(
         )
 
     restless = now >= resident.next_move + OVERSTAY
-    options = [world for world in population.worlds.values() if not restless or world.name != resident.world]
+    options = [world for world in population.open_worlds if not restless or world.name != resident.world]
     random.shuffle(options)
     best = max(options, key=pull, default=population.worlds[resident.world])
     if best.name == resident.world:
@@ -131,6 +140,11 @@ def travel(population: Population, resident: ResidentState, world: str, reason: 
     with population.lock:
         levels = population.levels[resident.index]
         levels[ENERGY] = max(0.0, levels[ENERGY] - distances.cost)
+        if (
+            world != population.home_of(resident)
+            and _absence(resident, population.worlds[world], now) >= STALE / 2
+        ):
+            diary.write(population, resident, now, "trip", diary.sentence("trip", world=world))
         resident.visited[origin] = now
         resident.world, resident.place_reason = world, reason
         resident.next_move = now + random.randint(*distances.stay_minutes) * MINUTE

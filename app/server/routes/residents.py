@@ -4,15 +4,17 @@ Reading a state takes no query slot, so it never gives a 429.
 """
 
 from datetime import datetime
+from functools import partial
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import AfterValidator, BaseModel, Field
 
 from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.base.clock import TICK, SimulatedClock
-from kaiverse.base.life import Activity, Announcement, SelfState, Tone, Vitals
+from kaiverse.base.errors import InputError
+from kaiverse.base.life import Activity, Announcement, DiaryEntry, Project, SelfState, Tone, Vitals
 from kaiverse.core import Core
 from kaiverse.server.dependencies import (
     RESIDENT_PATH,
@@ -39,6 +41,7 @@ class Overview(BaseModel):
     now: datetime = Field(description="The universe's clock.")
     speed: float = Field(description="How fast that clock runs; 1 is real time.")
     worlds: list[World] = Field(description="The places to be.")
+    closed_worlds: list[str] = Field(description="The names of those that are closed.")
     builtin_worlds: bool = Field(description="False in a setting that is wholly the owner's.")
     residents: int = Field(description="How many live here.")
     default_resident: str = Field(description="Who answers a request that names no resident.")
@@ -85,6 +88,7 @@ async def overview(service: Serving) -> Overview:
         now=core.clock.now(),
         speed=TICK.total_seconds() / core.settings.tick_seconds if paced else 1,
         worlds=core.life.worlds,
+        closed_worlds=sorted(core.life.closed_worlds),
         builtin_worlds=core.life.builtin,
         residents=len(core.cast),
         default_resident=service.resident(None).name,
@@ -133,6 +137,20 @@ def history(
     return resident.history(since)
 
 
+@watch_router.get(f"{RESIDENT_PATH}/projects")
+def projects(resident: Named) -> list[Project]:
+    """What it works on and has finished."""
+    return resident.projects()
+
+
+@watch_router.get(f"{RESIDENT_PATH}/diary")
+def diary(
+    resident: Named, days: Annotated[float, Query(gt=0, description="How far back to go.")] = 7
+) -> list[DiaryEntry]:
+    """The things of its last days that are worth telling, oldest first."""
+    return resident.diary(days)
+
+
 @watch_router.get(f"{RESIDENT_PATH}/prompt")
 def prompt_block(resident: Named) -> PromptBlock:
     """The resident's state as text, for use in your own prompts."""
@@ -158,6 +176,58 @@ class RevealRequest(StrictBody):
         description="Its words, or its place in the sheet's list, counted from 0.", examples=[0]
     )
     user: Name = Field(description="Who may hear it from now on.", examples=["u1"])
+
+
+class RegardRequest(StrictBody):
+    by: float = Field(ge=-2, le=2, description="How far to move it.", examples=[-0.5])
+    user: Name | None = Field(None, description="The user that it regards.")
+    colleague: Name | None = Field(None, description="Or another resident.")
+    because: Text | None = Field(None, description="The reason, for the model.")
+
+
+class Regard(BaseModel):
+    regard: float = Field(description="From -1 to 1.")
+
+
+class NamedThing(StrictBody):
+    name: Name = Field(description="Its name, in any case.")
+
+
+@owner_router.post("/api/worlds/close", status_code=204)
+async def close_world(body: NamedThing, service: Serving) -> None:
+    """For the owner: close a place. Whoever is there leaves."""
+    await service.workers.run(lambda: service.universe.close_world(body.name))
+
+
+@owner_router.post("/api/worlds/open", status_code=204)
+async def open_world(body: NamedThing, service: Serving) -> None:
+    """For the owner: open a place that was closed."""
+    await service.workers.run(lambda: service.universe.open_world(body.name))
+
+
+@owner_router.post("/api/residents", status_code=201)
+async def add_resident(sheet: dict[str, Any], service: Serving) -> Portrait:
+    """For the owner: have a resident arrive. The body is its sheet, which cannot name a file."""
+    if files := sheet.keys() & {"card", "lorebook"}:
+        raise InputError(f"{min(files)}: a sheet that is sent cannot name a file of the server.")
+    return await service.workers.run(
+        lambda: _portrait(service.core, service.universe.add_resident(sheet).character)
+    )
+
+
+@owner_router.post(f"{RESIDENT_PATH}/remove", status_code=204)
+async def remove_resident(resident: Named, service: Serving) -> None:
+    """For the owner: have it leave. Its memories are kept in case it returns."""
+    await service.workers.run(lambda: service.universe.remove_resident(resident.name))
+
+
+@owner_router.post(f"{RESIDENT_PATH}/regard")
+async def change_regard(resident: Named, body: RegardRequest, service: Serving) -> Regard:
+    """For the owner: move its regard for a user or a colleague."""
+    change = partial(
+        resident.change_regard, body.by, user=body.user, colleague=body.colleague, because=body.because or ""
+    )
+    return Regard(regard=await service.workers.run(change))
 
 
 @owner_router.post("/api/announce")
