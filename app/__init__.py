@@ -26,9 +26,16 @@ if TYPE_CHECKING:
         ProfileFact as ProfileFact,
     )
     from kaiverse.base.runs import AgentStep as AgentStep, Run as Run
-    from kaiverse.base.transcript import Call as Call, Reply as Reply, Turn as Turn
+    from kaiverse.base.transcript import (
+        Call as Call,
+        HandOff as HandOff,
+        Line as Line,
+        Reply as Reply,
+        Turn as Turn,
+    )
     from kaiverse.language.router import Route as Route
     from kaiverse.resident import Resident as Resident
+    from kaiverse.scene import Scene as Scene
     from kaiverse.tools.injection import CurrentUser as CurrentUser
     from kaiverse.tools.tool import Candidate as Candidate, tool as tool
     from kaiverse.universe import Universe as Universe
@@ -46,9 +53,10 @@ _EXPORTS = {
     "base.life": ["Activity", "Announcement", "DiaryEntry", "MindEvent", "Project", "SelfState"],
     "base.memories": ["Erasure", "Hit", "Profile", "ProfileFact"],
     "base.runs": ["AgentStep", "Run"],
-    "base.transcript": ["Call", "Reply", "Turn"],
+    "base.transcript": ["Call", "HandOff", "Line", "Reply", "Turn"],
     "language.router": ["Route"],
     "resident": ["Resident"],
+    "scene": ["Scene"],
     "tools.injection": ["CurrentUser"],
     "tools.tool": ["Candidate", "tool"],
     "universe": ["Universe"],

@@ -4,14 +4,16 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from datetime import UTC, datetime, tzinfo
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
-from kaiverse.base.clock import Clock
+from kaiverse.base.clock import Clock, SimulatedClock, WallClock
 from kaiverse.base.errors import InputError, KaiverseError
 from kaiverse.graphs.life import build_life_graph
+from kaiverse.language.dates.timetable import zone_named
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.examples import read_examples
 from kaiverse.language.model import ModelClient
@@ -19,6 +21,7 @@ from kaiverse.language.router import Router
 from kaiverse.memory.store import Store
 from kaiverse.nodes.conversation.context import Extensions
 from kaiverse.planning.deps import Planner
+from kaiverse.planning.limits import Meter
 from kaiverse.planning.permission import Policy
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.settings import Settings, load_settings, model_client_for, with_flags
@@ -29,7 +32,9 @@ from kaiverse.storage.feeds import EventStore
 from kaiverse.storage.leadership import Leadership
 from kaiverse.storage.life import NoteStore
 from kaiverse.storage.runs import in_flight, mark_interrupted, noting_abandoned
+from kaiverse.storage.schema import get_meta
 from kaiverse.storage.setting_changes import SettingChangeStore
+from kaiverse.storage.users import UserStore
 from kaiverse.tool_access import check_tool_names, gather_tools, with_tool_names
 from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.cast import checked_cast
@@ -53,7 +58,7 @@ class Core:
         arguments: Mapping[str, Any],
         *,
         tools: Sequence[Any],
-        clock: Clock,
+        clock: Clock | None,
         on_wish: Callable[[str], None] | None,
         before_call: Policy | None,
         extensions: Extensions,
@@ -69,19 +74,24 @@ class Core:
         self.before_call, self.planner, self.extensions = before_call, planner, extensions
         self.sandbox = Sandbox()
         self._objects = {key: it for key in OBJECTS if not isinstance(it := arguments.get(key), str | None)}
-        self.home, self.clock, self.closed = home, clock, False
+        self.home, self.closed = home, False
         self.settings = settings = load_settings(home, {**arguments, **dict.fromkeys(self._objects)})
+        start = None if clock else settings.simulated_time
+        self.clock = clock = clock or (SimulatedClock(start) if start else WallClock())
         self.process = token_hex(8)
         self.filed: deque[tuple[str, str]] = deque(maxlen=MAX_FILED_GOALS)
         """The (resident, goal) pairs that residents have set themselves. They run after the tick."""
         personal: dict[int, Tool] = {}
         cast = _load_residents(home, settings, arguments.get("residents") is not None, personal)
         # Report a wrong model now, instead of at the first message.
-        self.model_client(Character(name="anyone"))
+        model_client_for(settings, Character(name="anyone"), self._objects.get("model"))
         examples = read_examples(settings.routing_examples) if settings.routing_examples else []
         with ExitStack() as opened:
             encoder = self._objects.get("encoder")
             self.store = opened.enter_context(open_store(home, settings, clock, encoder, reindex=reindex))
+            self.users = UserStore(self.store.db)
+            if start and isinstance(clock, SimulatedClock):
+                clock.set(max(start, self.last_tick() or start))
             self.tool_access = gather_tools(home, settings, self.store, cast, tools, personal, opened)
             opened.callback(self.sandbox.close)
             self.router = Router(self.store.encoder, [(row.text, row.label) for row in examples])
@@ -89,7 +99,7 @@ class Core:
             opened.callback(self.events.close)
             self.leadership = self._open_leadership(opened)
             self._inbox = NoteStore(self.store.db, self.process)
-            self._given_cast = self._current_cast = cast
+            self.given_cast = self._current_cast = cast
             self.life = self._begin_life(on_wish)
             opened.callback(self.life.close)
             if settings.discord_webhook:
@@ -118,9 +128,9 @@ class Core:
         """Return the residents of the settings, with those that the owner has added or removed since."""
         changes = SettingChangeStore(self.store.db)
         added, removed = changes.of("added"), changes.of("removed")
-        cast = [it for it in self._given_cast if it.name.lower() not in added.keys() | removed.keys()]
+        cast = [it for it in self.given_cast if it.name.lower() not in added.keys() | removed.keys()]
         cast += [with_flags(Character.model_validate_json(it), from_arguments=True) for it in added.values()]
-        cast = cast or self._given_cast
+        cast = cast or self.given_cast
         if cast != self._current_cast:
             self.tool_access.set_cast(cast)
             self._current_cast = cast
@@ -179,7 +189,17 @@ class Core:
         return life
 
     def model_client(self, sheet: Character) -> ModelClient | None:
-        return model_client_for(self.settings, sheet, self._objects.get("model"))
+        return model_client_for(self.settings, sheet, self._objects.get("model"), self.meter(sheet.name))
+
+    def meter(self, resident: str) -> Meter:
+        return Meter(self.users, resident, self.settings.limits, self.clock.now)
+
+    def zone_of(self, user: str, sheet: Character) -> tzinfo:
+        return zone_named(self.users.preferences(user).timezone or sheet.timezone)
+
+    def last_tick(self) -> datetime | None:
+        stored = float(get_meta(self.store.db, "last_tick") or 0)
+        return datetime.fromtimestamp(stored, UTC) if stored else None
 
     @contextmanager
     def working(self, name: str) -> Iterator[None]:
@@ -191,13 +211,18 @@ class Core:
             self.life.end_work(name)
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def turn(self, user: str | None = None) -> Iterator[None]:
         """Hold one query slot for a whole request, waiting if none is free, so it is not refused halfway."""
         self.check_open()
         if self.sweeper.abandoned:
             self.sweeper.sweep()
         self.life.engine.follow_the_setting()
-        with _counting_hop(), self.store.admit(wait=True), noting_abandoned(self.sweeper.abandoned):
+        with (
+            _counting_hop(),
+            self.store.serving(user),
+            self.store.admit(wait=True),
+            noting_abandoned(self.sweeper.abandoned),
+        ):
             yield
 
     def on_close(self, callback: Callable[[], None]) -> None:

@@ -1,12 +1,16 @@
 """One resident: its state, its conversation, its work and its memory."""
 
 import asyncio
+import json
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar, cast
+
+from langchain_core.runnables import RunnableConfig
+from pydantic import BaseModel
 
 from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError
@@ -15,7 +19,9 @@ from kaiverse.base.lessons import Lesson
 from kaiverse.base.life import Activity, DiaryEntry, Project, SelfState
 from kaiverse.base.memories import Profile, Thought
 from kaiverse.base.runs import Run
-from kaiverse.base.transcript import Reply, Turn
+from kaiverse.base.transcript import PERSON, Line, Reply, Turn
+from kaiverse.conversation.meetings import dialogue
+from kaiverse.conversation.pictures import Picture
 from kaiverse.conversation.routing import correct, settle_as_goal
 from kaiverse.core import Core
 from kaiverse.graphs.agent import AgentGraph, build_agent_graph
@@ -27,15 +33,17 @@ from kaiverse.learning.stats import stats_of
 from kaiverse.memory.episodes import profile
 from kaiverse.memory.episodes.episodes import Episodes
 from kaiverse.memory.memory import Memory
-from kaiverse.nodes.agent.context import RETURNING, AgentContext
-from kaiverse.nodes.agent.state import AgentInput
+from kaiverse.nodes.agent.context import RETURNING, VALIDATE, AgentContext
+from kaiverse.nodes.agent.state import AgentInput, Decision
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.route import route_alone
 from kaiverse.nodes.conversation.state import Request
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs.falling_due import carry_out
+from kaiverse.planning.jobs.tools import due_for
 from kaiverse.planning.opening import checked_thread, checked_user
 from kaiverse.storage.jobs import JobRow
+from kaiverse.storage.runs import StoredRun
 from kaiverse.storage.transcripts import TranscriptStore
 from kaiverse.tools.calling import callers_loop
 from kaiverse.tools.tool import Candidate
@@ -44,6 +52,7 @@ from kaiverse.world import staging
 from kaiverse.world.characters.character import Character
 
 T = TypeVar("T")
+Output = type[BaseModel] | dict[str, Any]
 OWN_GOAL_STEPS = 3
 
 # Asyncio's default pool has so few threads that a few slow tools would occupy them all.
@@ -62,8 +71,8 @@ class Resident:
     Whatever is stored with a `user` is private to that user.
     """
 
-    def __init__(self, core: Core, character: Character) -> None:
-        self._core = core
+    def __init__(self, core: Core, character: Character, colleague: Callable[[str], "Resident"]) -> None:
+        self._core, self._colleague = core, colleague
         self.character = character
         self.name = character.name
         self._memory = Memory(core.store.lattice(self.name))
@@ -89,7 +98,9 @@ class Resident:
     @cached_property
     def _conversation(self) -> ConversationContext:
         self._core.life.opener.check()
-        return conversation_context(self._core, self._agent_context)
+        return conversation_context(
+            self._core, self._agent_context, lambda name, *asked: self._colleague(name)._converse(*asked)
+        )
 
     @cached_property
     def agent_graph(self) -> AgentGraph:
@@ -250,6 +261,8 @@ class Resident:
         user: str | None = None,
         *,
         thread: str | None = None,
+        context: str | None = None,
+        images: Sequence[Picture] | None = None,
         on_text: Callable[[str], object] | None = None,
     ) -> Reply:
         """Answer a message.
@@ -258,12 +271,15 @@ class Resident:
             message: What the user says.
             user: Who says it. Whatever is stored with a user is private to them.
             thread: Names one of several conversations with that user. Each has its own transcript.
+            context: The situation, such as "The player holds a torch". It is for this turn's prompt alone.
+            images: Up to four pictures of 5 MB each, as paths, bytes or URLs. They are not stored.
             on_text: Called with each piece of the reply, as the model writes it.
         """
-        return self._converse({"message": message, "user": user, "thread": thread}, on_text)
+        request: Request = {"message": message, "user": user, "thread": thread}
+        return self._converse(request | {"context": context, "images": images}, on_text)
 
     def _converse(self, request: Request, on_text: Callable[[str], object] | None) -> Reply:
-        with self._core.turn(), self._core.store.serving(request.get("user")):
+        with self._core.turn(checked_user(request.get("user"))):
             if on_text is None:
                 reply: Reply = self.conversation_graph.invoke(request, RETURNING)["reply"]
                 return reply
@@ -283,6 +299,8 @@ class Resident:
         user: str | None = None,
         *,
         thread: str | None = None,
+        context: str | None = None,
+        images: Sequence[Picture] | None = None,
         on_text: Callable[[str], object] | None = None,
     ) -> Reply:
         """The async version of `ask`, which runs it on a thread.
@@ -291,14 +309,26 @@ class Resident:
             message: What the user says.
             user: Who says it.
             thread: Which conversation with that user.
+            context: The situation, for this turn's prompt alone.
+            images: The pictures that come with the message.
             on_text: Called on the event loop with each piece of the reply.
         """
         loop = asyncio.get_running_loop()
         relay = (lambda piece: loop.call_soon_threadsafe(on_text, piece)) if on_text else None
-        return await _off_loop(lambda: self.ask(message, user, thread=thread, on_text=relay))
+        return await _off_loop(
+            lambda: self.ask(message, user, thread=thread, context=context, images=images, on_text=relay)
+        )
 
     def run(
-        self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
+        self,
+        goal: str,
+        user: str | None = None,
+        max_steps: int | None = None,
+        *,
+        thread: str | None = None,
+        context: str | None = None,
+        images: Sequence[Picture] | None = None,
+        output: Output | None = None,
     ) -> Run:
         """Work towards a goal with tools, and return the run with its steps and outcome.
 
@@ -307,24 +337,37 @@ class Resident:
             user: Who asks.
             max_steps: The most tool calls, up to 50. The default is the setting of that name.
             thread: Which conversation with that user.
+            context: The situation, for this turn's prompt alone.
+            images: The pictures that come with the goal.
+            output: A pydantic model, of which the run's value is then an instance, or a JSON schema.
         """
-        return self._act({"goal": goal, "user": user, "thread": thread, "max_steps": max_steps}, user)
+        model = output if isinstance(output, type) and issubclass(output, BaseModel) else None
+        request: AgentInput = {"goal": goal, "user": user, "thread": thread, "max_steps": max_steps}
+        schema = model.model_json_schema() if model else cast(dict[str, Any] | None, output)
+        request |= {"context": context, "images": images, "output": schema}
+        run = self._act(request, user, model.model_validate_json if model else None)
+        if model and run.done:
+            run.value = model.model_validate_json(json.dumps(run.value))
+        return run
 
     def _pursue(self, goal: str) -> None:
         """Run a goal that the resident set itself."""
         self._act({"goal": goal, "max_steps": OWN_GOAL_STEPS, "self_filed": True})
 
     def _carry_out(self, job: JobRow) -> None:
-        with self._core.turn(), self._core.store.serving(job.user):
+        with self._core.turn(job.user):
             carry_out(self._deps, job, lambda *due: self.agent_graph.invoke({"fallen_due": due}, RETURNING))
 
-    def _act(self, request: AgentInput, user: str | None = None) -> Run:
-        with self._core.turn(), self._core.store.serving(user):
-            run: Run = self.agent_graph.invoke(request, RETURNING)["run"]
+    def _act(
+        self, request: AgentInput, user: str | None = None, validate: Callable[[str], object] | None = None
+    ) -> Run:
+        config: RunnableConfig = {"configurable": RETURNING["configurable"] | {VALIDATE: validate}}
+        with self._core.turn(checked_user(user)):
+            run: Run = self.agent_graph.invoke(request, config)["run"]
             return run
 
     async def arun(
-        self, goal: str, user: str | None = None, max_steps: int | None = None, *, thread: str | None = None
+        self, goal: str, user: str | None = None, max_steps: int | None = None, **options: Any
     ) -> Run:
         """The async version of `run`, which runs it on a thread.
 
@@ -332,9 +375,9 @@ class Resident:
             goal: What to do.
             user: Who asks.
             max_steps: The most tool calls.
-            thread: Which conversation with that user.
+            **options: The `thread`, `context`, `images` and `output` of `run`.
         """
-        return await _off_loop(lambda: self.run(goal, user, max_steps, thread=thread))
+        return await _off_loop(lambda: self.run(goal, user, max_steps, **options))
 
     def approve(self, run_id: str, approved: bool = True, step: int | None = None) -> Run:
         """Allow or deny the call that a run is waiting on, and continue the run.
@@ -346,10 +389,59 @@ class Resident:
                 mistake.
         """
         with self._core.turn():
-            user = self._deps.runs.get(checked(run_id, "run id")).user
-        return self._act(
-            {"goal": "", "run_decision": {"run": run_id, "approved": approved is True, "step": step}}, user
-        )
+            keeper, stored = self._find_run(run_id)
+        decision: Decision = {"run": run_id, "approved": approved is True, "step": step}
+        return keeper._act({"goal": "", "run_decision": decision, "user": stored.user}, stored.user)
+
+    def _find_run(self, run_id: str) -> tuple["Resident", StoredRun]:
+        """Return a run and its resident, who is a colleague if this resident had passed it the thread."""
+        run_id = checked(run_id, "run id")
+        keeper = self._deps.runs.colleague_with(run_id)
+        resident = self._colleague(keeper) if keeper else self
+        return resident, resident._deps.runs.get(run_id)
+
+    def answer_as_person(self, text: str, user: str | None = None, *, thread: str | None = None) -> None:
+        """Write to a user yourself. The resident stays silent in that thread until `hand_back`.
+
+        Args:
+            text: Your words. They go in the transcript and to the user's inbox.
+            user: To whom.
+            thread: Which conversation with that user.
+        """
+        with self._core.turn(checked_user(user)), self._core.store.db.transaction():
+            text, transcript, now = (
+                checked(text, "answer"),
+                self._transcript(user, thread),
+                self._core.clock.now(),
+            )
+            if self._conversation.holder(user, thread) != PERSON:
+                self._conversation.hand_offs.give(transcript.key, PERSON, now)
+            sent = self._deps.agenda.message_store.send(user, text, now)
+            transcript.put(
+                Turn(id=max(sent.id, transcript.next_id()), at=now, reply=text, speaker=PERSON, trusted=True)
+            )
+
+    def hand_back(self, user: str | None = None, *, thread: str | None = None) -> None:
+        """Give a thread back to this resident, from a person or a colleague.
+
+        Args:
+            user: Whose thread.
+            thread: Which conversation with that user.
+        """
+        with self._core.turn():
+            self._conversation.hand_offs.give(
+                self._transcript(user, thread).key, self.name, self._core.clock.now()
+            )
+
+    def meeting(self, at: datetime) -> list[Line]:
+        """Tell one of its logged meetings as a dialogue. The first telling costs one model call, and is kept.
+
+        Args:
+            at: The time of the meeting's log entry or event.
+        """
+        with self._core.turn():
+            at = at.replace(tzinfo=at.tzinfo or self.character.zone)
+            return dialogue(self._conversation, self._conversation.replier, at)
 
     def runs(self, user: str | None = None, limit: int = 20) -> list[Run]:
         """Return a user's runs, latest first.
@@ -378,6 +470,20 @@ class Resident:
         """
         self._core.check_open()
         self._deps.agenda.cancel(checked_user(user), checked(job_id, "job's id"))
+
+    def move_job(self, job_id: str, when: str, user: str | None = None) -> Job:
+        """Give a reminder or a task a new time, or snooze a reminder that was sent. Return the job.
+
+        Args:
+            job_id: An id from `jobs`, or the `reminder` of a message from the last twelve hours.
+            when: Such as "in 10 minutes" or "Friday at 6pm". A single time moves only the next of a series.
+            user: Whose job it is.
+        """
+        self._core.check_open()
+        agenda, user = self._deps.agenda, checked_user(user)
+        return agenda.move(
+            user, checked(job_id, "job's id"), due_for(agenda, user, checked(when, "time")).timetable
+        )
 
     def inbox(self, user: str | None = None, after: int = 0) -> list[Message]:
         """Return the messages that the resident has sent a user, oldest first. Reading does not remove them.
@@ -431,7 +537,7 @@ class Resident:
     def _episodes(self, user: str) -> Episodes:
         if (known := checked_user(user)) is None:
             raise InputError("A profile is of one user. Say which.")
-        return Episodes(self._core.store, self.name, known, self.character.zone)
+        return Episodes(self._core.store, self.name, known, self._core.zone_of(known, self.character))
 
     def select(self, goal: str, user: str | None = None) -> list[Candidate]:
         """Rank every tool for a goal, best first, including those that do not fit. No tool is run.
@@ -517,8 +623,8 @@ class Resident:
             note: What to do next time. It reaches the model on like requests of the run's user.
         """
         with self._core.turn():
-            stored = self._deps.runs.get(checked(run_id, "run id"))
-            teaching.learn_from_rating(self._deps, self._agent_context.apprentice, stored, good, note)
+            keeper, stored = self._find_run(run_id)
+            teaching.learn_from_rating(keeper._deps, keeper._agent_context.apprentice, stored, good, note)
 
     def stats(self, days: int = 30) -> Stats:
         """Report how many requests the apprentice planned without the model, its errors and its savings.

@@ -1,5 +1,6 @@
 """Settings. Arguments override environment variables, which override the home's `kaiverse.toml`."""
 
+import json
 import os
 import re
 import tomllib
@@ -7,12 +8,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import AwareDatetime, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from kaiverse.base.errors import InputError, invalid
 from kaiverse.language.model import ModelClient, ModelSettings
 from kaiverse.language.text import decode
+from kaiverse.planning.limits import Limits, Meter
 from kaiverse.tools.mcp import McpServer
 from kaiverse.tools.tool import ToolOptions
 from kaiverse.world.characters.character import Character, Flags
@@ -20,6 +22,8 @@ from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.places import World
 
 FILE = "kaiverse.toml"
+SAVED_FILE = "saved.json"
+"""The settings that `Universe.save` wrote. The home's `kaiverse.toml` overrides them."""
 DEFAULT_RESIDENT = "Leo"
 PATHS = ("workspace", "docs", "routing_examples")
 
@@ -55,7 +59,11 @@ class Settings(ModelSettings):
     tool_options: dict[str, ToolOptions] = Field({}, description="By tool name, over what the tool declares.")
     mcp_servers: dict[str, McpServer] = Field({}, description="Servers whose tools the residents get.")
 
-    max_concurrent_queries: int = Field(16, ge=1, description="Past this many, a quick refusal.")
+    max_concurrent_queries: int = Field(128, ge=1, description="Past this many, a quick refusal.")
+    limits: Limits = Field(default_factory=Limits, description="On tokens a day and messages a minute.")
+    simulated_time: AwareDatetime | None = Field(
+        None, description="Start a simulated clock here, or at the home's last tick if that is later."
+    )
     tick_seconds: float = Field(60, gt=0, le=120, description="Real time between ticks after start().")
     keep_days: int = Field(30, ge=1, le=10_000, description="Older log entries roll up into daily summaries.")
     database_url: SecretStr | None = Field(None, description="PostgreSQL, in place of the home's SQLite.")
@@ -82,15 +90,17 @@ class _Variables(Settings, BaseSettings):  # type: ignore[misc]
     """Lets pydantic-settings find the variable of each key."""
 
 
-def _from_file(home: Path) -> dict[str, Any]:
-    path = home / FILE
+def _from_file(home: Path, name: str) -> dict[str, Any]:
+    path = home / name
     if not path.is_file():
         return {}
     try:
-        values = tomllib.loads(decode(path.read_bytes(), str(path)))
+        values = (tomllib.loads if name == FILE else json.loads)(decode(path.read_bytes(), str(path)))
         Settings.model_validate(values)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
     except ValidationError as error:
         raise invalid(str(path), error) from None
     return values | {key: home / Path(values[key]).expanduser() for key in PATHS if key in values}
@@ -113,7 +123,8 @@ def load_settings(home: Path, arguments: Mapping[str, Any] | None = None) -> Set
     given = {key: value for key, value in (arguments or {}).items() if value is not None}
     defaults = {"workspace": home / "workspace", "docs": home / "docs"}
     try:
-        settings = Settings.model_validate(defaults | _from_file(home) | _from_environment() | given)
+        from_files = _from_file(home, SAVED_FILE) | _from_file(home, FILE)
+        settings = Settings.model_validate(defaults | from_files | _from_environment() | given)
     except ValidationError as error:
         raise invalid("Settings", error) from None
     paths = {key: path.expanduser().resolve() for key in PATHS if (path := getattr(settings, key))}
@@ -139,15 +150,17 @@ def with_flags(character: Character, *, from_arguments: bool) -> Character:
 def model_settings(settings: Settings, sheet: Character) -> ModelSettings:
     values = settings.model_dump(include=set(ModelSettings.model_fields))
     elsewhere = sheet.model and settings.model and _provider(sheet.model) != _provider(settings.model)
-    if sheet.api_base or elsewhere:  # One provider's key must not be sent to another's address.
-        values |= {"api_base": sheet.api_base, "api_key": None}
+    if sheet.api_base or elsewhere:  # One provider's key and options must not be sent to another's address.
+        values |= {"api_base": sheet.api_base, "api_key": None, "model_options": {}}
     return ModelSettings(**values)
 
 
-def model_client_for(settings: Settings, sheet: Character, given: Any) -> ModelClient | None:
+def model_client_for(
+    settings: Settings, sheet: Character, given: Any, meter: Meter | None = None
+) -> ModelClient | None:
     """Use the character sheet's model, or else `given` (a LangChain model), or else the settings' model."""
     model = sheet.model or given or settings.model
-    return ModelClient(model, model_settings(settings, sheet)) if model else None
+    return ModelClient(model, model_settings(settings, sheet), meter) if model else None
 
 
 def _provider(model: str) -> str:

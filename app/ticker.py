@@ -124,8 +124,12 @@ class Ticker:
     def _episodes_and_model(self, resident: str, user: str) -> tuple[Episodes, ModelClient] | None:
         sheet = self._core.cast.get(resident.lower())
         if sheet and (model_client := self._core.model_client(sheet)):
-            return Episodes(self._core.store, resident, user, sheet.zone), model_client
+            return Episodes(self._core.store, resident, user, self._core.zone_of(user, sheet)), model_client
         return None
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._threads)
 
     def start(self) -> None:
         if self._threads:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from kaiverse.base.errors import InputError, require_extra
 from kaiverse.memory.store import Store
-from kaiverse.settings import FILE, Settings
+from kaiverse.settings import FILE, SAVED_FILE, Settings
 from kaiverse.storage.opening import FOLDER
 from kaiverse.tools.builtin import browsing, figures, files, knowledge, shell
 from kaiverse.tools.tool import Tool
@@ -18,6 +18,9 @@ from kaiverse.world.characters.character import Character
 
 if TYPE_CHECKING:
     from kaiverse.tools.mcp.tools import McpTools
+
+SAVES = "saves"
+"""The home's folder for the saves that are made over HTTP."""
 
 log = logging.getLogger("kaiverse")
 
@@ -74,7 +77,9 @@ def _adapt(given: Any) -> Tool:
 
 
 def _builtin(home: Path, settings: Settings, store: Store) -> list[Tool]:
-    guard = files.WorkspaceGuard(store.folders, home, (FILE, FOLDER), outside=settings.agent_shell)
+    guard = files.WorkspaceGuard(
+        store.folders, home, (FILE, SAVED_FILE, SAVES, FOLDER), outside=settings.agent_shell
+    )
     return [
         *knowledge.memory_tools(settings.builtin_worlds),
         knowledge.research_docs(store.library(settings.docs)),
@@ -152,7 +157,8 @@ def gather_tools(
         return [_with_options(tool, settings, tool.name in owners) for tool in [*tools, *served, *on_sheets]]
 
     toolbox = Toolbox(together(served), store.encoder, mcp.refresh if mcp else lambda: None)
-    _check_names(toolbox, settings, cast)
+    if not (home / SAVED_FILE).is_file():  # A save holds no code, and must open without its program's tools.
+        _check_names(toolbox, settings, cast)
     access = ToolAccess(toolbox, cast, {tool.name for tool in on_sheets})
     if mcp:
         mcp.watch({tool.name for tool in together([])}, lambda now: access.hand_out(together(now)))

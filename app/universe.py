@@ -3,29 +3,39 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from langgraph.graph.state import CompiledStateGraph
 
-from kaiverse.base.clock import TICK, Clock, SimulatedClock, WallClock
+from kaiverse import saving
+from kaiverse.base.clock import TICK, Clock, SimulatedClock
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError
 from kaiverse.base.life import Announcement, MindEvent, Tone
 from kaiverse.base.memories import Erasure
+from kaiverse.base.transcript import HandOff
 from kaiverse.core import Core
 from kaiverse.language.text import as_typed, checked
 from kaiverse.memory.lattice import MAX_USER_CHARS
 from kaiverse.nodes.conversation.context import Extensions, OwnNode, OwnRouter
 from kaiverse.nodes.life.state import LifeState
+from kaiverse.nodes.scene.state import Chooser, SceneContext
 from kaiverse.planning.deps import Planner
+from kaiverse.planning.opening import checked_user
 from kaiverse.planning.permission import Policy
+from kaiverse.planning.preferences import set_preferences
 from kaiverse.resident import Resident
+from kaiverse.scene import Scene
 from kaiverse.settings import DEFAULT_RESIDENT
+from kaiverse.storage.database import digest
+from kaiverse.storage.hand_offs import HandOffStore
+from kaiverse.storage.scenes import SceneStore
 from kaiverse.storage.transfer.exporting import export_lines
 from kaiverse.ticker import JobRunner, Ticker
 from kaiverse.world import staging
 from kaiverse.world.characters.character import Character
+from kaiverse.world.places import world_named
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -81,7 +91,7 @@ class Universe:
             Path(home).expanduser().resolve(),
             {"residents": residents, "model": model, **settings},
             tools=tools,
-            clock=clock or WallClock(),
+            clock=clock,
             on_wish=on_wish,
             before_call=before_call,
             extensions=Extensions(router, {} if nodes is None else nodes),
@@ -91,7 +101,7 @@ class Universe:
         jobs = JobRunner(self._core, lambda job: self[job.resident]._carry_out(job))
         self._ticker = Ticker(self._core, lambda name, goal: self[name]._pursue(goal), jobs)
         self._residents: dict[str, Resident] = {}
-        self._lock = threading.Lock()
+        self._lock, self._advancing = threading.Lock(), threading.RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -112,7 +122,7 @@ class Universe:
             raise NotFoundError(f"There is no resident named {name!r}. The residents are: {names}.")
         with self._lock:
             if key not in self._residents or self._residents[key].character != cast[key]:
-                self._residents[key] = Resident(self._core, cast[key])
+                self._residents[key] = Resident(self._core, cast[key], self.__getitem__)
             return self._residents[key]
 
     def __iter__(self) -> Iterator[Resident]:
@@ -145,7 +155,10 @@ class Universe:
             raise InputError(f"advance() takes a timedelta of zero or more, not {span!r}.")
         if not self._ticker.leads():
             raise KaiverseError("Another process is ticking this universe.")
-        end = clock.now() + span
+        with self._advancing:
+            self._advance(clock, clock.now() + span)
+
+    def _advance(self, clock: SimulatedClock, end: datetime) -> None:
         # Tick on whole minutes, so that many short spans give the same result as one long one.
         while (minute := (clock.now() + TICK).replace(second=0, microsecond=0)) <= end:
             clock.advance(minute - clock.now())
@@ -221,6 +234,82 @@ class Universe:
         with self._core.turn():
             self._core.remove_resident(self[name].name)
 
+    def scene(
+        self,
+        residents: Sequence[str] | None = None,
+        *,
+        place: str | None = None,
+        name: str | None = None,
+        chooser: Chooser | None = None,
+    ) -> Scene:
+        """Return a talk that several residents and any users share. The same arguments give the same scene.
+
+        Args:
+            residents: The names of those who are in it.
+            place: Or a world, and then whoever is there at each line is in it.
+            name: Sets this scene apart from others of the same residents. Under one name, they may change.
+            chooser: Called with a user's `Line`, the names of those present and the earlier lines. It returns
+                the names of those who answer, or None to use the built-in choice.
+        """
+        core, life = self._core, self._core.life
+        core.check_open()
+        if (place is None) == (not residents) or isinstance(residents, str):
+            raise InputError("A scene takes either a list of residents' names or a place.")
+        if chooser is not None and not callable(chooser):
+            raise InputError(
+                "chooser takes a function of the line, the residents' names and the earlier lines."
+            )
+        world = None if place is None else world_named(life.worlds, place, "Scene: place")
+        names = list(dict.fromkeys(self[it].name for it in residents or ()))
+        key = (
+            ["named", checked(name, "scene's name", MAX_USER_CHARS)]
+            if name is not None
+            else [world, *sorted(names)]
+        )
+        context = SceneContext(
+            id=f"{digest(*key):x}",
+            store=SceneStore(core.store.db),
+            present=lambda: life.present(world) if world else [it for it in names if it in self],
+            chooser=chooser,
+            context_of=lambda it: self[it]._conversation,
+            ask=lambda it, request, send: self[it]._converse(request, send),
+        )
+        return Scene(core, context)
+
+    def hand_offs(self) -> list[HandOff]:
+        """Return the threads that wait for a person, the longest waiting first."""
+        self._core.check_open()
+        return HandOffStore(self._core.store.db).with_a_person()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Save the setting, the state and a simulated clock as a home that `Universe(path)` opens.
+
+        Args:
+            path: A new folder, or an earlier save, which is replaced. No key or token is saved.
+        """
+        with self._core.turn(), self._advancing:
+            saving.save(self._core, Path(path).expanduser().resolve())
+
+    def load(self, path: str | os.PathLike[str]) -> None:
+        """Turn this universe's state and simulated clock back to a save of it. Files stay as they are.
+
+        Args:
+            path: What `save` was given.
+        """
+        with self._core.turn(), self._advancing:
+            saving.load(self._core, Path(path).expanduser().resolve())
+
+    def set_user(self, user: str, *, timezone: str | None = None, language: str | None = None) -> None:
+        """Store a user's time zone and language. None leaves one as it is, and "" clears it.
+
+        Args:
+            user: Whose they are.
+            timezone: An IANA name, such as "Asia/Tokyo". The user's times are read and shown in it.
+            language: A tag or a name, such as "de". With a model, offers and reminders are put in it.
+        """
+        self._core.check_open()
+        set_preferences(self._core.users, checked_user(user), timezone, language)
+
     def erase_user(self, user: str) -> Erasure:
         """Delete everything that any resident has stored about a user. This cannot be undone.
 
@@ -259,9 +348,8 @@ class Universe:
         self._ticker.stop()
         self._core.close()
 
-
-def resident_or_default(universe: Universe, name: str | None) -> Resident:
-    """Return the named resident. The default is Leo, or the first resident if there is no Leo."""
-    if name is None and DEFAULT_RESIDENT not in universe:
-        return next(iter(universe))
-    return universe[name or DEFAULT_RESIDENT]
+    def _resident_or_default(self, name: str | None) -> Resident:
+        """Return the named resident. The default is Leo, or the first resident if there is no Leo."""
+        if name is None and DEFAULT_RESIDENT not in self:
+            return next(iter(self))
+        return self[name or DEFAULT_RESIDENT]

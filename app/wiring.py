@@ -1,9 +1,11 @@
 """Build the contexts of one resident's graphs. Only this module may import `offline`."""
 
+from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
 
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import PERSON, Reply
 from kaiverse.conversation.care import Care
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.summaries import Summariser
@@ -17,10 +19,13 @@ from kaiverse.offline.later.planner import commands_for_later
 from kaiverse.offline.planner.planner import OfflinePlanner
 from kaiverse.offline.replies.replier import OfflineReplier
 from kaiverse.planning.deps import PlanningDeps
+from kaiverse.planning.hand_offs import HAND_OFF, hand_off_tool
 from kaiverse.planning.jobs.agenda import Agenda
 from kaiverse.planning.jobs.tools import PROMISE, promising, timekeeping
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
+from kaiverse.planning.preferences import SET_USER, setting_tool
 from kaiverse.storage.apprenticeship import ApprenticeStore
+from kaiverse.storage.hand_offs import HandOffStore
 from kaiverse.storage.jobs import JobStore
 from kaiverse.storage.lessons import LessonStore
 from kaiverse.storage.procedures import ProcedureStore
@@ -52,7 +57,9 @@ def agent_context(core: Core, sheet: Character) -> AgentContext:
     )
 
 
-def conversation_context(core: Core, agent: AgentContext) -> ConversationContext:
+def conversation_context(
+    core: Core, agent: AgentContext, ask_colleague: Callable[..., Reply]
+) -> ConversationContext:
     resident, settings = agent.resident, core.settings
     return ConversationContext(
         **{field.name: getattr(resident, field.name) for field in fields(resident)},
@@ -61,6 +68,9 @@ def conversation_context(core: Core, agent: AgentContext) -> ConversationContext
         summarise=agent.summarise,
         extensions=core.extensions,
         care=agent.care,
+        hand_offs=HandOffStore(core.store.db),
+        tell_of_hand_off=lambda text: _publish_hand_off(core, resident.name, text, PERSON),
+        ask_colleague=ask_colleague,
         replier=OfflineReplier(
             resident,
             agent.deps,
@@ -79,7 +89,8 @@ def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
         message_store=store.message_store(name),
         runs=runs,
         now=core.clock.now,
-        zone=sheet.timezone,
+        users=core.users,
+        own_zone=sheet.timezone,
         reaches_out=settings.reach_out,
     )
     core.on_close(agenda.message_store.close)
@@ -88,6 +99,14 @@ def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
     goes_out = flags.lifeloop and flags.world_presence and flags.live_self_in_prompt and core.life.worlds[1:]
     if model_client and settings.planning == "auto" and goes_out:
         scheduling[PROMISE] = promising(agenda, core.life)
+    scheduling[SET_USER] = setting_tool(core.users)
+    if sheet.hands_off_to:
+        scheduling[HAND_OFF] = hand_off_tool(
+            sheet,
+            core.life,
+            HandOffStore(store.db),
+            lambda to: _publish_hand_off(core, name, f"{name} passed a talk to {to}.", to),
+        )
     deps = PlanningDeps(
         character=sheet,
         life=core.life,
@@ -112,6 +131,7 @@ def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
         planner=core.planner,
         local_planner=OfflinePlanner(),
         agenda=agenda,
+        meter=core.meter(name),
         # An owner's tool of the same name takes the place of one that schedules.
         timekeeping={key: tool for key, tool in scheduling.items() if key not in access.toolbox.rows},
     )
@@ -143,6 +163,10 @@ def _resident_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentCon
 
 def _publish_care_event(core: Core, name: str, text: str) -> None:
     core.events.publish("care", name, text, at=core.clock.now())
+
+
+def _publish_hand_off(core: Core, name: str, text: str, holder: str) -> None:
+    core.events.publish("hand_off", name, text, {"to": holder}, at=core.clock.now())
 
 
 def _after_run(core: Core, name: str, run: Run, went_wrong: bool) -> None:

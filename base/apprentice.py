@@ -29,6 +29,16 @@ class WorkDay(BaseModel):
     model_calls: int = Field(description="The calls to the model for those requests.")
 
 
+class Spending(BaseModel):
+    """What a resident's model consumed on one day, for one user or in all."""
+
+    day: str = Field(description="The date by UTC, as YYYY-MM-DD.")
+    user: str | None = Field(description="None for the sum of all, with the work that no user asked for.")
+    calls: int = Field(description="Calls to the model.")
+    tokens: int = Field(description="Read and written. They are estimated if the provider does not count.")
+    cost: float = Field(description="US dollars by litellm's price list; 0 for a model not on it.")
+
+
 class Stats(BaseModel):
     """How a resident's apprentice has performed over recent days.
 
@@ -40,6 +50,7 @@ class Stats(BaseModel):
         by_day: The counts for each day, oldest first.
         by_tool: The counts for each tool, busiest first.
         work: Each day's requests, errors and model calls, oldest first.
+        spending: Each day's tokens and cost, in all and for each user.
     """
 
     resident: str = Field(description="Its name.")
@@ -51,6 +62,7 @@ class Stats(BaseModel):
     by_day: list[StatsRow] = Field(description="Oldest first, by the resident's own clock.")
     by_tool: list[StatsRow] = Field(description="The busiest first.")
     work: list[WorkDay] = Field([], description="Each day's requests, errors and model calls, oldest first.")
+    spending: list[Spending] = Field([], description="Each day's tokens and cost, in all and for each user.")
 
 
 class Procedure(BaseModel):

@@ -33,6 +33,14 @@ class SimulatedClock:
     def now(self) -> datetime:
         return self._now
 
+    def set(self, moment: datetime) -> None:
+        """Put the clock at another time, as loading a save does.
+
+        Args:
+            moment: The new time.
+        """
+        self._now = moment.astimezone(UTC)
+
     def advance(self, span: timedelta) -> None:
         """Move the clock without ticking. Use `Universe.advance` to let the residents live through the time.
 

@@ -28,6 +28,15 @@ class BusyError(KaiverseError):
     """Too many queries are in flight."""
 
 
+class LimitError(BusyError):
+    """One of the owner's `limits` has been reached."""
+
+    def __init__(self, message: str, seconds: float = 1) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+        """How long it will be until the limit no longer holds."""
+
+
 def require_extra(extra: str, module: str, purpose: str) -> None:
     """Raise an error that names the install command, unless the extra's module is there."""
     if not find_spec(module):

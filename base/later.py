@@ -37,6 +37,7 @@ class Message(BaseModel):
         text: What it says.
         user: Whom it is for.
         run_id: The run that it reports on, if any.
+        reminder: If it is a reminder, the words that were asked for. Otherwise "".
     """
 
     id: int = Field(description="A later message has a higher one.")
@@ -44,3 +45,4 @@ class Message(BaseModel):
     text: str = Field(description="What it says.")
     user: str | None = Field(None, description="Whom it is for.")
     run_id: str | None = Field(None, description="The run that it reports, which may wait for approval.")
+    reminder: str = Field("", description="If it is a reminder, the words that were asked for.")

@@ -12,6 +12,29 @@ ANONYMOUS = "anonymous"
 """The user name that the server gives to a caller who names no user."""
 
 
+PERSON = "a person"
+"""Stands for whoever runs the residents, as the holder of a thread or the speaker of a reply."""
+SCENE_MARK, HANDED_MARK = "\x1e", "\x1f"
+"""These open the names of the threads that the product makes itself. Nobody types them."""
+
+
+def scene_of(thread: str | None) -> str | None:
+    """Return the scene for which a thread holds one user's turns, or None if the thread is private."""
+    return thread[1:] if thread and thread.startswith(SCENE_MARK) else None
+
+
+def handed_thread(resident: str, thread: str | None) -> str:
+    """Return the name by which a colleague reaches a thread that a resident has passed to it."""
+    return f"{HANDED_MARK}{resident}{HANDED_MARK}{thread or ''}"
+
+
+def origin_of(resident: str, thread: str | None) -> tuple[str, str]:
+    """Return the resident with whom a thread began, and the thread's name there."""
+    if thread and thread.startswith(HANDED_MARK):
+        resident, _, thread = thread[1:].partition(HANDED_MARK)
+    return resident, thread or ""
+
+
 Label = Literal["SELF", "WORLD"]
 
 
@@ -39,6 +62,7 @@ class Reply(BaseModel):
         tools_used: The tools called, in order of first use.
         run: The run of the agent graph, if there was one.
         usage: The number of model calls, and their tokens and cost.
+        speaker: Who answered. After a hand-off it is a colleague, or "a person", and then the text may be "".
     """
 
     text: str = Field(description="What the resident says.")
@@ -48,6 +72,7 @@ class Reply(BaseModel):
     )
     run: Run | None = Field(None, description="The agent graph's run, if there was one.")
     usage: Usage = Field(default_factory=Usage, description="The model's calls, tokens and cost.")
+    speaker: str = Field("", description='Who answered: after a hand-off, a colleague or "a person".')
 
 
 CallStatus = Literal[
@@ -103,6 +128,7 @@ class Turn(BaseModel):
         message: What the user said. It is empty if the resident spoke first.
         calls: The tool calls, in order.
         reply: What the resident said. It is empty until the turn ends.
+        speaker: Who replied after a hand-off: a colleague, or "a person". Otherwise "".
         route: "SELF" or "WORLD", as in `Reply`.
         run_id: The run that it started, continued or reported on.
         trusted: True if no untrusted text was in view when the reply was made.
@@ -117,10 +143,45 @@ class Turn(BaseModel):
     message: str = Field("", description="What the user said. It is empty if the resident spoke unasked.")
     calls: list[Call] = Field([], description="In order.")
     reply: str = Field("", description="What the resident said. It is empty while the turn is under way.")
+    speaker: str = Field("", description='After a hand-off, the colleague who replied, or "a person".')
     route: Label = Field("WORLD", description="SELF or WORLD, as in a reply.")
     run_id: str | None = Field(None, description="The run that it began, went on with, or reports.")
     trusted: bool = Field(False, description="No stranger's text was in view when the reply was made.")
     data: dict[str, Any] = Field({}, description="What later turns need to know of this one. It may change.")
+
+
+class Line(BaseModel):
+    """Something that was said in a scene.
+
+    Args:
+        speaker: A resident's name, or the name that a user speaks under.
+        text: What was said.
+        at: When, by the universe's clock.
+        by_user: Whether a user said it.
+        run: The speaker's run, if the line had one. Only the caller of `say` gets it.
+    """
+
+    speaker: str = Field(description="A resident's name, or the name that a user speaks under.")
+    text: str = Field(description="What was said.")
+    at: datetime = Field(description="When, by the universe's clock.")
+    by_user: bool = Field(False, description="Whether a user said it.")
+    run: Run | None = Field(None, description="The speaker's run. Only the user who spoke gets it.")
+
+
+class HandOff(BaseModel):
+    """A thread that waits for a person.
+
+    Args:
+        resident: The resident whom the user addresses.
+        user: Whose thread it is.
+        thread: Its name, if it has one.
+        since: When it was passed to a person.
+    """
+
+    resident: str = Field(description="The resident whom the user addresses.")
+    user: str | None = Field(description="Whose thread it is.")
+    thread: str | None = Field(description="Its name, if it has one.")
+    since: datetime = Field(description="When it was passed to a person.")
 
 
 class Summary(BaseModel):

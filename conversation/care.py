@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import cache, partial
 from typing import Any
 
+from kaiverse.base.errors import LimitError
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.voice import Stream, spoken
@@ -16,6 +17,7 @@ from kaiverse.language.model import Messages, ModelClient
 from kaiverse.language.reading import read
 from kaiverse.language.router import addressed
 from kaiverse.language.text import bundled
+from kaiverse.planning.limits import Meter
 
 FOLLOW_UPS = 3
 FOLLOWS_WITHIN = timedelta(hours=1)
@@ -59,6 +61,18 @@ class Care:
         )
         # The router reads the same text, so the two share one reading.
         return concern_in(read(addressed(message, self.name), self.encoder), confirm)
+
+    def admit(
+        self, meter: Meter, message: str, user: str | None, *, is_new_message: bool = True
+    ) -> tuple[Concern | None, bool]:
+        """Return a message's concern and whether it is within the limits. Only a crisis gets past them."""
+        try:
+            meter.admit(user, uses_a_model=self.model_client is not None, is_new_message=is_new_message)
+        except LimitError:
+            if whose := self.concern(message, ask_model=False):
+                return whose, False
+            raise
+        return self.concern(message), True
 
     def tell_owner(self) -> None:
         self.publish(care_texts()["event"].format(self.name))

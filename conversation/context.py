@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from kaiverse.base.clock import Clock
 from kaiverse.base.life import Project
 from kaiverse.base.runs import AgentStep, Run
 from kaiverse.conversation.sections import texts
+from kaiverse.language.dates.timetable import zone_named
 from kaiverse.language.model import ModelClient
 from kaiverse.language.reading import Kind, Reading
 from kaiverse.language.router import Router
@@ -18,6 +19,7 @@ from kaiverse.memory.lattice import Lattice
 from kaiverse.memory.store import Store
 from kaiverse.storage.runs import RunStore
 from kaiverse.storage.society import NewsItem
+from kaiverse.storage.users import UserStore
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import Toolbox
 from kaiverse.world.characters.character import Character
@@ -59,6 +61,10 @@ class ResidentContext:
         """Return the time in the resident's own zone."""
         return self.clock.now().astimezone(self.character.zone)
 
+    def zone_of(self, user: str | None) -> tzinfo:
+        """Return a user's time zone, or the resident's if theirs is not known."""
+        return zone_named(UserStore(self.store.db).preferences(user).timezone or self.character.timezone)
+
     def read(self, text: str) -> Reading:
         """Read a message without the resident's name. Readings are cached, so any step may ask."""
         return self.router.read(text, self.name)
@@ -95,7 +101,7 @@ class ResidentContext:
         return self.library if self.library and self.library.has_files() else None
 
     def episodes(self, user: str) -> Episodes:
-        return Episodes(self.store, self.name, user, self.character.zone)
+        return Episodes(self.store, self.name, user, self.zone_of(user))
 
     def news(self) -> list[NewsItem]:
         """Return what it has witnessed or heard of, the latest first."""

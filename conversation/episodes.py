@@ -44,7 +44,11 @@ def keep_episodes(
 
 def told_for_prompt(context: ResidentContext, user: str, message: str) -> list[Told]:
     """Return the candidates for a model to choose among, the most needed first."""
-    period = period_in(message, context.now()) if context.read(message).topic == "told" else None
+    period = (
+        period_in(message, context.now().astimezone(context.zone_of(user)))
+        if context.read(message).topic == "told"
+        else None
+    )
     if period and (found := told_during(context, user, message, period)):
         return found[:FOR_A_PERIOD]
     episodes, asks = context.episodes(user), context.kind(message) != "remark"

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any, Literal
 
-from kaiverse.base.transcript import Call, Summary, Turn
+from kaiverse.base.transcript import PERSON, Call, Summary, Turn
 from kaiverse.conversation.sections import texts
 from kaiverse.language.model import Messages
 from kaiverse.planning.deps import RUN_PLAN, PlanningDeps, prompts
@@ -66,7 +66,21 @@ def messages_of(
         messages.append({"role": "user", "content": notes["summary"].format(summary.text)})
     for turn in turns:
         reply = turn.reply or notes["no_reply"] if turn.trusted or not trusted_only else notes["withheld"]
-        messages.append({"role": "user", "content": opening_of(turn.message, turn.kind)})
+        if turn.data.get("overheard"):  # Somebody else's line in a scene, which may have had no reply.
+            messages.append(
+                {
+                    "role": "user",
+                    "content": turn.message if turn.trusted or not trusted_only else notes["withheld"],
+                }
+            )
+            continue
+        if turn.data.get("answers_a_scene") and messages:
+            opening = "" if messages[-1]["role"] == "user" else notes["unasked"]
+        else:
+            opening = opening_of(turn.message, turn.kind)
+        if turn.speaker == PERSON:
+            opening += f"\n\n{notes['by_a_person']}"
+        messages += [{"role": "user", "content": opening}] * bool(opening)
         if turn.reply and turn.data.get("from_client"):
             messages[-1]["content"] += f"\n\n{notes['from_client']}"
         messages += calls_as_messages(deps, turn.calls, form, {}, trusted_only=trusted_only)

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from kaiverse.base.life import SelfState
 from kaiverse.base.runs import Run
-from kaiverse.base.transcript import Label
+from kaiverse.base.transcript import Label, Line
 from kaiverse.conversation.prompt import Asked
 from kaiverse.language.router import Route
 from kaiverse.language.topics import Topic
@@ -57,3 +57,9 @@ class LocalReplier(Protocol):
 
     def reply(self, asked: Asked, parts: Sequence[Part], state: SelfState, run: Run | None) -> Answer:
         """Answer all the parts, given the state as the message found it and the run of its goal."""
+
+    def small_talk(self, others: Sequence[str], earlier: Sequence[Line]) -> str:
+        """Return the resident's next line to these colleagues, from what is public of their lives."""
+
+    def meeting_lines(self, names: Sequence[str], told: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Return the (speaker, text) lines of a past meeting, given what each of the two told there."""

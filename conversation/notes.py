@@ -12,6 +12,7 @@ from kaiverse.conversation.sections import Section, texts
 from kaiverse.language.dates import written_day
 from kaiverse.memory.episodes.profile import facts_of
 from kaiverse.storage.cells.cell import Cell, by_ids
+from kaiverse.storage.users import UserStore
 from kaiverse.world.society import how_well, regard_in_words
 
 MEMORIES, PASSAGES, PROFILE_FACTS = 5, 3, 40
@@ -46,6 +47,12 @@ def situation(context: ResidentContext, user: str | None, talk: Sequence[Turn], 
     lines = [notes["time"].format(now=f"{now:%A %Y-%m-%d %H:%M}", zone=context.character.timezone)]
     if user and user != ANONYMOUS:
         lines.append(notes["user"].format(json.dumps(user, ensure_ascii=False)[1:-1]))
+        zone, language = UserStore(context.store.db).preferences(user)
+        if zone and zone != context.character.timezone:
+            theirs = now.astimezone(context.zone_of(user))
+            lines.append(notes["their_time"].format(now=f"{theirs:%A %Y-%m-%d %H:%M}", zone=zone))
+        if language:
+            lines.append(notes["language"].format(language))
         if familiar:
             well = how_well(context.life.acquaintance.with_user(context.name, user))
             lines.append(texts()["knows_user"].format(well))
@@ -75,7 +82,7 @@ def _of_the_user(
     context: ResidentContext, message: str, user: str, talk: Sequence[Turn]
 ) -> tuple[list[Section], list[str]]:
     """What the user said today in this very talk is in view already."""
-    today = context.now().date()
+    today = context.now().astimezone(context.zone_of(user)).date()
     in_view = "\n".join(turn.message for turn in talk)
     facts = facts_of(context.episodes(user), PROFILE_FACTS)
     found = told_for_prompt(context, user, message)

@@ -4,28 +4,52 @@ In order: the sheet, the rules and the instructions; the transcript; this turn's
 calls of this turn with their results.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from kaiverse.base.life import SelfState
-from kaiverse.base.transcript import Call, Summary, Turn
-from kaiverse.conversation import history, notes, own_life
+from kaiverse.base.transcript import Call, Summary, Turn, origin_of, scene_of
+from kaiverse.conversation import history, notes, own_life, scenes
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.diary import diary_sections
 from kaiverse.conversation.history import Form
 from kaiverse.conversation.lessons import lesson_sections, lessons_shown
+from kaiverse.conversation.pictures import checked_pictures
 from kaiverse.conversation.sections import Section, fitted, joined, texts
 from kaiverse.conversation.sheet import sheet_sections
 from kaiverse.language.model import Messages
+from kaiverse.language.text import checked
 from kaiverse.learning.advice import Advice, advice_for
 from kaiverse.learning.procedures import OFFERED, procedures_for
-from kaiverse.planning.deps import PlanningDeps
+from kaiverse.planning.deps import PlanningDeps, prompts
 from kaiverse.planning.model.functions import shown_tools, stubs
+from kaiverse.planning.output import checked_schema
+from kaiverse.planning.permission import is_private
 
 SHEET_SHARE, NOTES_SHARE = 0.35, 0.25
 """The most of the budget that each may take. The transcript has what the sheet leaves of the rest."""
+
+
+class Extras(BaseModel):
+    """What came with a message for its turn alone. None of it is stored."""
+
+    context: str = ""
+    images: list[str] = []
+    output: dict[str, Any] | None = Field(None, description="The JSON schema that the answer must fit.")
+    speaker: str = Field("", description="In a scene, the name under which the user speaks.")
+
+    @classmethod
+    def given_in(cls, request: Mapping[str, Any]) -> "Extras":
+        context, output = request.get("context"), request.get("output")
+        return cls(
+            context="" if context in (None, "") else checked(context, "context"),
+            images=checked_pictures(request.get("images")),
+            output=None if output is None else checked_schema(output),
+            speaker=request.get("speaker") or "",
+        )
 
 
 class Asked(BaseModel):
@@ -38,6 +62,16 @@ class Asked(BaseModel):
     kind: str = "talk"
     instructions: str | None = None
     history: Sequence[tuple[str, str]] | None = None
+    extras: Extras = Extras()
+
+    @property
+    def scene(self) -> str | None:
+        return scene_of(self.thread)
+
+    @property
+    def private_user(self) -> str | None:
+        """The user whose private memories and secrets may be drawn on. In a scene there is none."""
+        return None if self.scene else self.user
 
 
 class Prompt(BaseModel):
@@ -50,6 +84,7 @@ class Prompt(BaseModel):
     notes: str
     trusted_notes: str
     message: str
+    images: list[str] = []
     tools: list[str] = Field(description="The names of those that the model is shown.")
     lessons: dict[str, list[str]] = Field(description="For each tool, the ids of the lessons in the notes.")
     retrieved: str = Field(description="The part of the notes that a call may take values from.")
@@ -59,7 +94,8 @@ class Prompt(BaseModel):
     def exposed(self) -> bool:
         """Whether it holds any text that may be a stranger's."""
         return (
-            (self.system, self.notes) != (self.trusted_system, self.trusted_notes)
+            bool(self.images)
+            or (self.system, self.notes) != (self.trusted_system, self.trusted_notes)
             or (self.summary is not None and not self.summary.trusted)
             or not all(turn.trusted and all(call.trusted for call in turn.calls) for turn in self.turns)
         )
@@ -90,14 +126,20 @@ class Prompt(BaseModel):
         # What a provider wants back is its reasoning, which may repeat a stranger's text.
         returned = {} if trusted_only else provider_data or {}
         # Many chat templates take one system message only, so the notes go with the message.
-        return history.alternating(
+        request = texts()["message"].format(notes=noted, message=self.message)
+        messages = history.alternating(
             [
                 {"role": "system", "content": system},
                 *history.messages_of(deps, self.summary, self.turns, form, trusted_only=trusted_only),
-                {"role": "user", "content": texts()["message"].format(notes=noted, message=self.message)},
+                {"role": "user", "content": request},
                 *history.calls_as_messages(deps, calls, form, returned, trusted_only=trusted_only),
             ]
         )
+        if self.images and not trusted_only:
+            own = next(it for it in reversed(messages) if it["role"] == "user" and request in it["content"])
+            pictures = [{"type": "image_url", "image_url": {"url": url}} for url in self.images]
+            own["content"] = [{"type": "text", "text": own["content"]}, *pictures]
+        return messages
 
 
 def build_prompt(
@@ -110,24 +152,30 @@ def build_prompt(
     facts: Sequence[Section] = (),
 ) -> Prompt:
     """Only to act is the model shown tools. `now` is the state as the message found it."""
-    budget, message, user = context.prompt_chars, asked.message, asked.user
+    budget, message, user = context.prompt_chars, asked.message, asked.private_user
     sheet = fitted(sheet_sections(context, asked.instructions), int(SHEET_SHARE * budget))
     summary, gone, turns = _transcript_in_view(context, asked, len(joined(sheet)))
     tools = shown_tools(deps, message, user, turns[-3:]) if purpose == "act" else []
+    tools = [name for name in tools if not (asked.scene and is_private(deps.tool(name)))]
+    sees = (
+        context.model_client is not None and bool(asked.extras.images) and context.model_client.takes_pictures
+    )
     procedures = procedures_for(deps, user, tools)[:OFFERED] if tools else []
     about_life = own_life.on_self if purpose == "self" else own_life.on_world
     now = now or context.life.state(context.name)
     woken = purpose == "self" and own_life.is_woken(context, now, turns)
     retrieved, cells = notes.retrieved(context, message, user, turns)
-    context.lattice.provenance(user, asked.thread).note_prompt(cells, asked.turn)
+    context.lattice.provenance(asked.user, asked.thread).note_prompt(cells, asked.turn)
     advice = advice_for(deps, message, user, tools, turns[-3:]) if tools else Advice()
     sections = [
         *retrieved,
         Section(sorted(it.code for it in procedures), "procedures", 0.2),
+        *scenes.remembered_sections(context, message, asked.user, asked.scene),
         *diary_sections(context, message, user, turns),
         notes.situation(context, user, turns, familiar=purpose == "self"),
         *about_life(context, message or "...", now),
         Section([texts()["notes"]["woken"]] * woken),
+        *_circumstances(context, asked, sees),
         *facts,
         *lesson_sections(deps, advice),
     ]
@@ -140,11 +188,23 @@ def build_prompt(
         notes=joined(noted),
         trusted_notes=joined(noted, trusted_only=True),
         message=history.opening_of(message, asked.kind),
+        images=asked.extras.images if sees else [],
         tools=tools,
         lessons=lessons_shown(deps, advice, joined(noted)),
-        retrieved=joined(retrieved),
-        unsummarised=gone[-1].id if gone and asked.history is None else 0,
+        retrieved=f"{joined(retrieved)}\n{asked.extras.context}",
+        unsummarised=gone[-1].id if gone and asked.history is None and not asked.scene else 0,
     )
+
+
+def _circumstances(context: ResidentContext, asked: Asked, sees: bool) -> list[Section]:
+    """What the caller and the kind of thread add to the notes."""
+    extras, said, origin = asked.extras, texts()["notes"], origin_of(context.name, asked.thread)[0]
+    lines = [said["context"].format(extras.context)] * bool(extras.context)
+    lines += [said["unseen_picture"]] * (bool(extras.images) and not sees)
+    lines += [said["handed"].format(origin)] * (origin != context.name)
+    lines += [said["scene"].format(name=context.name, speaker=extras.speaker)] * bool(extras.speaker)
+    lines += [prompts()["output"]["wanted"].format(json.dumps(extras.output))] * (extras.output is not None)
+    return [Section(lines)]
 
 
 def _transcript_in_view(
@@ -153,6 +213,11 @@ def _transcript_in_view(
     """The summary, the turns after it that gave way, and those that the prompt holds."""
     transcript, budget = context.lattice.transcript(asked.user, asked.thread), context.prompt_chars
     room = max(int((1 - NOTES_SHARE) * budget) - sheet_chars, budget // 4)
+    if asked.scene:
+        own = [it for it in transcript.turns() if it.id != asked.turn]
+        return None, *history.in_view(
+            scenes.as_turns(context, asked.scene, asked.user, asked.message, own), room
+        )
     if asked.history is not None:
         stored = transcript.recent(len(asked.history))
         return None, *history.in_view(history.from_client(asked.history, stored, context.clock.now()), room)

@@ -1,1 +1,1 @@
-"""The wiring of the three graphs."""
+"""The wiring of the graphs."""

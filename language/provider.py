@@ -43,11 +43,21 @@ def declare(model: str) -> None:
 
 def lacks_tool_calling(model: str) -> bool:
     """Whether the model is known to lack tool calling. litellm's own check says so of any unlisted model."""
+    return model.startswith("ollama/") or _listing(model).get("supports_function_calling") is False
+
+
+def lacks_vision(model: str) -> bool:
+    """Whether the model is known to take no pictures. An entry that lists its abilities omits that one."""
+    entry = _listing(model)
+    return bool(entry.get("supports_function_calling")) and not entry.get("supports_vision")
+
+
+def _listing(model: str) -> dict[str, Any]:
+    """Return the model's entry in litellm's list, which is empty if it has none."""
     provider, _, name = model.partition("/")
     listed = import_litellm().model_cost
-    entry = listed.get(model) or listed.get(name, {})
-    is_this_model = model in listed or entry.get("litellm_provider") == provider
-    return provider == "ollama" or (is_this_model and entry.get("supports_function_calling") is False)
+    entry: dict[str, Any] = listed.get(model) or listed.get(name, {})
+    return entry if model in listed or entry.get("litellm_provider") == provider else {}
 
 
 def needs_cache_marks(model: str) -> bool:

@@ -66,4 +66,5 @@ def stats_of(deps: PlanningDeps, apprentice: Apprentice | None, days: int) -> St
         ],
         by_tool=sorted(by_tool, key=lambda it: (-it.requests, it.name)),
         work=deps.work.since(first),
+        spending=deps.agenda.users.spending(deps.character.name, first),
     )

@@ -8,8 +8,9 @@ from math import log
 import numpy as np
 
 from kaiverse.language.encoder import Encoder, Vector, unit
+from kaiverse.language.keywords import keywords
 from kaiverse.language.minilm import MiniLM
-from kaiverse.language.text import stem, terms, tokenise, words
+from kaiverse.language.text import stem, tokenise, words
 from kaiverse.memory.activation import Synapse, learned_synapses, synapses_in_time
 from kaiverse.storage import recall
 from kaiverse.storage.cells.cell import Cell, by_ids, by_seqs
@@ -45,7 +46,7 @@ class Keywords:
 
     def __init__(self, db: Database, shelves: Sequence[Shelf], query: str) -> None:
         self._db = db
-        wanted = list(dict.fromkeys(terms(query)))[:MAX_QUERY_TERMS]
+        wanted = list(dict.fromkeys(keywords(query)))[:MAX_QUERY_TERMS]
         self._counts = {
             shelf.id: {term: recall.count_with_term(db, shelf, term) for term in wanted} for shelf in shelves
         }

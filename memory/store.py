@@ -11,6 +11,7 @@ from typing import Self
 
 from kaiverse.base.errors import BusyError, InputError, KaiverseError
 from kaiverse.base.memories import Erasure
+from kaiverse.base.transcript import ANONYMOUS
 from kaiverse.language.encoder import Encoder, Vector
 from kaiverse.language.text import checked
 from kaiverse.memory import forgetting
@@ -26,6 +27,7 @@ from kaiverse.storage.vectors.index import Index
 from kaiverse.storage.vectors.reindex import reencode
 
 _admitted: ContextVar[tuple["Store", ...]] = ContextVar("admitted", default=())
+_served: ContextVar[tuple[tuple["Store", str | None], ...]] = ContextVar("served", default=())
 
 
 class Store:
@@ -108,8 +110,16 @@ class Store:
         finally:
             with self._gate:
                 self.load -= 1
-                self._gate.notify()
+                self._gate.notify_all()
             _admitted.reset(token)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep every other query out during the block. Raise BusyError if one is under way."""
+        with self.admit(), self._gate:
+            if self.load > 1:
+                raise BusyError("Other requests are under way. Try again once they have ended.")
+            yield
 
     def checked_vector(self, vector: Vector) -> Vector:
         """Return the vector, or raise if its size differs from that of the vectors stored in this home."""
@@ -124,13 +134,33 @@ class Store:
 
     @contextmanager
     def serving(self, user: str | None) -> Iterator[None]:
-        """Wrap a user's request. If the user is erased while it runs, erase them again when it ends."""
-        erased = threading.Event()
-        self._requests[erased] = user
+        """Wrap a user's request. If the user is erased while it runs, erase them again when it ends.
+
+        One user may have only half of the query slots. Past that, a request that holds a slot is refused.
+        One that holds none yet waits.
+        """
+        if (self, user) in _served.get():
+            yield
+            return
+        erased, share = threading.Event(), max(self.max_queries // 2, 2)
+
+        def has_room() -> bool:
+            return user in (None, ANONYMOUS) or list(self._requests.values()).count(user) < share
+
+        with self._gate:
+            if not self._gate.wait_for(has_room, 0 if self in _admitted.get() else None):
+                raise BusyError(
+                    f"You have {share} requests under way, which is the limit. Wait for one to end."
+                )
+            self._requests[erased] = user
+        token = _served.set((*_served.get(), (self, user)))
         try:
             yield
         finally:
-            del self._requests[erased]
+            _served.reset(token)
+            with self._gate:
+                del self._requests[erased]
+                self._gate.notify_all()
             if user and erased.is_set():
                 self.erase_user(user)
 

@@ -3,18 +3,20 @@
 import keyword
 import re
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from kaiverse.language.model import ModelClient
+from kaiverse.language.model import ModelClient, Usage
 from kaiverse.language.text import bundled
 from kaiverse.learning.learner import Learner
 from kaiverse.learning.ranking import Ranker
 from kaiverse.memory.lattice import Lattice
 from kaiverse.planning.jobs.agenda import Agenda
+from kaiverse.planning.limits import Meter
 from kaiverse.planning.local_planner import LocalPlanner
 from kaiverse.planning.running.sandbox import Sandbox
 from kaiverse.storage.folders import FolderStore
@@ -60,8 +62,9 @@ class PlanningDeps:
     planner: Planner | None
     local_planner: LocalPlanner
     agenda: Agenda
+    meter: Meter
     timekeeping: Mapping[str, Tool]
-    """The calls that schedule. They are in no ranking, as no request is merely like them."""
+    """The calls that schedule, set a zone or hand off. No request is merely like them, so none is ranked."""
 
     @cached_property
     def learner(self) -> Learner:
@@ -98,6 +101,10 @@ class PlanningDeps:
                 name += "_"
             named[name] = tool
         return named, {tool.name: name for name, tool in named.items()}
+
+    def tally(self, user: str | None) -> AbstractContextManager[Usage]:
+        """Count what the model's calls within a block consume, and charge it to a user."""
+        return self.model_client.tally(user) if self.model_client else nullcontext(Usage())
 
     def today(self) -> date:
         return self.ranker.now().astimezone(self.character.zone).date()

@@ -5,6 +5,7 @@ from typing import Any
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import HANDED_MARK
 from kaiverse.language.text import checked
 from kaiverse.memory.lattice import MAX_USER_CHARS
 from kaiverse.planning.deps import PlanningDeps
@@ -20,7 +21,8 @@ def checked_user(user: str | None) -> str | None:
 
 def checked_thread(thread: str | None) -> str | None:
     if thread is not None:
-        checked(thread, "thread", MAX_USER_CHARS)
+        is_handed = isinstance(thread, str) and thread.startswith(HANDED_MARK)
+        checked(thread, "thread", MAX_USER_CHARS * (1 + is_handed))
     return thread
 
 
@@ -63,7 +65,7 @@ def open_run(
         thread=thread,
         max_steps=max_steps,
         self_filed=self_filed,
-        now=deps.ranker.now().astimezone(deps.character.zone),
+        now=deps.agenda.local_now(user),
         seed=randbits(31),
         **turn,
     )

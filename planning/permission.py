@@ -6,18 +6,24 @@ from copy import deepcopy
 from typing import Literal
 
 from kaiverse.base.data import storable
+from kaiverse.base.transcript import scene_of
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import results_in_view
-from kaiverse.planning.jobs.tools import fault_in
+from kaiverse.planning.jobs.tools import CANCEL, LIST, MOVE, fault_in
 from kaiverse.planning.plan import PlannedCall, Progress, Stop
 from kaiverse.tools.arguments import argument_faults
 from kaiverse.tools.describing import approval_request, call_in_words
-from kaiverse.tools.tool import Arguments
+from kaiverse.tools.tool import Arguments, Tool
 
 Policy = Callable[[str, str | None, str, Arguments], Literal["allow", "refuse", "approval"] | bool | None]
 """The owner's `before_call`. It gets the resident's name, the user, the tool's name and the arguments."""
 
 log = logging.getLogger("kaiverse")
+
+
+def is_private(tool: Tool) -> bool:
+    """Whether a built-in tool may tell of a user's own things, and so has no place in a scene."""
+    return tool.built_in and tool.name in (LIST, CANCEL, MOVE, "forget", "shell", "hand_off")
 
 
 def objection(
@@ -27,6 +33,8 @@ def objection(
     if call.tool not in deps.names:
         return _refusal(f"I may not use {call.tool}.")
     tool = deps.tool(call.tool)
+    if scene_of(progress.thread) and is_private(tool):
+        return _refusal("That is between the two of us, so ask me when we are alone.")
     if wrong := argument_faults(tool, call.arguments) or fault_in(deps, progress, call):
         return Stop(kind="broken", text=f"in the call to {deps.names[tool.name]}, {wrong}", line=call.line)
     try:

@@ -99,6 +99,7 @@ class Stop(Frozen):
     text: str = ""
     value: ExactData = None
     line: int = 1
+    in_own_words: bool = Field(False, description="The product worded the reply, so it may be translated.")
     used: list[MadeCall] = Field([], description="The calls that the plan made up to here, in order.")
 
 
@@ -150,6 +151,7 @@ class Progress(Frozen):
     outcomes: list[str] = Field([], description="Each plan's outcome, in case the model gives no words.")
     value: ExactData = Field(None, description="The result of the last plan that ended well.")
     lessons: dict[str, list[str]] = Field({}, description="For each tool, the lessons that were shown.")
+    output: dict[str, Any] | None = Field(None, description="The JSON schema that its value must fit.")
     streamed: str = Field("", description="What the user has been sent of this turn's reply.")
 
     def but(self, **changes: Any) -> "Progress":

@@ -1,5 +1,6 @@
 """The record is a home's SQL database. This module has its interface and the SQLite implementation."""
 
+import shutil
 import sqlite3
 import threading
 import time
@@ -161,6 +162,14 @@ class Sqlite(Database):
         with self._lock:
             self.run("VACUUM")
             self.scrub()
+
+    def copy_to(self, path: Path) -> None:
+        """Copy the file. That is several times as fast as SQLite's backup, and nothing else writes to it."""
+        with self._lock:
+            self.scrub()
+            shutil.copyfile(self._path, path)
+            if (log := Path(f"{self._path}-wal")).is_file() and log.stat().st_size:
+                shutil.copyfile(log, f"{path}-wal")
 
     def close(self) -> None:
         with self._lock:

@@ -159,6 +159,10 @@ class EventStore(Feed[MindEvent]):
         rows = self._db.run("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", [seen, limit])
         return [_event(row) for row in rows]
 
+    def between(self, kind: EventKind, start: float, end: float) -> list[MindEvent]:
+        sql = "SELECT * FROM events WHERE kind = ? AND happened BETWEEN ? AND ? ORDER BY id"
+        return [_event(row) for row in self._db.run(sql, [kind, start, end])]
+
     def latest(self, kinds: Sequence[EventKind], among: int = 100) -> list[MindEvent]:
         """Return the events of these kinds among the newest `among` events, oldest first."""
         sql = f"SELECT * FROM events WHERE id > ? AND kind IN ({marks(kinds)}) ORDER BY id"
@@ -172,11 +176,13 @@ class MessageStore(Feed[Message]):
         super().__init__(db)
         self._resident = resident
 
-    def send(self, user: str | None, text: str, at: datetime, run_id: str | None = None) -> Message:
+    def send(
+        self, user: str | None, text: str, at: datetime, run_id: str | None = None, reminder: str = ""
+    ) -> Message:
         key = [self._resident, user or ""]
         with self._db.transaction():
             number = number_after(self.last_id())
-            message = Message(id=number, at=at, text=text, user=user, run_id=run_id)
+            message = Message(id=number, at=at, text=text, user=user, run_id=run_id, reminder=reminder)
             self._db.run(
                 "INSERT INTO messages VALUES (?, ?, ?, ?)", [*key, number, message.model_dump_json()]
             )
@@ -190,6 +196,9 @@ class MessageStore(Feed[Message]):
             f"SELECT body {_INBOX} AND id > ? ORDER BY id", [self._resident, user or "", after]
         )
         return [Message.model_validate_json(body) for (body,) in rows]
+
+    def any_of(self, user: str | None) -> bool:
+        return bool(self._db.run(f"SELECT 1 {_INBOX} LIMIT 1", [self._resident, user or ""]))
 
     def last_id(self) -> int:
         return int(self._db.value("SELECT max(id) FROM messages") or 0)

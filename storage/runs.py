@@ -10,6 +10,7 @@ from typing import Any
 from kaiverse.base.data import as_data, with_decimals_marked, with_decimals_restored
 from kaiverse.base.errors import KaiverseError, NotFoundError, UnavailableError
 from kaiverse.base.runs import Run, Status
+from kaiverse.base.transcript import origin_of
 from kaiverse.storage.database import Database
 
 KEPT = 1000
@@ -80,6 +81,11 @@ class RunStore:
         """The runs of scheduled tasks that wait for approval."""
         found = self._read("owner = ? AND thread IS NULL AND status = 'needs_approval'", [user or ""])
         return [it for it in found if it.run.planned_by == "schedule"]
+
+    def colleague_with(self, run_id: str) -> str | None:
+        """Return the colleague who made this run in a thread that this resident passed to it, if one did."""
+        rows = self._db.run("SELECT resident, thread FROM runs WHERE id = ?", [run_id])
+        return next((it for it, thread in rows if it != self._resident == origin_of(it, thread)[0]), None)
 
     def find(self, run_id: str | None) -> StoredRun | None:
         return next(iter(self._read("id = ?", [run_id])), None) if run_id else None

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Sequence
 
-from kaiverse.base.transcript import CallStatus, Summary, Turn
+from kaiverse.base.transcript import CallStatus, Summary, Turn, origin_of
 from kaiverse.storage.database import Database, number_after
 
 KEPT_TURNS = 2_000
@@ -20,8 +20,14 @@ class TranscriptStore:
     """The transcript of one resident, user and thread."""
 
     def __init__(self, db: Database, resident: str, user: str | None, thread: str | None = None) -> None:
-        self._db, self._user = db, [resident, user or ""]
-        self.key = (resident, user or "", thread or "")
+        # A colleague who was passed a thread writes in the transcript of the resident with whom it began.
+        origin, thread = origin_of(resident, thread)
+        self._db, self._user, self._colleague = (
+            db,
+            [origin, user or ""],
+            "" if origin == resident else resident,
+        )
+        self.key = (origin, user or "", thread)
 
     def next_id(self) -> int:
         """Return a new turn id from the wall clock, so that two servers' or homes' turns do not collide."""
@@ -42,6 +48,8 @@ class TranscriptStore:
 
     def put(self, turn: Turn) -> None:
         """Add a turn, or replace the one with its id."""
+        if self._colleague and not turn.speaker:
+            turn.speaker = stored.speaker if (stored := self.get(turn.id)) else self._colleague
         delivered = int(turn.kind == "delivery")
         alike, key = f"{_THREAD} AND delivered = ?", [*self.key, delivered]
         with self._db.transaction():
@@ -86,6 +94,11 @@ class TranscriptStore:
 
     def get(self, turn_id: int) -> Turn | None:
         return next(iter(self._read("AND turn = ?", [turn_id])), None)
+
+    def find(self, turn_id: int) -> tuple[str, Turn] | None:
+        """Return a turn of any of this user's threads, with the thread's name."""
+        rows = self._db.run(f"SELECT thread, body {_USER} AND turn = ?", [*self._user, turn_id])
+        return (rows[0][0], Turn.model_validate_json(rows[0][1])) if rows else None
 
     def turns(self, after: int = 0) -> list[Turn]:
         """Oldest first."""

@@ -12,7 +12,10 @@ from kaiverse.base.apprentice import Procedure
 from kaiverse.base.later import Message
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Call, Turn
+from kaiverse.language.keywords import UNSPACED
 from kaiverse.language.mentions import NUMBERS, Passage, as_number
+from kaiverse.storage.cells import shelves
+from kaiverse.storage.cells.cell import by_ids
 from kaiverse.storage.database import Database
 from kaiverse.storage.lessons import StoredLesson, insert_row
 from kaiverse.storage.transcripts import TranscriptStore
@@ -35,6 +38,9 @@ def upgrade(db: Database, version: int) -> None:
         _join_lessons(db)
         _unshare_procedures(db)
         _plan_waiting_runs(db)
+        unspaced = [it for it, terms in db.run("SELECT id, terms FROM cells") if UNSPACED.search(terms)]
+        for cell_id in unspaced:
+            shelves.index_again(db, by_ids(db, [cell_id])[0])
 
 
 def in_this_format(table: str, row: dict[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -39,6 +39,7 @@ def adapt(given: Any) -> Tool:
         schema=schema,
         call=injecting(source, injected) if injected else _calling(source, entry == "coroutine"),
         options=_options(source),
+        reports_itself=True,
         returns=_returns(source, getattr(source, entry)),
     )
 

@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any
 
 from langchain_core.messages import ToolMessage
+from langchain_core.runnables.config import ensure_config, get_callback_manager_for_config
 from langgraph.errors import GraphBubbleUp
 
 from kaiverse.base.data import as_data, as_exact_data, storable
@@ -25,6 +26,8 @@ MAX_SHOWN_CHARS = 8_000
 MAX_VALUE_CHARS = 1_000_000
 ERROR_FIELD_WORDS = {"error", "message", "msg", "detail", "details", "reason", "hint", "code", "type"}
 """A field whose name ends in one of these words describes an error, and is not data."""
+
+BLOCK_FIELDS = {"type", "text", "id", "index", "annotations", "extras", "meta", "_meta", "cache_control"}
 
 callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
 """Set by `aask` and `arun`: an async tool's clients often belong to the caller's event loop."""
@@ -71,10 +74,20 @@ def _media(block: Any) -> str | None:
     return media_note(mime_type) if mime_type and block.keys() & {"data", "base64"} else None
 
 
+def _is_text_block(item: Any) -> bool:
+    """A record that has `type` and `text` among fields of its own, as a chat message does, is no block."""
+    return (
+        isinstance(item, dict)
+        and item.get("type") == "text"
+        and "text" in item
+        and item.keys() <= BLOCK_FIELDS
+    )
+
+
 def _without_blocks(value: Any) -> Any:
     """Unwrap the content blocks in which MCP and LangChain put text and media."""
     texts = [
-        str(it["text"]) if isinstance(it, dict) and it.get("type") == "text" and "text" in it else _media(it)
+        str(it["text"]) if _is_text_block(it) else _media(it)
         for it in (value if isinstance(value, list) else [])
     ]
     return "\n".join(map(str, texts)) if texts and None not in texts else _media(value) or value
@@ -175,10 +188,29 @@ def _capped(result: ToolResult) -> ToolResult:
 
 
 def call_tool(tool: Tool, arguments: Arguments, call: CallContext) -> ToolResult:
-    """Call the tool on a daemon thread, which is abandoned if it hangs.
+    """Call the tool, and see that LangChain's callbacks hear of it.
 
     Only LangGraph's control exceptions, such as an `interrupt` in the tool, are raised.
     """
+    if tool.reports_itself:
+        return _call_in_time(tool, arguments, call)
+    shown_arguments = {} if tool.erases else as_data(arguments)
+    trace = get_callback_manager_for_config(ensure_config()).on_tool_start(
+        {"name": tool.name, "description": tool.description},
+        str(shown_arguments),
+        name=tool.name,
+        inputs=shown_arguments,
+    )
+    result = _call_in_time(tool, arguments, call)
+    if result.kind in ("ok", "nothing"):
+        trace.on_tool_end(result.text, name=tool.name)
+    else:
+        trace.on_tool_error(RuntimeError(result.text))
+    return result
+
+
+def _call_in_time(tool: Tool, arguments: Arguments, call: CallContext) -> ToolResult:
+    """Call the tool on a daemon thread, which is abandoned if it hangs."""
     outcome: Future[ToolResult | GraphBubbleUp] = Future()
     own = as_data(arguments)  # A copy, which the tool may change.
     threading.Thread(

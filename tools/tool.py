@@ -79,6 +79,7 @@ class ToolResult(BaseModel):
     resonance: float | None = Field(None, description="Set by a retrieval that judged its own answer.")
     cells: list[str] = Field(default_factory=list, description="The cells that it used.")
     untrusted: bool = Field(False, description="A trusted tool gave back text that may be a stranger's.")
+    ends_turn: bool = Field(False, description="Its text is the reply, and the model is not asked again.")
     erased_user: bool = Field(False, description="It erased the user, so nothing of this run may be kept.")
 
 
@@ -130,6 +131,8 @@ class Tool:
     """Whether its arguments name something to be forgotten, and so must not be stored."""
     warning: Callable[[Arguments, str | None], str] | None = None
     """Gets a call's arguments and user. If it gives a question, the call waits for that user's yes."""
+    reports_itself: bool = False
+    """Whether its calls reach LangChain's callbacks with no help, as a LangChain tool's do."""
     prefix: str = ""
     """The part of its name that only says which MCP server it is from."""
 

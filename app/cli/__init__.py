@@ -9,7 +9,7 @@ from collections.abc import Callable
 import typer
 
 from kaiverse.base.errors import KaiverseError
-from kaiverse.cli import apprentice, evaluate, init, lessons, live, memory, serve, talk
+from kaiverse.cli import apprentice, evaluate, init, lessons, life, live, memory, serve, talk
 from kaiverse.cli.common import errors
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
 )
 COMMANDS: list[Callable[..., None]] = [talk.chat, talk.ask, talk.run, talk.transcript]
 COMMANDS += [apprentice.stats, apprentice.procedures, lessons.lessons, lessons.teach]
-COMMANDS += [live.live, serve.serve, serve.mcp, init.init]
+COMMANDS += [life.diary, life.hand_offs, live.live, serve.serve, serve.mcp, init.init]
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(evaluate.app, name="eval")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich import box
 from rich.table import Table
+from rich.text import Text
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.cli.common import (
@@ -46,6 +47,19 @@ def stats(
         output.print("Each request served alone saves a planning call. Tokens and money are estimates.")
     if found.work:
         output.print(_plot(found.work), soft_wrap=False)
+    if found.spending:
+        spent = Table(
+            "Day (UTC)", "User", "Model calls", "Tokens", "Cost", box=box.SIMPLE_HEAD, pad_edge=False
+        )
+        for it in found.spending:
+            spent.add_row(
+                it.day,
+                Text(printable(it.user or "(all)")),
+                f"{it.calls:,}",
+                f"{it.tokens:,}",
+                f"${it.cost:,.4f}",
+            )
+        output.print(spent, soft_wrap=False)
     for row in (it for it in found.by_tool if it.could_be_alone):
         output.print(
             f"With alone=True on {printable(row.name)}, it would have served {row.could_be_alone:,} more "

@@ -131,11 +131,10 @@ def _totals_table(residents: Iterable["Resident"], since: datetime, until: datet
 
 def _fast_forward(home: Path, hours: float, name: str | None) -> None:
     from kaiverse.scratch import scratch_universe
-    from kaiverse.universe import resident_or_default
 
     kinds: Counter[str] = Counter()
     with scratch_universe(home) as universe:
-        resident, since = resident_or_default(universe, name), universe._core.clock.now()
+        resident, since = universe._resident_or_default(name), universe._core.clock.now()
         stop = universe.subscribe(lambda event: kinds.update([event.kind]))
         with errors.status(f"Living through {hours:g} hours"):
             universe.advance(timedelta(hours=hours))

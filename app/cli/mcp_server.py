@@ -19,7 +19,6 @@ from kaiverse.base.errors import InputError, NotFoundError, UnavailableError
 from kaiverse.cli.remote import Connection, RemoteResident
 from kaiverse.planning.plan import MAX_STEPS
 from kaiverse.storage.runs import KEPT
-from kaiverse.universe import resident_or_default
 
 INSTRUCTIONS = (
     "Residents are characters and assistants with lives, memories and tools of their own. "
@@ -106,7 +105,7 @@ class ResidentTools:
     @contextmanager
     def _resident(self, name: str | None) -> Iterator[Resident | RemoteResident]:
         if self.universe is not None:
-            yield resident_or_default(self.universe, name or self.default)
+            yield self.universe._resident_or_default(name or self.default)
         else:
             with self._server() as server:
                 yield RemoteResident(server, name or self.default)

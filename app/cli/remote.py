@@ -14,9 +14,9 @@ from kaiverse.base.apprentice import Procedure, Stats
 from kaiverse.base.errors import KaiverseError, UnavailableError
 from kaiverse.base.later import Message
 from kaiverse.base.lessons import Lesson
-from kaiverse.base.life import MindEvent, SelfState
+from kaiverse.base.life import DiaryEntry, MindEvent, Project, SelfState
 from kaiverse.base.runs import Run
-from kaiverse.base.transcript import Reply, Turn
+from kaiverse.base.transcript import HandOff, Line, Reply, Turn
 
 BUSY_TRIES = 30
 
@@ -49,7 +49,8 @@ class Connection:
                     if response.is_success:
                         yield response
                         return
-                    if response.status_code != 429 or not tries_left:
+                    # A longer wait is one of the owner's limits, and not a busy moment.
+                    if response.headers.get("Retry-After") != "1" or not tries_left:
                         raise KaiverseError(_cause(response))
                 time.sleep(float(response.headers["Retry-After"]))
         except httpx.TransportError as error:
@@ -99,6 +100,35 @@ def _quoted(text: str) -> str:
     return quote(text, safe="", errors="replace")
 
 
+class RemoteUniverse:
+    """The methods of `Universe` that the commands use, over HTTP."""
+
+    def __init__(self, server: Connection) -> None:
+        self._server = server
+
+    def _resident_or_default(self, name: str | None) -> "RemoteResident":
+        return RemoteResident(self._server, name)
+
+    def hand_offs(self) -> list[HandOff]:
+        return [HandOff(**it) for it in self._server.get("/api/hand-offs")]
+
+    def scene(self, *, place: str) -> "RemoteScene":
+        return RemoteScene(self._server, place)
+
+
+class RemoteScene:
+    def __init__(self, server: Connection, place: str) -> None:
+        self._server, self._place = server, place
+
+    def say(self, text: str, user: str | None) -> list[Line]:
+        return [
+            Line(**it) for it in self._server.post("/api/scenes/say", place=self._place, text=text, user=user)
+        ]
+
+    def play(self) -> list[Line]:
+        return [Line(**it) for it in self._server.post("/api/scenes/play", place=self._place)]
+
+
 class RemoteResident:
     """The methods of `Resident` that the commands use, over HTTP."""
 
@@ -111,6 +141,18 @@ class RemoteResident:
     @property
     def state(self) -> SelfState:
         return SelfState(**self._server.get(f"{self._path}/state"))
+
+    def projects(self) -> list[Project]:
+        return [Project(**it) for it in self._server.get(f"{self._path}/projects")]
+
+    def diary(self, days: int = 7) -> list[DiaryEntry]:
+        return [DiaryEntry(**it) for it in self._server.get(f"{self._path}/diary", days=days)]
+
+    def answer_as_person(self, text: str, user: str | None = None, *, thread: str | None = None) -> None:
+        self._server.post(f"{self._path}/answer-as-person", text=text, user=user, thread=thread)
+
+    def hand_back(self, user: str | None = None, *, thread: str | None = None) -> None:
+        self._server.post(f"{self._path}/hand-back", user=user, thread=thread)
 
     def greet(self, user: str | None = None, *, thread: str | None = None) -> str:
         return str(self._server.post("/api/greet", resident=self.name, user=user, thread=thread)["text"])

@@ -22,6 +22,12 @@ def serve(
         float | None,
         typer.Option(min=1, max=3600, help="Serve a scratch copy whose time runs this many times faster."),
     ] = None,
+    clock: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="Start a clock that only the owner moves, as at 2027-03-01T08:00Z."
+        ),
+    ] = None,
 ) -> None:
     """Keep the residents living, and serve the API and the dashboard."""
     from kaiverse import Universe, server
@@ -38,10 +44,13 @@ def serve(
 
     given = {"model": model} if model else {}
     opening = (
-        scratch_universe(home, tick_seconds=60 / speed, **given) if speed else Universe(home, model=model)
+        scratch_universe(home, tick_seconds=60 / speed, **given)
+        if speed
+        else Universe(home, model=model, simulated_time=clock)
     )
     with opening as universe:
-        finished = server.serve(universe, host, port, on_ready=ready)
+        ticking = bool(speed) or not universe._core.settings.simulated_time
+        finished = server.serve(universe, host, port, on_ready=ready, ticking=ticking)
     if not finished:
         os._exit(0)  # A normal exit would wait for request threads, which may be stuck in a tool.
 

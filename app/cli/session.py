@@ -11,8 +11,8 @@ from kaiverse.address import find
 from kaiverse.base.errors import InputError
 
 if TYPE_CHECKING:
-    from kaiverse import Resident
-    from kaiverse.cli.remote import RemoteResident
+    from kaiverse import Resident, Universe
+    from kaiverse.cli.remote import RemoteResident, RemoteUniverse
 
     AnyResident = Resident | RemoteResident
 
@@ -32,12 +32,12 @@ def imported_tools(name: str | None) -> list[Any]:
 
 
 @contextmanager
-def open_resident(
-    home: Path, name: str | None, model: str | None, *, living: bool = False, tools: Sequence[Any] = ()
-) -> Iterator["AnyResident"]:
-    """Yield a resident, through the home's server if one is running, or else by opening the home."""
+def open_universe(
+    home: Path, model: str | None, *, living: bool = False, tools: Sequence[Any] = ()
+) -> Iterator["Universe | RemoteUniverse"]:
+    """Yield the universe, through the home's server if one is running, or else by opening the home."""
     if address := find(home):
-        from kaiverse.cli.remote import Connection, RemoteResident
+        from kaiverse.cli.remote import Connection, RemoteUniverse
 
         if model:
             raise InputError(
@@ -45,14 +45,22 @@ def open_resident(
                 "Leave out --model, or give it to `kaiverse serve`."
             )
         with Connection(address) as server:
-            yield RemoteResident(server, name)
+            yield RemoteUniverse(server)
         return
-    from kaiverse.universe import Universe, resident_or_default
+    from kaiverse import Universe
 
     with Universe(home, model=model, tools=tools) as universe:
         if living:
             universe.start()
-        yield resident_or_default(universe, name)
+        yield universe
+
+
+@contextmanager
+def open_resident(
+    home: Path, name: str | None, model: str | None, *, living: bool = False, tools: Sequence[Any] = ()
+) -> Iterator["AnyResident"]:
+    with open_universe(home, model, living=living, tools=tools) as universe:
+        yield universe._resident_or_default(name)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,7 +27,7 @@ from kaiverse.cli.common import (
     print_json,
     printable,
 )
-from kaiverse.cli.session import open_card, open_resident
+from kaiverse.cli.session import open_card, open_resident, open_universe
 
 if TYPE_CHECKING:
     from kaiverse import Reply, Run, Turn
@@ -67,6 +68,8 @@ def _answer(resident: "AnyResident", message: str, user: str | None, thread: str
         message, user, thread=thread, on_text=lambda piece: output.print(printable(piece), end="")
     )
     output.print()
+    if not reply.text:
+        errors.print("(A person has this talk, and will answer here.)", style="dim")
     if usage := reply.usage.calls and reply.usage:
         errors.print(
             f"({usage.input_tokens} tokens in, {usage.output_tokens} out, ${usage.cost:.4f})", style="dim"
@@ -161,7 +164,7 @@ def _show_turn(turn: "Turn", resident: str, user: str) -> None:
         result = call.result if call.status in ("ok", "failed", "refused") else ""
         outcome = f"   {call.status.replace('_', ' '):<8} {printable(result)}".rstrip()
         output.print(outcome.replace("\n", "\n" + " " * 12), style="" if call.status == "ok" else "yellow")
-    _show_words(resident, turn.reply)
+    _show_words(turn.speaker or resident, turn.reply)
     output.print()
 
 
@@ -186,6 +189,7 @@ def _lines() -> Iterator[str]:
 
 def _run_slash_command(command: str, resident: "AnyResident", last: "Run | None") -> None:
     command, _, note = command.partition(" ")
+    command = command.lower()
     if command not in ("/trace", "/good", "/bad"):
         errors.print(HELP, style="dim")
     elif last is None:
@@ -206,6 +210,21 @@ def _chat_turn(resident: "AnyResident", message: str, user: str | None, thread: 
     return result
 
 
+def _chat_in(home: Path, place: str, user: str | None, model: str | None) -> None:
+    with open_universe(home, model, living=True) as universe:
+        scene = universe.scene(place=place)
+        if sys.stdin.isatty():
+            errors.print(f"You are in {place}. /play lets them talk; /quit or Ctrl-D leaves.", style="dim")
+        for said in takewhile(
+            lambda it: it.lower() not in ("/quit", "/exit"), filter(None, map(str.strip, _lines()))
+        ):
+            try:
+                for line in scene.play() if said.lower() == "/play" else scene.say(said, user):
+                    _show_words(line.speaker, line.text)
+            except KaiverseError as error:
+                errors.print(f"Error: {error}", style="red")
+
+
 def chat(
     home: Home = DEFAULT_HOME,
     resident: ResidentName = None,
@@ -216,8 +235,14 @@ def chat(
         Path | None,
         typer.Option(metavar="FILE", help="Talk with a card's character (PNG, JSON or .charx)."),
     ] = None,
+    place: Annotated[str | None, typer.Option(help="Talk with whoever is in this world.")] = None,
 ) -> None:
     """Talk with a resident while its life goes on. Piped lines work too."""
+    if place:
+        if resident or thread or card:
+            raise InputError("--place takes no --resident, --thread or --card.")
+        _chat_in(home, place, user, model)
+        return
     opening = (
         open_card(home, card, resident, model, user)
         if card
@@ -234,8 +259,8 @@ def chat(
             if line.lower() in ("/quit", "/exit"):
                 break
             try:
-                if line.startswith("/") and line[1:].isalpha():
-                    _run_slash_command(line.lower(), asked, last)
+                if (line.startswith("/") and line[1:].isalpha()) or line.startswith(("/good ", "/bad ")):
+                    _run_slash_command(line, asked, last)
                 elif line.startswith("/approve "):
                     last = asked.approve(line.split()[1])
                     output.print(f"{asked.name}> {printable(last.outcome)}")

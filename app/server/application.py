@@ -21,14 +21,16 @@ from kaiverse.server import problems
 from kaiverse.server.dependencies import Service, check_exposure, identify
 from kaiverse.server.guards import Guard, LoadShedder
 from kaiverse.server.openai import routes as openai
-from kaiverse.server.routes import events, lessons, public, residents, talk, users
+from kaiverse.server.routes import events, game, lessons, public, residents, scenes, talk, users
 from kaiverse.universe import Universe
 
 GUARDED_ROUTERS = (
     talk.router,
     openai.router,
     residents.watch_router,
-    residents.owner_router,
+    scenes.router,
+    scenes.hand_off_router,
+    game.router,
     events.events_router,
     users.router,
     users.data_router,
@@ -151,6 +153,7 @@ def serve(
     port: int = 8000,
     *,
     on_ready: Callable[[str], object] | None = None,
+    ticking: bool = True,
 ) -> bool:
     """Start the universe and serve it until SIGTERM or Ctrl-C. Return whether all requests finished.
 
@@ -159,6 +162,7 @@ def serve(
         host: The address to listen on. Any address but loopback needs the `token` setting.
         port: The port to listen on, or 0 for any free one.
         on_ready: Called with the server's URL once it is listening.
+        ticking: False leaves a simulated clock standing until the owner advances it.
     """
     core = universe._core
     check_exposure(core.settings, host)
@@ -166,7 +170,8 @@ def serve(
     server = Server(create_app(universe, owner_token=token, hosts=[host]))
     with listen(host, port) as listening, announced(core.home, Address(url_of(listening), token)):
         _warm_up(server.service)
-        universe.start()
+        if ticking:
+            universe.start()
         # Capture signals first, since a supervisor may send one as soon as `on_ready` runs.
         with server.capture_signals():
             if on_ready:

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from ipaddress import ip_address
 from secrets import compare_digest, token_hex
 from typing import Annotated
@@ -20,7 +21,7 @@ from kaiverse.server.guards import is_loopback
 from kaiverse.server.workers import Workers
 from kaiverse.settings import Settings
 from kaiverse.storage.schema import default_meta
-from kaiverse.universe import Universe, resident_or_default
+from kaiverse.universe import Universe
 
 
 class Service:
@@ -34,7 +35,7 @@ class Service:
         self.streams = 0
 
     def resident(self, name: str | None) -> Resident:
-        return resident_or_default(self.universe, name)
+        return self.universe._resident_or_default(name)
 
     @property
     def is_open(self) -> bool:
@@ -141,6 +142,23 @@ Text = Annotated[str, Field(min_length=1, max_length=MAX_MESSAGE_CHARS), AfterVa
 Name = Annotated[str, Field(min_length=1, max_length=MAX_USER_CHARS), AfterValidator(_checked_text)]
 Id = Annotated[Name, Path()]
 UserQuery = Annotated[Name | None, Query(description=WHO)]
+
+
+def _plausible(moment: datetime) -> datetime:
+    if not 1971 <= moment.year <= 9000:
+        raise ValueError("the year must be from 1971 to 9000")
+    return moment
+
+
+def _sent_whole(picture: str) -> str:
+    if not picture.startswith("data:"):  # Any other text would name a file or a host for the server to open.
+        raise ValueError("send each picture as a data URL")
+    return picture
+
+
+Moment = Annotated[datetime, AfterValidator(_plausible)]
+DataUrl = Annotated[str, AfterValidator(_sent_whole)]
+CONTEXT = "The situation, for this turn's prompt alone."
 
 
 class StrictBody(BaseModel):

@@ -13,7 +13,9 @@ from kaiverse.memory.store import Store
 from kaiverse.server.problems import problem
 
 MAX_BODY_BYTES = 2**20
-TOO_LARGE = f"The body is past the limit of {MAX_BODY_BYTES:,} bytes."
+MAX_BYTES_WITH_PICTURES = 32 * 2**20
+WITH_PICTURES = ("/v1/chat/completions", "/api/ask", "/api/ask/stream", "/api/agent/run")
+TOO_LARGE = "The body is past the limit of {:,} bytes."
 POLICY = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -52,7 +54,7 @@ class Guard:
         elif refusal := self._refusal(scope):
             await problem(scope["path"], *refusal)(scope, receive, _with_policy(send))
         else:
-            await self._app(scope, _bounded(receive), _with_policy(send))
+            await self._app(scope, _bounded(receive, _limit(scope)), _with_policy(send))
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
         headers = Headers(scope=scope)
@@ -64,8 +66,8 @@ class Guard:
         if origin is not None and origin.lower() not in (*own, *self._origins):
             return 403, "This Origin is not allowed. The owner can add it to allowed_origins."
         length = headers.get("content-length", "")
-        if length.isdecimal() and float(length) > MAX_BODY_BYTES:
-            return 413, TOO_LARGE
+        if length.isdecimal() and float(length) > _limit(scope):
+            return 413, TOO_LARGE.format(_limit(scope))
         return None
 
 
@@ -86,7 +88,11 @@ class LoadShedder:
             await self._app(scope, receive, send)
 
 
-def _bounded(receive: Receive) -> Receive:
+def _limit(scope: Scope) -> int:
+    return MAX_BYTES_WITH_PICTURES if scope["path"].endswith(WITH_PICTURES) else MAX_BODY_BYTES
+
+
+def _bounded(receive: Receive, limit: int) -> Receive:
     """Enforce the size limit as the body arrives, since a chunked body declares no length."""
     size = 0
 
@@ -94,8 +100,8 @@ def _bounded(receive: Receive) -> Receive:
         nonlocal size
         message = await receive()
         size += len(message.get("body", b""))
-        if size > MAX_BODY_BYTES:
-            raise HTTPException(413, TOO_LARGE)
+        if size > limit:
+            raise HTTPException(413, TOO_LARGE.format(limit))
         return message
 
     return counted

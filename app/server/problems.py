@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from math import ceil
 from typing import Any
 
 from fastapi import Request, Response
@@ -9,7 +10,14 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from kaiverse.base.errors import BusyError, InputError, KaiverseError, NotFoundError, UnavailableError
+from kaiverse.base.errors import (
+    BusyError,
+    InputError,
+    KaiverseError,
+    LimitError,
+    NotFoundError,
+    UnavailableError,
+)
 
 STATUSES = {InputError: 422, NotFoundError: 404, BusyError: 429, UnavailableError: 503, KaiverseError: 409}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "5"}}
@@ -22,7 +30,7 @@ MEANINGS = {
     409: "It cannot be done as things stand.",
     413: "The body is past the limit.",
     422: "A field is wrong or past its limit.",
-    429: "Too many queries are in flight. Retry-After says how long to wait.",
+    429: "Too many queries are in flight, or a limit is reached. Retry-After says how long to wait.",
     503: "The disk, the database or the index cannot be used just now, or the server is stopping.",
 }
 FAULTS_SHOWN = 5
@@ -93,7 +101,8 @@ async def handle(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(path, error.status_code, error.detail, error.headers)
     assert isinstance(error, KaiverseError)
-    return problem(path, status_of(error), str(error))
+    wait = {"Retry-After": str(ceil(error.seconds))} if isinstance(error, LimitError) else None
+    return problem(path, status_of(error), str(error), wait)
 
 
 HANDLED = (RequestValidationError, HTTPException, KaiverseError)

@@ -24,6 +24,7 @@ from kaiverse.language.provider import (
     declare,
     import_litellm,
     lacks_tool_calling,
+    lacks_vision,
     missing_keys,
     needs_cache_marks,
 )
@@ -103,6 +104,11 @@ class Litellm:
         self.prepare()
         return not any(lacks_tool_calling(target["model"]) for target in self._targets)
 
+    @cached_property
+    def takes_pictures(self) -> bool:
+        self.prepare()
+        return not lacks_vision(self.name)
+
     def prepare(self) -> None:
         import_litellm()
         self._targets = self._targets or targets(self.name, self._settings)
@@ -133,7 +139,7 @@ class Litellm:
             tools[-1:] = [tool | CACHE_MARK for tool in tools[-1:]]
         # litellm's own retries come on top of those of OpenAI's client, so both are off.
         request = {"messages": messages, "timeout": self._settings.timeout, "num_retries": 0}
-        request |= self._settings.sampling() | target
+        request |= self._settings.options() | target
         if tools:
             request["tools"] = tools
         if exchange.schema is not None:
@@ -220,6 +226,10 @@ class LangChain:
     def calls_tools(self) -> bool:
         return _binds_tools(self._model)
 
+    @property
+    def takes_pictures(self) -> bool:
+        return (getattr(self._model, "profile", None) or {}).get("image_inputs") is not False
+
     def prepare(self) -> None:
         """Do nothing, since whoever built the model has already imported all that it needs."""
 
@@ -244,16 +254,17 @@ class LangChain:
 
     def _parts(self, exchange: Exchange) -> "Iterator[AIMessage]":
         # Not every chat model has structured output, so the schema goes in the prompt alone.
-        messages, sampling = exchange.messages_for(self.name), self._settings.sampling()
+        messages = exchange.messages_for(self.name)
+        model, options = _with_options(self._model, self._settings.options())
         if self.name == "ChatAnthropic":
             messages = marked_for_cache(messages, may_go_on=bool(exchange.tools))
         try:
-            model = _with_tools(self._model, exchange.tools) if exchange.tools else self._model
+            model = _with_tools(model, exchange.tools) if exchange.tools else model
         except NotImplementedError as error:
             raise NoToolCallingError from error
         if exchange.stream:
-            return model.stream(messages, UNSTREAMED, **sampling)
-        return iter([model.invoke(messages, UNSTREAMED, **sampling)])
+            return model.stream(messages, UNSTREAMED, **options)
+        return iter([model.invoke(messages, UNSTREAMED, **options)])
 
     def _record(self, message: Any, exchange: Exchange) -> None:
         # A stream's own `tool_calls` complete half-written JSON by guessing, so its raw text is read.
@@ -275,6 +286,18 @@ class LangChain:
             },
         }
         exchange.keep(self.name, needed)
+
+
+def _with_options(model: Any, options: dict[str, Any]) -> tuple["ChatModel", dict[str, Any]]:
+    """Return a model with the options that are fields of its own, and the rest, which go with each call.
+
+    ChatOllama refuses them in a call, and has its own name for the longest answer.
+    """
+    fields = getattr(type(model), "model_fields", {})
+    renamed = {"max_tokens": "num_predict"} if "num_predict" in fields else {}
+    options = {renamed.get(key, key): value for key, value in options.items()}
+    own = {key: value for key, value in options.items() if key in fields}
+    return model.model_copy(update=own) if own else model, {key: options[key] for key in options.keys() - own}
 
 
 def _binds_tools(model: Any) -> bool:

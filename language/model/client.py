@@ -5,18 +5,19 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from kaiverse.base.data import storable
-from kaiverse.base.errors import InputError
+from kaiverse.base.errors import InputError, LimitError
 from kaiverse.base.transcript import Usage
 from kaiverse.language.model.backends import LONGEST_PAUSE, LangChain, Litellm, MissingKeyError
 from kaiverse.language.model.exchange import Exchange, Messages, ModelAnswer, ModelError, NoToolCallingError
 from kaiverse.language.model.settings import ModelSettings
 from kaiverse.language.model.text import Thinking, sentences_before_calls
+from kaiverse.language.model.tracing import traced
 from kaiverse.language.text import bundled
 
 if TYPE_CHECKING:
@@ -26,20 +27,31 @@ GRACE_SECONDS = 1.0  # Added to each attempt, so that litellm's own time-out com
 LULL_SECONDS = 2.0
 
 log = logging.getLogger("kaiverse")
-_tallies: ContextVar[tuple[Usage, ...]] = ContextVar("tallies", default=())
+_tallies: ContextVar[tuple[tuple[Usage, str | None], ...]] = ContextVar("tallies", default=())
+"""Each open tally, with the user for whom its calls are made."""
+CHARS_A_TOKEN, MAX_ESTIMATED_CHARS = 4, 400_000
+
+
+class Meter(Protocol):
+    """Counts tokens towards the owner's limits."""
+
+    def add(self, user: str | None, tokens: int, cost: float) -> None: ...
+
+    def check_tokens(self, user: str | None) -> None:
+        """Raise LimitError if no more may be spent."""
 
 
 class ModelClient:
     """One model, by its litellm name or as a LangChain chat model. Safe to share between threads."""
 
-    def __init__(self, model: "str | ChatModel", settings: ModelSettings) -> None:
+    def __init__(self, model: "str | ChatModel", settings: ModelSettings, meter: Meter | None = None) -> None:
         if not (model.strip() if isinstance(model, str) else hasattr(model, "invoke")):
             raise InputError(
                 "The model must be a litellm name, such as 'ollama_chat/llama3.2', or a chat model."
             )
         self._backend = Litellm(model, settings) if isinstance(model, str) else LangChain(model, settings)
         self._thinking = Thinking(unmarked=False if self._backend.thinks_apart else None)
-        self._refused_tools = False
+        self._refused_tools, self._meter = False, meter
         each = (1 + settings.retries) * (settings.timeout + GRACE_SECONDS) + settings.retries * LONGEST_PAUSE
         self._max_seconds = each * (1 + len(settings.fallbacks))
 
@@ -47,6 +59,11 @@ class ModelClient:
     def calls_tools(self) -> bool:
         """False if the model or a fallback is known to have no tool calling, or has refused tools."""
         return not self._refused_tools and self._backend.calls_tools
+
+    @property
+    def takes_pictures(self) -> bool:
+        """False only if the model is known not to."""
+        return self._backend.takes_pictures
 
     def answer(
         self,
@@ -90,10 +107,10 @@ class ModelClient:
         return value
 
     @contextmanager
-    def tally(self) -> Iterator[Usage]:
-        """Sum the tokens and cost of the calls made inside, in this context."""
+    def tally(self, user: str | None = None) -> Iterator[Usage]:
+        """Sum the tokens and cost of the calls made inside, in this context, and charge them to the user."""
         usage = Usage()
-        token = _tallies.set((*_tallies.get(), usage))
+        token = _tallies.set((*_tallies.get(), (usage, user)))
         try:
             yield usage
         finally:
@@ -101,26 +118,50 @@ class ModelClient:
 
     def _sentences(self, exchange: Exchange) -> Generator[str, None, None]:
         """Call the model and yield its words. Any failure becomes a warning and a ModelError."""
+        tallies = _tallies.get()
+        if (
+            self._meter and not tallies
+        ):  # A turn is checked when it begins, but background work is checked here.
+            try:
+                self._meter.check_tokens(None)
+            except LimitError as error:
+                raise ModelError(str(error)) from error
         try:
             self._backend.prepare()  # Outside the time-out: the first import takes seconds.
             if exchange.tools and not self.calls_tools:
                 raise NoToolCallingError
-            pieces = _read_on_a_thread(self._backend.call(exchange), self._max_seconds)
-            spoken = self._thinking.dropped(pieces, time.monotonic() + self._max_seconds)
-            yield from sentences_before_calls(map(_checked, spoken), exchange)
+            with (
+                traced(self._backend.name, exchange) if isinstance(self._backend, Litellm) else nullcontext()
+            ):
+                pieces = _read_on_a_thread(self._backend.call(exchange), self._max_seconds)
+                spoken = self._thinking.dropped(pieces, time.monotonic() + self._max_seconds)
+                yield from sentences_before_calls(map(_checked, spoken), exchange)
         except NoToolCallingError as error:
             self._refused_tools, exchange.usage.calls = True, 0
             raise NoToolCallingError(f"The model {self._backend.name} has no tool calling.") from error
         except Exception as error:
             raise self._fault(_cause(error)) from error
         finally:
-            for tally in _tallies.get():
+            for tally, _ in tallies:
                 tally.add(exchange.usage)
+            if self._meter and (tokens := _tokens_of(exchange)):
+                self._meter.add(tallies[-1][1] if tallies else None, tokens, exchange.usage.cost)
 
     def _fault(self, cause: str) -> ModelError:
         message = f"The model {self._backend.name} failed: {cause}."
         log.warning(message)
         return ModelError(message)
+
+
+def _tokens_of(exchange: Exchange) -> int:
+    """Return the provider's count. If it answered and gave none, estimate one, so that limits still hold."""
+    if (counted := exchange.usage.input_tokens + exchange.usage.output_tokens) or not (
+        exchange.text or exchange.calls
+    ):
+        return counted
+    return (
+        min(len(str([exchange.prompt, exchange.tools, exchange.text])), MAX_ESTIMATED_CHARS) // CHARS_A_TOKEN
+    )
 
 
 def _checked(piece: str) -> str:

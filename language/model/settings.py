@@ -22,10 +22,14 @@ class ModelSettings(BaseModel):
     temperature: float | None = Field(None, ge=0, description="The sampling temperature.")
     top_p: float | None = Field(None, gt=0, le=1, description="The nucleus sampling cut-off.")
     max_tokens: int | None = Field(None, gt=0, description="The longest answer, in tokens.")
+    model_options: dict[str, Any] = Field({}, description="They go to the provider as they are.")
     steer_words: float = Field(0, ge=0, le=100, description="The logit bias toward this turn's facts.")
 
-    def sampling(self) -> dict[str, Any]:
-        return self.model_dump(include={"temperature", "top_p", "max_tokens"}, exclude_none=True)
+    def options(self) -> dict[str, Any]:
+        return (
+            self.model_dump(include={"temperature", "top_p", "max_tokens"}, exclude_none=True)
+            | self.model_options
+        )
 
 
 Target = dict[str, Any]

@@ -6,6 +6,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 
 from kaiverse.base.runs import AgentStep
+from kaiverse.base.transcript import scene_of
 from kaiverse.nodes.agent.context import AgentContext, can_interrupt
 from kaiverse.nodes.agent.state import AgentState, with_step
 from kaiverse.planning import recording
@@ -39,7 +40,10 @@ def act(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
         recording.save(deps, run, progress)
     caller = CallContext(
         goal=progress.goal,
-        user=progress.user,
+        # In a scene, a built-in look-up sees only what is open to all.
+        user=None
+        if scene_of(progress.thread) and tool.built_in and tool.options.read_only
+        else progress.user,
         lattice=deps.lattice,
         timeout=tool.options.timeout or context.tool_timeout,
         thread=progress.thread,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_config, get_stream_writer
@@ -17,6 +18,8 @@ from kaiverse.planning.permission import Policy
 
 RETURNING: RunnableConfig = {"configurable": {"kaiverse_returns": True}}
 """The config of `ask` and `run`, which return a waiting run even from inside another graph's node."""
+VALIDATE = "kaiverse_validate"
+"""The config's key for the check of the caller's pydantic model, which no checkpointer could store."""
 PARENTS_WRITER = "kaiverse_parents_writer"
 """The config's key for the outer graph's stream. A subgraph's own reaches only callers who ask for it."""
 
@@ -46,6 +49,11 @@ def can_interrupt() -> bool:
     return bool(options.get("__pregel_checkpointer")) and not options.get("kaiverse_returns")
 
 
-def reply_writer() -> Callable[[str], object]:
+def output_check() -> Callable[[str], object] | None:
+    check: Callable[[str], object] | None = get_config().get("configurable", {}).get(VALIDATE)
+    return check
+
+
+def reply_writer() -> Callable[[Any], object]:
     """Return the function that streams the pieces of a reply."""
     return get_config().get("configurable", {}).get(PARENTS_WRITER) or get_stream_writer()

@@ -1,5 +1,7 @@
 """DONE: end the run if it has its reply, waits or was stopped, or else send it back to THINK."""
 
+import json
+
 from langgraph.runtime import Runtime
 
 from kaiverse.base.data import as_data
@@ -7,12 +9,14 @@ from kaiverse.base.runs import WAITING, AgentStep, Run
 from kaiverse.learning.notes import note_what_happened
 from kaiverse.learning.stats import count_work
 from kaiverse.learning.teaching import learn_from_run
-from kaiverse.nodes.agent.context import AgentContext
+from kaiverse.nodes.agent.context import AgentContext, output_check
 from kaiverse.nodes.agent.state import AgentState, with_step
 from kaiverse.planning import recording
-from kaiverse.planning.deps import PlanningDeps
+from kaiverse.planning.deps import PlanningDeps, prompts
+from kaiverse.planning.output import value_in
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.planning.planners import has_acted
+from kaiverse.planning.preferences import language_for, translated
 from kaiverse.planning.running.outcome import finished, unfinished
 
 
@@ -20,20 +24,31 @@ def done(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     context, deps, progress, stop = runtime.context, runtime.context.deps, state["progress"], state["stop"]
     if not _is_over(progress, stop):
         return {"again": True}
-    exact = _with_outcome(deps, state["run"], progress, stop)
+    made, usage = [*progress.effects, *progress.made], state["usage"].model_copy()
+    erasures = [call.result.text for call in made if call.result.erased_user]
+    with deps.tally(None if erasures else progress.user) as spent:
+        # An offer or a request for approval is translated alone, so that no result can sway its words.
+        if progress.by_model and (stop.in_own_words or progress.waiting or erasures):
+            language = language_for(deps, progress.user, progress.request)
+            stop = (
+                stop if erasures else stop.model_copy(update={"text": translated(deps, stop.text, language)})
+            )
+            erasures = [translated(deps, it, language) for it in erasures[:1]]
+    usage.add(spent)
+    run = state["run"].model_copy(update={"model_calls": state["run"].model_calls + spent.calls})
+    exact = _fitting(_with_outcome(deps, run, progress, stop), progress)
     run = exact.model_copy(update={"value": as_data(exact.value)})  # Only the stored run keeps its Decimals.
-    made = [*progress.effects, *progress.made]
-    update: AgentState = {"prompt": None, "streamed": progress.streamed}
-    if progress.user and (said := [call.result.text for call in made if call.result.erased_user]):
+    update: AgentState = {"prompt": None, "streamed": progress.streamed, "usage": usage}
+    if progress.user and erasures:
         deps.lattice.erase_user(progress.user)  # The rest of the plan may have stored more.
-        return update | {"run": _after_erasure(run, said[0]), "turn": None}
+        return update | {"run": _after_erasure(run, erasures[0]), "turn": None}
     if run.done:
         deps.lattice.link([cell for call in made for cell in call.result.cells])
     if context.apprentice:
-        learn_from_run(deps, context.apprentice, run, progress, state["usage"])
+        learn_from_run(deps, context.apprentice, run, progress, usage)
     if progress.by_model:
         note_what_happened(deps, run, progress)
-    count_work(deps, run.steps[progress.first_step :], state["usage"].calls)
+    count_work(deps, run.steps[progress.first_step :], usage.calls)
     turn = recording.save(deps, exact, progress.but(guess=None))
     if prompt := state.get("prompt"):
         context.summarise(progress.user, progress.thread, prompt)
@@ -66,6 +81,18 @@ def _with_outcome(deps: PlanningDeps, run: Run, progress: Progress, stop: Stop) 
     intent = progress.intent(len(progress.made) + 1)
     subtask, thought = (intent.text, intent.thought) if intent else (progress.goal, "The plan stops here.")
     return with_step(run, AgentStep(subtask=subtask, thought=thought, observation=stop.text))
+
+
+def _fitting(run: Run, progress: Progress) -> Run:
+    """A run is done only if its value fits the schema that was asked for, whoever planned it."""
+    if progress.output is None or not run.done:
+        return run
+    try:
+        value_in(json.dumps(as_data(run.value)), progress.output, output_check())
+    except ValueError as error:
+        outcome = f"{run.outcome}\n{prompts()['output']['failed'].format(error)}"
+        return run.model_copy(update={"done": False, "status": "failed", "value": None, "outcome": outcome})
+    return run
 
 
 def _after_erasure(run: Run, said: str) -> Run:

@@ -77,7 +77,7 @@ def _offer_unless_trusted_text_agrees(
     assert progress.call is not None
     expected = list(progress.expected or [])
     if progress.expected is None and state["prompt"] and deps.model_client:  # Once for each answer.
-        with deps.model_client.tally() as spent:
+        with deps.tally(progress.user) as spent:
             expected = expected_calls(deps, state["prompt"], progress)
         usage.add(spent)
         run = run.model_copy(update={"model_calls": run.model_calls + spent.calls})
@@ -137,4 +137,4 @@ def _after_denial(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> 
     if not progress.by_model:
         return progress, stop
     progress = with_result(deps, progress, stop, len(text) + 10_000)
-    return progress, Stop(kind="reply", status="refused", text=progress.outcomes[-1])
+    return progress, Stop(kind="reply", status="refused", text=progress.outcomes[-1], in_own_words=True)

@@ -5,14 +5,14 @@ thread, where the next goal would find it.
 """
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from langgraph.channels import EphemeralValue
 from typing_extensions import TypedDict
 
 from kaiverse.base.runs import AgentStep, Run
 from kaiverse.base.transcript import Turn, Usage
-from kaiverse.conversation.prompt import Prompt
+from kaiverse.conversation.prompt import Extras, Prompt
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.tools.tool import ToolResult
 
@@ -36,6 +36,13 @@ class AgentInput(TypedDict, total=False):
     history: Sequence[tuple[str, str]] | None
     """The (role, text) lines that the model sees instead of the stored transcript."""
     stream: bool
+    context: Annotated[str | None, EphemeralValue]
+    """The situation, for this turn's prompt alone."""
+    images: Annotated[Sequence[Any] | None, EphemeralValue]
+    output: Annotated[dict[str, Any] | None, EphemeralValue]
+    """The JSON schema that the run's value must fit."""
+    extras: Extras
+    """Those three, once checked. The conversation graph sets it."""
     whole_message: Annotated[str, EphemeralValue]
     """Set by the conversation graph. The goal may be only a part of it."""
     run_decision: Annotated[Decision, EphemeralValue]

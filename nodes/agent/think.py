@@ -1,6 +1,8 @@
 """THINK: open a run or take one up, and find its next call or its reply."""
 
-from contextlib import nullcontext
+import json
+from contextlib import suppress
+from typing import Any
 
 from langgraph.runtime import Runtime
 
@@ -9,18 +11,19 @@ from kaiverse.base.runs import Run, Status
 from kaiverse.base.transcript import Call, Usage
 from kaiverse.conversation.acting import next_answer
 from kaiverse.conversation.care import care_texts
-from kaiverse.conversation.prompt import Asked, Prompt, build_prompt
+from kaiverse.conversation.prompt import Asked, Extras, Prompt, build_prompt
 from kaiverse.conversation.sections import texts
 from kaiverse.conversation.voice import Stream, keeps_to
 from kaiverse.language.model import ModelError
 from kaiverse.language.text import checked
 from kaiverse.learning.examples import DECLINE
-from kaiverse.nodes.agent.context import AgentContext, reply_writer
+from kaiverse.nodes.agent.context import AgentContext, output_check, reply_writer
 from kaiverse.nodes.agent.state import AgentState
 from kaiverse.planning import recording
-from kaiverse.planning.deps import RUN_PLAN
+from kaiverse.planning.deps import RUN_PLAN, prompts
 from kaiverse.planning.model import calls as model_calls
 from kaiverse.planning.opening import checked_thread, checked_user, load_for_approval, open_run
+from kaiverse.planning.output import value_in
 from kaiverse.planning.plan import Progress, Stop
 from kaiverse.planning.planners import by_apprentice, next_stop, planned
 from kaiverse.planning.trust import appears_in_trusted_text
@@ -33,10 +36,12 @@ MAX_IDLE_ANSWERS = 3
 def think(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
     context, deps = runtime.context, runtime.context.deps
     is_first_pass = not state.get("again")
-    with deps.model_client.tally() if deps.model_client else nullcontext(Usage()) as usage:
+    if is_first_pass and not state.get("whole_message"):
+        state = state | {"extras": Extras.given_in(state)}
+    with deps.tally(_user_of(state)) as usage:
         if is_first_pass:
             if early := _resume_for_decision(state, context) or _stop_for_crisis(state, context, usage):
-                return early | {"usage": usage, "prompt": None}
+                return early | {"usage": usage, "prompt": None, "extras": state["extras"]}
             run, progress = _begin(state, context)
             stop, prompt = None, None
         else:
@@ -54,7 +59,18 @@ def think(state: AgentState, runtime: Runtime[AgentContext]) -> AgentState:
         usage.add(state["usage"])
     elif progress.answers or progress.consent:  # The stored run still shows the question that was answered.
         recording.save(deps, run, progress.but(call=None, waiting=None))
-    return {"run": run, "progress": progress, "stop": stop, "prompt": prompt, "usage": usage}
+    return {
+        "run": run,
+        "progress": progress,
+        "stop": stop,
+        "prompt": prompt,
+        "usage": usage,
+        "extras": state["extras"],
+    }
+
+
+def _user_of(state: AgentState) -> str | None:
+    return state["progress"].user if state.get("again") else checked_user(state.get("user"))
 
 
 def _resume_for_decision(state: AgentState, context: AgentContext) -> AgentState | None:
@@ -67,13 +83,14 @@ def _resume_for_decision(state: AgentState, context: AgentContext) -> AgentState
 
 
 def _stop_for_crisis(state: AgentState, context: AgentContext, usage: Usage) -> AgentState | None:
-    """End a goal that speaks of suicide or self-harm at once, with no plan and without storing its words."""
+    """Apply the limits. End a goal that speaks of suicide or self-harm at once, without storing its words."""
     # The conversation graph has checked its whole message already.
     if "goal" not in state or state.get("self_filed") or state.get("whole_message"):
         return None
-    if not (whose := context.care.concern(checked(state["goal"], "goal"))):
-        return None
     user, thread = checked_user(state.get("user")), checked_thread(state.get("thread"))
+    whose, _ = context.care.admit(context.deps.meter, checked(state["goal"], "goal"), user)
+    if not whose:
+        return None
     drop_question(context.deps, user, thread)
     context.care.tell_owner()
     goal = care_texts()["withheld"]
@@ -98,10 +115,15 @@ def _begin(state: AgentState, context: AgentContext) -> tuple[Run, Progress]:
         max_steps=context.max_steps if max_steps is None else max_steps,
         self_filed=state.get("self_filed", False),
     )
+    extras = state["extras"]
+    if extras.output is not None:
+        progress = progress.but(output=extras.output, needs_words=True)
     if not progress.plan:
-        progress = planned(
-            context.deps, context.apprentice, progress, instructed=bool(state.get("instructions"))
+        # Only the model can take in what came beside the message.
+        apprentice = (
+            None if context.deps.model_plans and (extras.context or extras.images) else context.apprentice
         )
+        progress = planned(context.deps, apprentice, progress, instructed=bool(state.get("instructions")))
     return run, progress
 
 
@@ -141,13 +163,15 @@ class _ModelLoop:
         prompt = self._built_prompt(progress)
         progress = progress.but(lessons=prompt.lessons)
         exposed = prompt.exposed or not all(call.trusted for call in progress.calls)
-        streams = self._state.get("stream") and not self._context.resident.strict
+        streams = self._state.get("stream") and not self._context.resident.strict and progress.output is None
         stream = Stream(reply_writer() if streams else None, progress.streamed)
         try:
             answer, calls = next_answer(self._deps, prompt, progress, stream)
         except ModelError:
             return self._after_model_failure(progress.but(streamed=stream.sent, exposed=exposed))
         progress = progress.but(streamed=stream.sent, exposed=exposed)
+        if not calls and progress.output is not None:
+            return progress, self._fitting_reply(progress, progress.output, answer.text)
         if not calls:
             return progress, self._reply(progress, self._checked_words(progress, answer.text))
         if self._is_stuck(progress, calls, fenced=not answer.calls):
@@ -162,7 +186,11 @@ class _ModelLoop:
         assert progress.plan is not None
         is_apprentices = progress.plan.by == "apprentice"
         erased_user = any(call.result.erased_user for call in progress.made)
+        ends_turn = any(call.result.ends_turn for call in progress.new_calls)
         progress = self._with_result(progress, stop)
+        if ends_turn:
+            reply = self._reply(progress, _outcomes_in_words(progress))
+            return progress, reply.model_copy(update={"in_own_words": True})
         if stop.status == "needs_input":  # The plan called ask().
             return progress, Stop(kind="reply", status="needs_input", text=stop.text)
 
@@ -193,6 +221,7 @@ class _ModelLoop:
                 kind=progress.kind,
                 instructions=self._state.get("instructions"),
                 history=self._state.get("history"),
+                extras=self._state["extras"].model_copy(update={"output": progress.output}),
             )
             self.prompt = build_prompt(self._context.resident, self._deps, asked, "act")
         return self.prompt
@@ -217,6 +246,30 @@ class _ModelLoop:
             return progress, self._reply(progress, _outcomes_in_words(progress))
         text = "\n".join([*dict.fromkeys(progress.outcomes), replies["no_more"]])
         return progress, self._reply(progress, text if progress.outcomes else replies["no_answer"], "failed")
+
+    def _fitting_reply(self, progress: Progress, schema: dict[str, Any], words: str) -> Stop:
+        """Make a reply of words that must be JSON of this schema. A wrong answer gets one more try."""
+        deps, said = self._deps, prompts()["output"]
+        assert deps.model_client is not None
+        for is_last in (False, True):
+            try:
+                value = value_in(words, schema, output_check())
+            except ValueError as error:
+                fault = str(error)
+            else:
+                status = self._reply(progress, "").status
+                text = json.dumps(value, ensure_ascii=False)
+                return Stop(
+                    kind="reply", status="done" if status == "no_tool" else status, text=text, value=value
+                )
+            messages = self._built_prompt(progress).messages(deps, "words", progress.calls)
+            messages += [
+                {"role": "assistant", "content": words},
+                {"role": "user", "content": said["again"].format(fault)},
+            ]
+            with suppress(ModelError):
+                words = words if is_last else deps.model_client.answer(messages).text
+        return Stop(kind="reply", status="failed", text=said["failed"].format(fault))
 
     def _checked_words(self, progress: Progress, words: str) -> str:
         """With `voice="strict"`, use the plain outcomes if the model has added a name or a number."""

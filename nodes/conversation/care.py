@@ -15,10 +15,14 @@ def care(state: ConversationState, runtime: Runtime[ConversationContext]) -> dic
     context, asked, stream = runtime.context, asked_in(state), stream_of(state)
     talk = recent_talk(context, asked)
     drop_question(context.deps, asked.user, asked.thread)
-    with context.tally() as usage:
+    with context.deps.tally(state.get("user")) as usage:
         if whose := state["concern"]:
             context.care.tell_owner()
-            text = caring_reply(context, context.care, whose, talk, stream)
+            text = (
+                caring_reply(context, context.care, whose, talk, stream)
+                if state["within_limits"]
+                else context.care.reply(whose)
+            )
         else:
             text = follow_up_reply(context, context.care, state["care_follow_up"], talk, stream)
     usage.add(state["care_usage"])

@@ -1,23 +1,24 @@
 """What the conversation graph's nodes get as their LangGraph context."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from typing import Any
 
 from kaiverse.base.errors import InputError, KaiverseError
-from kaiverse.base.transcript import Usage
+from kaiverse.base.transcript import PERSON, Reply
 from kaiverse.conversation.care import Care
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.local_replier import LocalReplier
 from kaiverse.conversation.prompt import Prompt
 from kaiverse.planning.deps import PlanningDeps
+from kaiverse.storage.hand_offs import HandOffStore
 
 OwnRouter = Callable[[str, str | None, str], str | None]
 """Gets the resident's name, the user and the message. Gives SELF, WORLD, an added node's name, or None."""
 OwnNode = Callable[[str, str | None, str], str]
 """Gets the same, and gives the reply's text."""
 
-TAKEN = ("ROUTE", "SELF", "WORLD", "SPEAK", "CARE")
+TAKEN = ("ROUTE", "SELF", "WORLD", "SPEAK", "CARE", "HAND_OFF")
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,17 @@ class ConversationContext(ResidentContext):
     extensions: Extensions
     care: Care
     replier: LocalReplier
+    hand_offs: HandOffStore
+    tell_of_hand_off: Callable[[str], None]
+    ask_colleague: Callable[[str, Any, Callable[[str], object] | None], Reply]
+    """Gets a colleague's name, the request for its conversation graph, and where to stream."""
+
+    def holder(self, user: str | None, thread: str | None) -> str:
+        """Return who has a thread now. If that colleague has left, it is back with this resident."""
+        holder = self.hand_offs.holder(self.lattice.transcript(user, thread).key)
+        return holder if holder == PERSON or holder.lower() in self.colleagues else self.name
 
     @property
     def model_reads(self) -> bool:
         """Whether the model gets each message whole, with nothing reading ahead of it."""
         return self.deps.model_plans
-
-    def tally(self) -> AbstractContextManager[Usage]:
-        """Count what the model's calls within a block consume."""
-        return self.model_client.tally() if self.model_client else nullcontext(Usage())

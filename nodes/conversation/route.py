@@ -11,6 +11,7 @@ from kaiverse.language.router import Route
 from kaiverse.language.text import checked
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.state import ConversationState, asked_in, new_turn
+from kaiverse.planning.hand_offs import had_the_message
 from kaiverse.planning.opening import checked_user
 from kaiverse.planning.waiting import Waiting, drop_offer, waiting_run
 from kaiverse.tools.builtin.knowledge import takes_back
@@ -22,11 +23,16 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
     update = new_turn(context, state)
     asked = asked_in(state | update)
 
-    with context.tally() as update["care_usage"]:
-        update["concern"] = context.care.concern(asked.message)
+    # A scene or a colleague has let this message in already.
+    is_new = not (asked.extras.speaker or had_the_message.get())
+    with context.deps.tally(asked.user) as update["care_usage"]:
+        admitted = context.care.admit(context.deps.meter, asked.message, asked.user, is_new_message=is_new)
+        update["concern"], update["within_limits"] = admitted
     update["care_follow_up"] = 0 if update["concern"] else follow_up_number(context, asked)
     if update["concern"] or update["care_follow_up"]:
         return Command(update=update, goto="CARE")
+    if context.holder(asked.user, asked.thread) != context.name:
+        return Command(update=update, goto="HAND_OFF")
 
     update["now"] = context.life.state(context.name)
     context.life.feel(context.name, "message")
@@ -48,6 +54,8 @@ def _parts(
 ) -> list[Part]:
     """A model gets the message whole, and so does the route or node that the owner's router chose."""
     message = asked.message
+    if choice is None and (asked.extras.output is not None or (asked.extras.images and context.model_reads)):
+        return [Part(message, "WORLD")]
     if choice is None and not context.model_reads:
         return context.replier.divide(asked, waiting)
     match choice or _route_with_model(context, asked):

@@ -18,7 +18,7 @@ def answer_self(state: ConversationState, runtime: Runtime[ConversationContext])
         return {"answer": context.replier.reply(asked, parts, now, None)}
 
     prompt, stream = build_prompt(context, context.deps, asked, "self", now=now), stream_of(state)
-    with context.tally() as usage:
+    with context.deps.tally(state.get("user")) as usage:
         favoured = names_and_numbers(f"in {now.location}, {now.activity}")
         words = spoken(context.model_client, prompt.messages(context.deps, "words"), stream, favoured)
     context.summarise(asked.user, asked.thread, prompt)

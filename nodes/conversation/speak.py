@@ -4,12 +4,12 @@ The model's own words are the reply as they are. An answer that was found withou
 voice, if there is one.
 """
 
-from typing import Any
-
+from langgraph.graph import END
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from kaiverse.base.life import ASLEEP
-from kaiverse.base.transcript import ANONYMOUS, Reply, Turn
+from kaiverse.base.transcript import ANONYMOUS, PERSON, Reply, Turn
 from kaiverse.conversation.episodes import keep_episodes
 from kaiverse.conversation.local_replier import Answer, route_of_parts
 from kaiverse.conversation.prompt import build_prompt
@@ -17,13 +17,14 @@ from kaiverse.conversation.sections import Section, texts
 from kaiverse.conversation.voice import Stream, keeps_to, names_and_numbers, spoken
 from kaiverse.nodes.conversation.context import ConversationContext
 from kaiverse.nodes.conversation.state import ConversationState, asked_in, response, stream_of
+from kaiverse.planning.hand_offs import HAND_OFF
 
 MAX_REWORDED = 1_500  # A longer result is a file or a passage, which the user wants as it is.
 
 
-def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> dict[str, Any]:
+def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> Command[str]:
     context, run, stream = runtime.context, state["run"], stream_of(state)
-    with context.tally() as usage:
+    with context.deps.tally(state.get("user")) as usage:
         if run and (run.erased_user or (context.model_reads and run.planned_by != "custom")):
             answer, text = None, run.outcome
         else:
@@ -46,7 +47,12 @@ def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> di
         context.life.acquaintance.count_message(
             context.name, state.get("user"), context.clock.now().timestamp()
         )
-    return response(context.name, state, reply)
+    if HAND_OFF in reply.tools_used and context.holder(state.get("user"), state.get("thread")) not in (
+        context.name,
+        PERSON,
+    ):
+        return Command(update={"passed_on": reply, "streamed": stream.sent}, goto="HAND_OFF")
+    return Command(update=response(context.name, state, reply), goto=END)
 
 
 def _in_the_models_voice(

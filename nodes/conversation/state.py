@@ -14,7 +14,7 @@ from kaiverse.base.life import SelfState
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply, Turn, Usage
 from kaiverse.conversation.local_replier import Answer, Part
-from kaiverse.conversation.prompt import Asked
+from kaiverse.conversation.prompt import Asked, Extras
 from kaiverse.conversation.voice import Stream
 from kaiverse.language.care import Concern
 from kaiverse.language.text import checked
@@ -37,6 +37,13 @@ class Request(TypedDict):
     """A client's own (role, text) turns, which the model sees in place of the stored ones."""
     stream: NotRequired[bool]
     """Whether to send the reply's pieces to LangGraph's custom stream."""
+    context: NotRequired[Annotated[str | None, EphemeralValue]]
+    """The situation, for this turn's prompt alone."""
+    images: NotRequired[Annotated[Sequence[Any] | None, EphemeralValue]]
+    output: NotRequired[Annotated[dict[str, Any] | None, EphemeralValue]]
+    """The JSON schema that the reply must fit."""
+    speaker: NotRequired[Annotated[str, EphemeralValue]]
+    """In a scene, the name under which the user speaks."""
 
 
 class Response(TypedDict):
@@ -47,6 +54,10 @@ class Response(TypedDict):
 
 class ConversationState(Request, total=False):
     from_messages: bool
+    extras: Extras
+    within_limits: bool
+    passed_on: Reply | None
+    """What this resident said before a colleague took over, if it said anything."""
     concern: Concern | None
     care_follow_up: int
     care_usage: Usage
@@ -74,6 +85,7 @@ def new_turn(context: ConversationContext, state: ConversationState) -> Conversa
     checked_user(state.get("user"))
     checked_thread(state.get("thread"))
     fresh: ConversationState = {"answer": None, "run": None, "turn": None, "usage": Usage(), "streamed": ""}
+    fresh |= {"extras": Extras.given_in(state), "passed_on": None}
     if not state.get("messages") or (state.get("message") and not _is_left_over(context, state)):
         if state.get("from_messages"):
             fresh["history"] = None
@@ -103,6 +115,7 @@ def asked_in(state: ConversationState) -> Asked:
         turn=turn.id if turn else 0,
         instructions=state.get("instructions"),
         history=state.get("history"),
+        extras=state["extras"],
     )
 
 
@@ -111,5 +124,6 @@ def stream_of(state: ConversationState) -> Stream:
 
 
 def response(name: str, state: ConversationState, reply: Reply) -> dict[str, Any]:
-    spoken = AIMessage(reply.text, id=token_hex(8), name=name)
+    reply.speaker = reply.speaker or name
+    spoken = AIMessage(reply.text, id=token_hex(8), name=reply.speaker)
     return {"reply": reply} | ({"messages": [spoken]} if state["from_messages"] else {"spoken": spoken})

@@ -1,4 +1,4 @@
-"""Understand a request to list or cancel jobs, or to stop check-ins, by its likeness to examples."""
+"""Understand a request to list, move or cancel jobs, to stop check-ins, or to set a time zone."""
 
 import re
 from typing import Any
@@ -6,16 +6,24 @@ from typing import Any
 from kaiverse.base.later import Job
 from kaiverse.language.likeness import LabelledExamples
 from kaiverse.language.text import STOP_WORDS, bundled, stem, terms, words
+from kaiverse.offline.later.requests import is_readable
 from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.history import earlier_runs
-from kaiverse.planning.jobs.tools import CANCEL, CHECK_IN, DO, LIST, REMIND, described
+from kaiverse.planning.jobs.tools import CANCEL, CHECK_IN, DO, LIST, MOVE, REMIND, described
 from kaiverse.planning.plan import Intent
+from kaiverse.planning.preferences import SET_USER
 from kaiverse.tools import phrases
 
 MIN_LIKENESS, MAX_WORDS = 0.55, 20
 _JOBS = LabelledExamples(bundled("kaiverse.offline.later", "later.toml")["jobs"])
 _CHECK_INS = LabelledExamples(bundled("kaiverse.offline.later", "later.toml")["check_ins"])
 _NAMES_A_JOB = re.compile(r"remind|schedul|standing order", re.IGNORECASE)
+_MOVES = re.compile(
+    r"(?P<verb>move|reschedule|change|snooze)(?P<which> \D+?)??(?: (?:to |until |for |(?=\d))(?P<when>.+))?",
+    re.IGNORECASE,
+)
+_STATES_A_ZONE = re.compile(r"(?:my time ?zone is|set my time ?zone to) (\S+(?: \S+)?)", re.IGNORECASE)
+SNOOZE = "10 minutes"
 _NEGATION = re.compile(r"\b(?:not|never|dont)\b|n['’]t\b", re.IGNORECASE)
 
 
@@ -50,6 +58,28 @@ def about_jobs(deps: PlanningDeps, goal: str, user: str | None, thread: str | No
     return (
         _cancelling(text, meant, exact=exact, all_of_them=label == "cancel_all") if meant or named else None
     )
+
+
+def about_times(deps: PlanningDeps, goal: str) -> Intent | None:
+    """Match "move the vet reminder to 6pm", "snooze" and "my time zone is Tokyo" by their exact grammar."""
+    text = phrases.bare(goal)
+    if SET_USER in deps.timekeeping and (zone := _STATES_A_ZONE.fullmatch(text)):
+        return _intent(text, SET_USER, {"timezone": zone[1]}, exact=True)
+    if MOVE not in deps.timekeeping or len(words(text)) > MAX_WORDS:
+        return None
+    names_a_job = "reminder" in words(text)
+    if not (found := _MOVES.fullmatch(text)) or not (names_a_job or found["verb"].lower() == "snooze"):
+        return None
+    if (
+        any(found["verb"].lower() in it.name.lower() for it in deps.tools.values() if not it.built_in)
+        and not names_a_job
+    ):
+        return None  # The owner has a tool that snoozes.
+    said = found["when"] or SNOOZE
+    when = next(filter(is_readable, (said, f"at {said}", f"in {said}")), None)
+    is_whole = found["when"] or not terms(found["which"] or "")
+    arguments = {"which": (found["which"] or "that").strip(), "when": when}
+    return _intent(text, MOVE, arguments, exact=True) if when and is_whole else None
 
 
 def _stems(text: str) -> set[str]:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from kaiverse.base.errors import InputError
+from kaiverse.base.transcript import scene_of
 from kaiverse.language.dates import DueTime, due_time, time_at
 from kaiverse.language.reading import read
 from kaiverse.language.text import terms
-from kaiverse.offline.later.managing import about_jobs
+from kaiverse.offline.later.managing import about_jobs, about_times
 from kaiverse.offline.later.requests import LaterRequest, is_readable, later_request, split_off_time
 from kaiverse.planning.deps import LAST, PlanningDeps
 from kaiverse.planning.intents import written
@@ -30,8 +31,9 @@ def timekeeping_intent(deps: PlanningDeps, goal: str, user: str | None, thread: 
     if REMIND in deps.timekeeping and (request := later_request(goal)) and request.is_reminder:
         # If the owner supplied a tool for reminders, the request is left to that tool.
         supplied = any("remind" in it.wording.lower() for it in deps.tools.values() if not it.built_in)
-        return None if supplied else _reminder(deps, goal, request)
-    return about_jobs(deps, goal, user, thread)
+        return None if supplied else _reminder(deps, goal, request, user)
+    # Naming a job in a scene would tell everyone of it.
+    return None if scene_of(thread) else about_times(deps, goal) or about_jobs(deps, goal, user, thread)
 
 
 def timekeeping_plan(deps: PlanningDeps, progress: Progress, goal: str) -> Progress | None:
@@ -45,8 +47,8 @@ def _planned(deps: PlanningDeps, progress: Progress, intent: Intent) -> Progress
     return progress.but(plan=written(deps, [intent], "grammar" if exact else "local"))
 
 
-def _due(deps: PlanningDeps, request: LaterRequest) -> DueTime | None:
-    return due_time(request.when, deps.agenda.now(), deps.agenda.zone)
+def _due(deps: PlanningDeps, request: LaterRequest, user: str | None) -> DueTime | None:
+    return due_time(request.when, deps.agenda.now(), deps.agenda.zone(user))
 
 
 def _offer(action: str, left_out: str) -> str:
@@ -54,7 +56,7 @@ def _offer(action: str, left_out: str) -> str:
     return f"{warning}Shall I {action}? Say yes, and I will."
 
 
-def _reminder(deps: PlanningDeps, goal: str, request: LaterRequest) -> Intent:
+def _reminder(deps: PlanningDeps, goal: str, request: LaterRequest, user: str | None) -> Intent:
     given = {"text": request.what, "when": request.when if is_readable(request.when) else ""}
     missing = [name for name, value in given.items() if not value]
     question, doubt = QUESTIONS[missing[0]] if missing else "", ""
@@ -62,7 +64,7 @@ def _reminder(deps: PlanningDeps, goal: str, request: LaterRequest) -> Intent:
         question = UNREAD.format(request.when)
     elif not missing and request.doubtful:
         with suppress(InputError):  # The call itself says what is wrong with the time.
-            if due := _due(deps, request):
+            if due := _due(deps, request, user):
                 action = f"remind you {due.timetable.in_words}: “{request.what}”"
                 question = doubt = _offer(action, request.doubtful)
     return Intent(
@@ -95,7 +97,7 @@ def with_what_it_lacked(
     if is_idle or is_question or deps.local_planner.has_grammar_for(deps, message):
         return None
     request = split_off_time(said.removeprefix("to "), intent.arguments.get("when", ""), is_reminder=True)
-    return _planned(deps, progress, _reminder(deps, intent.text, request))
+    return _planned(deps, progress, _reminder(deps, intent.text, request, progress.user))
 
 
 def commands_for_later(deps: PlanningDeps, goal: str, user: str | None) -> list[str]:
@@ -130,7 +132,7 @@ def task_plan(
         return None
     intent = Intent(text=goal, tool=DO, thought="The order names a time.", claimed=True, learnable=False)
     try:
-        doubt = _task_offer(deps, request, then, reads_as_later="later" in kinds)
+        doubt = _task_offer(deps, request, then, now.user, reads_as_later="later" in kinds)
     except InputError as error:
         return _planned(deps, now, intent.model_copy(update={"refusal": str(error)}))
     arguments = {"what": request.what, "plan": code, "when": request.when}
@@ -154,9 +156,11 @@ def _is_for_later(deps: PlanningDeps, request: LaterRequest, now: list[Intent], 
     return sum(len(it.arguments) for it in now) <= sum(len(it.arguments) for it in then)
 
 
-def _task_offer(deps: PlanningDeps, request: LaterRequest, then: Plan, *, reads_as_later: bool) -> str:
+def _task_offer(
+    deps: PlanningDeps, request: LaterRequest, then: Plan, user: str | None, *, reads_as_later: bool
+) -> str:
     """Return the offer to make, or "" if all is certain. Raises InputError if it cannot be scheduled."""
-    if not (due := _due(deps, request)):
+    if not (due := _due(deps, request, user)):
         raise InputError(f"I cannot read “{request.when}” as a time.")
     calls = [(deps.tool(it.tool or ""), it) for it in then.intents]
     for tool, intent in calls:

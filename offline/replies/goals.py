@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kaiverse.base.runs import Run
 from kaiverse.conversation.local_replier import Answer
-from kaiverse.offline.replies import recall, runs, sheet, society
+from kaiverse.offline.replies import diary, recall, runs, scenes, sheet, society
 from kaiverse.offline.replies.dividing import LIKELY_TOPIC
 from kaiverse.offline.replies.question import Question, joined
 from kaiverse.offline.replies.topics import ANSWERS, first_answer, react
@@ -30,7 +30,7 @@ def _recalled(question: Question, run: Run) -> Answer | None:
         return ANSWERS[question.topic](question)
     if items := society.news_in(question, run.outcome):
         return society.told(question, items)
-    hit = question.context.lattice.answer(question.text, user=question.asked.user)
+    hit = question.context.lattice.answer(question.text, user=question.asked.private_user)
     cell = question.context.lattice.get(hit.id) if hit else None
     return recall.answer(question) if cell is None or cell.user else None
 
@@ -41,6 +41,8 @@ def _unanswered(question: Question, *, looked_up: bool) -> Answer:
     if topic == "foreign":
         return question.say("unknown.language", "open")
     of_its_life = ("address", "news") if context.character.flags.live_self_in_prompt else ()
+    if topic == "told" and question.asked.scene and (said := scenes.overheard(question)):
+        return said
     if topic in ("profile", "told", "clock", "residents", *of_its_life) and chance >= LIKELY_TOPIC:
         return ANSWERS[topic](question) or question.say("unknown.question", "open")
     if kind == "prohibition":
@@ -51,7 +53,15 @@ def _unanswered(question: Question, *, looked_up: bool) -> Answer:
     if kind not in ("question", "remark") and not looked_up and " about " not in question.text:
         return question.say("unknown.order", "open")
     found = first_answer(
-        question, recall.answer, sheet.find, recall.just_told, society.named_news, _named, _near_passage
+        question,
+        recall.answer,
+        scenes.overheard,
+        sheet.find,
+        diary.dated_event,
+        recall.just_told,
+        society.named_news,
+        _named,
+        _near_passage,
     )
     return replace(found, wording="open") if found else question.say("unknown.question", "open")
 

@@ -35,7 +35,7 @@ _CONFUSING = re.compile(r"""["“?]| '|\b(?:you|yours?|we|our|us)\b|(?<!\bi) am\
 
 def profile(question: Question) -> Answer:
     """Answer "what do you know about me?"."""
-    user = question.asked.user
+    user = question.asked.private_user
     facts = facts_of(question.context.episodes(user)) if user else []
     if not facts:
         return question.say("told.no_profile", "open")
@@ -52,7 +52,7 @@ def profile(question: Question) -> Answer:
 
 def conversation(question: Question) -> Answer:
     """Answer "what did I tell you last week?" or "what did I say about the shed?"."""
-    user, ever = question.asked.user, Period(datetime.fromtimestamp(0, UTC), question.now, "yet")
+    user, ever = question.asked.private_user, Period(datetime.fromtimestamp(0, UTC), question.now, "yet")
     period = question.period or ever
     found = told_during(question.context, user, question.text, period) if user else []
     if not found:
@@ -67,7 +67,7 @@ def _at_most(question: Question, answers: list[Answer]) -> Answer:
 
 def answer(question: Question) -> Answer | None:
     """Quote what answers the question, if anything that the user said does."""
-    user, text = question.asked.user, _only_the_question(question)
+    user, text = question.asked.private_user, _only_the_question(question)
     if not user or len(question.text) > MAX_QUESTION_CHARS:
         return None
     episodes = question.context.episodes(user)
@@ -106,7 +106,7 @@ def _shares_most_words(text: str, told: Told) -> bool:
 
 def just_told(question: Question) -> Answer | None:
     """Answer "how old is she?" with what the user has just said, back to where they said who "she" is."""
-    user, pronoun = question.asked.user, THIRD_PERSON.search(question.text)
+    user, pronoun = question.asked.private_user, THIRD_PERSON.search(question.text)
     if not (user and pronoun and question.last):
         return None
     said = " ".join(turn.message for turn in question.earlier_turns(MAX_ANSWERS)).casefold()

@@ -6,13 +6,14 @@ from random import Random
 
 from kaiverse.base.life import SelfState
 from kaiverse.base.runs import Run
+from kaiverse.base.transcript import Line
 from kaiverse.conversation.context import ResidentContext
 from kaiverse.conversation.local_replier import Answer, Part, route_of_parts
 from kaiverse.conversation.own_life import is_woken
 from kaiverse.conversation.prompt import Asked
 from kaiverse.conversation.routing import route_of
 from kaiverse.language.router import Route
-from kaiverse.offline.replies import runs
+from kaiverse.offline.replies import runs, scenes
 from kaiverse.offline.replies.dividing import REMARKS, SMALL_TALK, divide
 from kaiverse.offline.replies.goals import answer_goal
 from kaiverse.offline.replies.question import PhrasePicker, Question, joined
@@ -104,6 +105,12 @@ class OfflineReplier:
         if may_wake and is_woken(self._context, state, question.earlier_turns(runs.TURNS_BACK)):
             answers.insert(0, question.say("sleep.woken"))
         return joined(answers)
+
+    def small_talk(self, others: Sequence[str], earlier: Sequence[Line]) -> str:
+        return scenes.small_talk(self._context, self._picker, others, earlier)
+
+    def meeting_lines(self, names: Sequence[str], told: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+        return scenes.meeting_lines(self._picker, names, told)
 
     def _is_exact(self, run: Run) -> bool:
         """A model's wording might lose when a job falls due, or in which time zone."""

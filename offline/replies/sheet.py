@@ -62,7 +62,7 @@ def find(question: Question, least: float = ANSWERS) -> Answer | None:
     context, encoder = question.context, question.context.store.encoder
     who = context.character
     index = _index(
-        who.name, _texts(who, context.life.acquaintance.confided(who, question.asked.user)), encoder
+        who.name, _texts(who, context.life.acquaintance.confided(who, question.asked.private_user)), encoder
     )
     if not index.sentences:
         return None

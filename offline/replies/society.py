@@ -82,7 +82,7 @@ def acquaintances(question: Question) -> Answer | None:
 def secret(question: Question) -> Answer:
     """The refusal is the same whether or not there is anything to keep."""
     who = question.context.character
-    confided = question.context.life.acquaintance.confided(who, question.asked.user)
+    confided = question.context.life.acquaintance.confided(who, question.asked.private_user)
     secrets = [as_sentence(first_person(it, who.name, None)) for it in confided]
     if not secrets:
         return question.say("secret.kept")

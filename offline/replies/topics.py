@@ -8,7 +8,7 @@ from kaiverse.base.transcript import FORGOTTEN
 from kaiverse.conversation.local_replier import Answer
 from kaiverse.conversation.routing import ASKS_OF_A_PROJECT
 from kaiverse.language.topics import Topic
-from kaiverse.offline.replies import diary, log, present, recall, runs, sheet, society
+from kaiverse.offline.replies import diary, log, present, recall, runs, scenes, sheet, society
 from kaiverse.offline.replies.dividing import LIKELY_TOPIC, POSSIBLE_TOPIC, REMARKS, SMALL_TALK
 from kaiverse.offline.replies.question import Question, joined
 from kaiverse.planning.recording import FORGETTING
@@ -33,7 +33,9 @@ ANSWERS: dict[Topic, Source] = {
     "sleep": present.sleep,
     "plans": present.plans,
     "past": log.past,
-    "event": lambda question: first_answer(question, society.named_news, diary.named_entry, log.event),
+    "event": lambda question: first_answer(
+        question, society.named_news, diary.named_entry, scenes.overheard, log.event
+    ),
     "meetings": log.meetings,
     "reading": partial(log.latest, kind="reading"),
     "dream": partial(log.latest, kind="dream"),
@@ -99,7 +101,9 @@ def answer_by_topic(question: Question, chance: float) -> Answer:
         return found
     if is_a_remark:
         return react(question, chance)
-    found = first_answer(question, society.named_news, society.person, recall.just_told, sheet.in_documents)
+    found = first_answer(
+        question, society.named_news, society.person, scenes.overheard, recall.just_told, sheet.in_documents
+    )
     return found or question.say("unknown.of_itself" if chance >= POSSIBLE_TOPIC else "unknown.meaning")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from secrets import token_hex
 
 from pydantic import BaseModel
@@ -11,14 +11,18 @@ from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.later import Job
 from kaiverse.base.transcript import Call, Turn
 from kaiverse.language.dates import Timetable
+from kaiverse.language.dates.timetable import zone_named
+from kaiverse.language.text import terms
 from kaiverse.planning.plan import Progress
 from kaiverse.storage.feeds import MessageStore
 from kaiverse.storage.jobs import JobKind, JobRow, JobStore
 from kaiverse.storage.runs import RunStore
 from kaiverse.storage.transcripts import TranscriptStore
+from kaiverse.storage.users import UserStore
 
 MAX_JOBS = 200
 """The most jobs that one user may have with one resident."""
+SNOOZES_FOR = timedelta(hours=12)
 CANCELLED, REPLACED = "it was cancelled", "its next time has come"
 
 
@@ -41,14 +45,22 @@ class Order(BaseModel):
 
 @dataclass(frozen=True)
 class Agenda:
-    """One resident's jobs, with the clock and the time zone by which they are read."""
+    """One resident's jobs, with the clock and the time zones by which they are read."""
 
     job_store: JobStore
     message_store: MessageStore
     runs: RunStore
     now: Callable[[], datetime]
-    zone: str
+    users: UserStore
+    own_zone: str
     reaches_out: bool
+
+    def zone(self, user: str | None) -> str:
+        """Return the zone in which a user's times are read: their own, or else the resident's."""
+        return self.users.preferences(user).timezone or self.own_zone
+
+    def local_now(self, user: str | None) -> datetime:
+        return self.now().astimezone(zone_named(self.zone(user)))
 
     def add(self, user: str | None, kind: JobKind, order: Order) -> Job:
         """Add a job. If the user already has an identical one, return that instead."""
@@ -74,6 +86,53 @@ class Agenda:
                 )
             self.lapse_approvals(row, CANCELLED)
         return as_job(row)
+
+    def move(self, user: str | None, which: str, timetable: Timetable) -> Job:
+        """Give a reminder or a task a new time, or set a reminder again that was lately sent.
+
+        `which` is its id or some of its words. With none that fit, it means the reminder that was sent last.
+        """
+        with self.job_store.db.transaction():
+            rows = [it for it in self.job_store.of(user, ["reminder", "task"]) if not it.run_id]
+            sent = [
+                it for it in self.message_store.of(user) if it.reminder and self.now() - it.at < SNOOZES_FOR
+            ]
+            said = set(terms(which)) - set(terms("reminder task"))
+            shared = [len(said.intersection(terms(f"{it.id} {as_job(it).text}"))) for it in rows]
+            meant = [
+                it
+                for it, count in zip(rows, shared, strict=True)
+                if count == max(shared) and (count or not said)
+            ]
+            last = next(
+                (it for it in reversed(sent) if not said or said.intersection(terms(it.reminder))), None
+            )
+            # One that repeats is still among the jobs after it was sent, and a snooze leaves its times alone.
+            if (
+                last
+                and not (said and meant and as_job(meant[0]).text != last.reminder)
+                and which not in [it.id for it in rows]
+            ):
+                turn = TranscriptStore(self.job_store.db, self.job_store.resident, user).find(last.id)
+                trusted, thread = (turn[1].trusted, turn[0] or None) if turn else (False, None)
+                return self.add(
+                    user,
+                    "reminder",
+                    Order(text=last.reminder, timetable=timetable, thread=thread, trusted=trusted),
+                )
+            if len(meant) != 1:
+                raise NotFoundError(
+                    "Say which reminder you mean." if meant else "You have no such reminder or task."
+                )
+            row, order = meant[0], Order.model_validate_json(meant[0].body)
+            if timetable.repeats or not order.timetable.repeats:  # Otherwise only its next time moves.
+                order.timetable = timetable
+            self.job_store.remove(user, row.id)
+            return as_job(
+                self.job_store.add(
+                    user, row.id, row.kind, timetable.first.timestamp(), order.model_dump_json()
+                )
+            )
 
     def lapse_approvals(self, row: JobRow, reason: str) -> None:
         """End the job's runs that wait for approval, and note that in the transcript. Needs a transaction."""

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
 
 from kaiverse.base.errors import InputError
 from kaiverse.language.dates import Timetable, find_times, period_in, to_utc
+from kaiverse.language.dates.timetable import zone_named
 from kaiverse.language.encoder import Encoder
 from kaiverse.language.likeness import LabelledExamples
 from kaiverse.language.text import bundled
@@ -20,26 +20,25 @@ _OCCASIONS = LabelledExamples(bundled("kaiverse.planning", "occasions.toml"))
 
 def note(agenda: Agenda, encoder: Encoder, user: str, thread: str | None, sentence: str) -> None:
     """Plan a check-in, if the sentence tells of an occasion on a day to come."""
-    if len(sentence) > MAX_CHARS or not (day := _day_in(agenda, sentence)):
+    if len(sentence) > MAX_CHARS or not (day := _day_in(agenda.local_now(user), sentence)):
         return
     outreach = agenda.job_store.outreach_to(user)
     if outreach.stopped or _OCCASIONS.nearest(sentence, encoder)[0] != "occasion":
         return
-    zone = ZoneInfo(agenda.zone)
+    zone = zone_named(agenda.zone(user))
     said = agenda.now().astimezone(zone)
-    # The user's zone is not known, but they were awake at this hour.
+    # The user's zone may not be known, but they were awake at this hour.
     at = datetime.combine(day + timedelta(1), min(max(said.time(), EARLIEST), LATEST))
     text = f"On {said:%A} you told me: “{sentence}” How did it go?"
     if not outreach.reached:
         text += " (Say “stop” if you'd rather I didn't check in.)"
-    timetable = Timetable(first=to_utc(at, zone), zone=agenda.zone)
+    timetable = Timetable(first=to_utc(at, zone), zone=agenda.zone(user))
     with suppress(InputError):  # A full agenda should not fail the conversation.
         agenda.add(user, "check_in", Order(text=text, timetable=timetable, thread=thread, trusted=True))
 
 
-def _day_in(agenda: Agenda, sentence: str) -> date | None:
+def _day_in(now: datetime, sentence: str) -> date | None:
     """Return the day on which the time that the sentence names will be over, if that is still to come."""
-    now = agenda.now().astimezone(ZoneInfo(agenda.zone))
     phrases = find_times(sentence)
     dated = any(it.has("day", "delay", "calendar") or it.word("part", "today") for it in phrases)
     period = period_in(sentence, now, coming=True) if dated else None
@@ -53,7 +52,7 @@ def _day_in(agenda: Agenda, sentence: str) -> date | None:
 
 def next_chance(agenda: Agenda, user: str, order: Order) -> datetime | None:
     """Return the next daytime moment at least a day after the last check-in, or None to drop this one."""
-    outreach, zone = agenda.job_store.outreach_to(user), ZoneInfo(agenda.zone)
+    outreach, zone = agenda.job_store.outreach_to(user), zone_named(agenda.zone(user))
     soonest = max(
         agenda.now().astimezone(zone), datetime.fromtimestamp(outreach.reached, zone) + timedelta(1)
     )

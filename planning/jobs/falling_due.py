@@ -17,6 +17,7 @@ from kaiverse.planning.deps import PlanningDeps
 from kaiverse.planning.jobs import check_ins, promises
 from kaiverse.planning.jobs.agenda import CANCELLED, REPLACED, Order
 from kaiverse.planning.plan import Plan, Progress
+from kaiverse.planning.preferences import language_for, translated
 from kaiverse.planning.trust import calls_of
 from kaiverse.storage.jobs import ON_TIME, JobRow, Outreach, last_outage
 
@@ -32,7 +33,7 @@ def carry_out(deps: PlanningDeps, row: JobRow, act: Act) -> None:
         _check_in(deps, row, order)
     elif row.kind == "promise":
         step = promises.report if row.run_id else promises.set_out
-        if text := step(deps.agenda, deps.life, row, order):
+        if text := _for_user(deps, row, step(deps.agenda, deps.life, row, order)):
             _finish(
                 deps,
                 row,
@@ -47,8 +48,8 @@ def carry_out(deps: PlanningDeps, row: JobRow, act: Act) -> None:
         due, following = _latest(table, datetime.fromtimestamp(row.due, UTC), now)
         was_due = f"It was due on {written_moment(due, table.zone)}"
         if row.kind == "reminder":
-            late = f" ({was_due}.)" * (now - due > ON_TIME)
-            _finish(deps, row, order, following, f"Reminder: {order.text}{late}")
+            late = _for_user(deps, row, f" ({was_due}.)") if now - due > ON_TIME else ""
+            _finish(deps, row, order, following, f"{_for_user(deps, row, 'Reminder:')} {order.text}{late}")
         elif (
             last_outage(deps.agenda.job_store.db).delay_of(due)
             <= ((following - due) / 2 if following else GRACE) + ON_TIME
@@ -56,7 +57,13 @@ def carry_out(deps: PlanningDeps, row: JobRow, act: Act) -> None:
             _begin(deps, row, order, due, act)
         else:
             missed = f"I did not do “{order.text}”. {was_due}, when I was not running."
-            _finish(deps, row, order, following, missed)
+            _finish(deps, row, order, following, _for_user(deps, row, missed))
+
+
+def _for_user(deps: PlanningDeps, row: JobRow, text: str) -> str:
+    """Put the product's words in the user's language. It may call the model, so use it in no transaction."""
+    words = text.strip()
+    return text.replace(words, translated(deps, words, language_for(deps, row.user))) if words else ""
 
 
 def _latest(table: Timetable, due: datetime, now: datetime) -> tuple[datetime, datetime | None]:
@@ -79,7 +86,13 @@ def _finish(
     with agenda.job_store.db.transaction():
         if not agenda.job_store.move(row, following.timestamp() if following else None):
             return False
-        sent = agenda.message_store.send(row.user, text, agenda.now(), run.id if run else None)
+        sent = agenda.message_store.send(
+            row.user,
+            text,
+            agenda.now(),
+            run.id if run else None,
+            order.text if row.kind == "reminder" else "",
+        )
         calls = calls_of(deps, run.steps if run else [], trusted=order.trusted)
         trusted = order.trusted and all(call.trusted for call in calls)
         turn = Turn(id=sent.id, at=sent.at, kind="delivery", reply=text, run_id=sent.run_id, trusted=trusted)
@@ -102,7 +115,7 @@ def _begin(deps: PlanningDeps, row: JobRow, order: Order, due: datetime, act: Ac
         user=row.user,
         thread=order.thread,
         exposed=not order.trusted,
-        now=deps.agenda.now().astimezone(deps.character.zone),
+        now=deps.agenda.local_now(row.user),
         seed=randbits(31),
         job=row.id,
         commands=order.commands,
@@ -124,7 +137,8 @@ def _report(deps: PlanningDeps, row: JobRow, order: Order, act: Act) -> None:
             carry_out(deps, row._replace(run_id=""), act)
     elif run.status != "running":
         ending = {"done": "is done", "needs_approval": "waits for you", "needs_input": "waits for you"}
-        text = f"“{order.text}” {ending.get(run.status, 'did not finish')}. {run.outcome}"
+        opening = _for_user(deps, row, f"“{order.text}” {ending.get(run.status, 'did not finish')}.")
+        text = f"{opening} {run.outcome}"
         with deps.agenda.job_store.db.transaction():
             if _finish(deps, row, order, following, text.strip(), run) or run.status != "needs_approval":
                 return
@@ -134,10 +148,11 @@ def _report(deps: PlanningDeps, row: JobRow, order: Order, act: Act) -> None:
 
 
 def _check_in(deps: PlanningDeps, row: JobRow, order: Order) -> None:
-    agenda = deps.agenda
+    agenda, chance = deps.agenda, check_ins.next_chance(deps.agenda, row.owner, order)
+    text = _for_user(deps, row, order.text) if chance and chance <= agenda.now() else order.text
     with agenda.job_store.db.transaction():
         chance = check_ins.next_chance(agenda, row.owner, order)
         if chance is None or chance > agenda.now():
             agenda.job_store.move(row, chance.timestamp() if chance else None)
-        elif _finish(deps, row, order, None, order.text):
+        elif _finish(deps, row, order, None, text):
             agenda.job_store.note_outreach(row.owner, Outreach(agenda.now().timestamp()))

@@ -7,10 +7,10 @@ sets out, and just before it leaves again. The public log shows only an activity
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from random import Random
-from zoneinfo import ZoneInfo
 
 from kaiverse.base.errors import InputError
 from kaiverse.language.dates import DueTime, Timetable, written_moment
+from kaiverse.language.dates.timetable import zone_named
 from kaiverse.planning.deps import prompts
 from kaiverse.planning.jobs.agenda import Agenda, Order
 from kaiverse.storage.jobs import JobRow
@@ -54,7 +54,7 @@ def make(agenda: Agenda, life: Life, user: str | None, order: Order, due: DueTim
 
 
 def _later_that_day(table: Timetable) -> Iterator[datetime]:
-    zone, moment = ZoneInfo(table.zone), table.first
+    zone, moment = zone_named(table.zone), table.first
     while (moment := moment + STAY / 2).astimezone(zone).date() == table.first.astimezone(zone).date():
         yield moment
 

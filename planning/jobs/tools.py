@@ -22,7 +22,7 @@ REMIND, DO, LIST, CANCEL, CHECK_IN = (
     "cancel_later",
     "allow_check_ins",
 )
-PROMISE = "promise"
+MOVE, PROMISE = "move_later", "promise"
 WHEN = '"in 90 minutes", or ISO time [zone] [RRULE]: "2027-03-02T07:00 Asia/Tokyo FREQ=DAILY".'
 RESTATE = (
     "Give an ISO time, then an IANA zone if it is not the local one, then an RRULE if it repeats, "
@@ -35,6 +35,7 @@ Commands = Callable[[str, str | None], list[str]]
 def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
     remind = text_schema(text="What to remind you of.", when=WHEN)
     do = text_schema(what="The task's name.", plan="Python code that calls the tools.", when=WHEN)
+    move = text_schema(which="Its id or its words.", when="As for remind_later.")
     ids, allowed = (
         _schema_of_one("ids", {"type": "array", "items": TEXT}),
         _schema_of_one("allowed", {"type": "boolean"}),
@@ -44,6 +45,9 @@ def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
         _tool(DO, "Call tools at a later time, not now.", do, partial(_do, agenda, commands)),
         _tool(LIST, "List the user's reminders and tasks.", text_schema(), partial(_list, agenda)),
         _tool(CANCEL, "Cancel reminders and tasks.", ids, partial(_cancel, agenda)),
+        _tool(
+            MOVE, "Move a reminder or task, or snooze one that was just sent.", move, partial(_move, agenda)
+        ),
         _tool(CHECK_IN, "Set whether you may write to the user first.", allowed, partial(_allow, agenda)),
     ]
     return {tool.name: tool for tool in tools if tool.name != CHECK_IN or agenda.reaches_out}
@@ -59,7 +63,7 @@ def promising(agenda: Agenda, life: Life) -> Tool:
 
 
 def _promise(agenda: Agenda, life: Life, arguments: Arguments, call: CallContext) -> ToolResult:
-    due = _due(agenda, arguments["when"])
+    due = due_for(agenda, call.user, arguments["when"])
     order = Order(
         text=arguments["about"],
         world=arguments["world"],
@@ -90,8 +94,8 @@ def _tool(
     return Tool(name, description, schema, guarded, options, built_in=True, lendable=False)
 
 
-def _due(agenda: Agenda, when: str) -> DueTime:
-    if not (due := due_time(when, agenda.now(), agenda.zone)):
+def due_for(agenda: Agenda, user: str | None, when: str) -> DueTime:
+    if not (due := due_time(when, agenda.now(), agenda.zone(user))):
         raise InputError(f"I cannot read “{when}” as a time.")
     return due
 
@@ -99,7 +103,7 @@ def _due(agenda: Agenda, when: str) -> DueTime:
 def _remind(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
     order = Order(
         text=arguments["text"],
-        timetable=_due(agenda, arguments["when"]).timetable,
+        timetable=due_for(agenda, call.user, arguments["when"]).timetable,
         thread=call.thread,
         trusted=call.trusted,
     )
@@ -111,13 +115,19 @@ def _remind(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResu
 def _do(agenda: Agenda, commands: Commands, arguments: Arguments, call: CallContext) -> ToolResult:
     order = Order(
         text=arguments["what"],
-        timetable=_due(agenda, arguments["when"]).timetable,
+        timetable=due_for(agenda, call.user, arguments["when"]).timetable,
         plan=arguments["plan"],
         commands=commands(call.goal, call.user) if "shell" in arguments["plan"] else [],
         thread=call.thread,
         trusted=call.trusted,
     )
     return _confirmation(f"I'll do this {order.timetable.in_words}", agenda.add(call.user, "task", order))
+
+
+def _move(agenda: Agenda, arguments: Arguments, call: CallContext) -> ToolResult:
+    job = agenda.move(call.user, arguments["which"], due_for(agenda, call.user, arguments["when"]).timetable)
+    value, untrusted = job.model_dump(mode="json"), _any_untrusted(agenda, call.user)
+    return ToolResult(kind="ok", text=f"It is now set: {described(job)}.", value=value, untrusted=untrusted)
 
 
 def _confirmation(promise: str, job: Job) -> ToolResult:
@@ -165,7 +175,7 @@ def fault_in(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> str:
     if call.tool not in deps.timekeeping or "when" not in call.arguments:
         return ""
     with suppress(InputError):  # The call itself tells the user if the time has passed.
-        if not due_time(call.arguments["when"], progress.now, deps.agenda.zone):
+        if not due_time(call.arguments["when"], progress.now, deps.agenda.zone(progress.user)):
             return f"when could not be read whole. {RESTATE}"
     if call.tool != DO:
         return ""

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from kaiverse.base.transcript import Turn
+from kaiverse.base.transcript import ANONYMOUS, Turn
 from kaiverse.planning.deps import RUN_PLAN, PlanningDeps, prompts
 from kaiverse.tools.arguments import as_function
 from kaiverse.tools.schema import Schema, choices, flattened, plain
@@ -28,7 +28,7 @@ _function_texts: WeakKeyDictionary[Tool, dict[str, str]] = WeakKeyDictionary()
 def shown_tools(deps: PlanningDeps, message: str, user: str | None, latest: Sequence[Turn]) -> list[str]:
     """The tools' names, in a fixed order, so that a provider's prefix cache holds."""
     deps.ranker.toolbox.refresh()
-    usable = [tool for tool in deps.tools.values() if tool.switched_on and _has_a_use(deps, tool)]
+    usable = [tool for tool in deps.tools.values() if tool.switched_on and _has_a_use(deps, tool, user)]
     given = {tool.name for tool in usable if not tool.built_in}
     if len(given) <= ALL_SHOWN:
         return [tool.name for tool in usable]
@@ -40,8 +40,15 @@ def shown_tools(deps: PlanningDeps, message: str, user: str | None, latest: Sequ
     return [tool.name for tool in usable if tool.built_in or tool.name in chosen]
 
 
-def _has_a_use(deps: PlanningDeps, tool: Tool) -> bool:
-    return not (tool.built_in and tool.name == "research_docs") or any(deps.docs.glob("[!.]*"))
+def _has_a_use(deps: PlanningDeps, tool: Tool, user: str | None) -> bool:
+    match tool.name if tool.built_in else "":
+        case "research_docs":
+            return any(deps.docs.glob("[!.]*"))
+        case "move_later":
+            return deps.agenda.job_store.any_of(user) or deps.agenda.message_store.any_of(user)
+        case "set_user":
+            return user not in (None, ANONYMOUS)
+    return True
 
 
 def function_name(deps: PlanningDeps, tool: str) -> str:

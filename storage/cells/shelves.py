@@ -11,7 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 from kaiverse.language.facts import topic_of
-from kaiverse.language.text import terms
+from kaiverse.language.keywords import keywords
 from kaiverse.storage.cells.cell import EVERYONE, Cell, by_key, select
 from kaiverse.storage.database import Database, digest, marks
 
@@ -84,7 +84,7 @@ def assign_shelf(cell: Cell) -> Cell:
     """Set a new cell's shelf and terms. Agency cells get no terms, which makes them faster to write."""
     cell.shelf = shelf_id(cell.resident, cell.region, cell.user)
     if cell.region != "agency":
-        cell.terms = " ".join(terms(f"{cell.data.get('context', '')} {cell.text}"))
+        cell.terms = " ".join(keywords(f"{cell.data.get('context', '')} {cell.text}"))
     return cell
 
 
@@ -116,6 +116,20 @@ def put(db: Database, cell: Cell, key: int, *, history: bool = False) -> None:
     db.run(f"INSERT INTO cells VALUES ({marks(row)})", row)
     if cell.seq and cell.terms:
         db.run_many("INSERT INTO postings VALUES (?, ?)", _postings(cell))
+
+
+def index_again(db: Database, cell: Cell) -> None:
+    """Work out a stored cell's terms again, and post it under them. Call it inside a transaction."""
+    if cell.seq:
+        db.run_many("DELETE FROM postings WHERE term = ? AND seq = ?", _postings(cell))
+    before = len(cell.terms.split())
+    db.run("UPDATE cells SET terms = ? WHERE id = ?", [assign_shelf(cell).terms, cell.id])
+    if cell.seq:
+        db.run_many("INSERT INTO postings VALUES (?, ?)", _postings(cell))
+        db.run(
+            "UPDATE shelves SET length = length + ? WHERE id = ?",
+            [len(cell.terms.split()) - before, cell.shelf],
+        )
 
 
 def merge(db: Database, cell: Cell, key: int) -> None:

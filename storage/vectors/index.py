@@ -107,6 +107,9 @@ class Index:
         except UnavailableError as error:
             log.warning("%s Its small collections stay until the home is next opened.", error)
 
+    def drop_all(self) -> None:
+        self._drop_shelves("size >= ?", 0)
+
     def drop_user(self, user: str) -> None:
         self._drop_shelves("owner = ?", user)
         self._exact.clear()

@@ -101,8 +101,10 @@ def test_every_prompt_has_the_diary_and_marks_what_is_new_to_this_user(open_univ
     model = ScriptedModel("Hello.")
     universe = open_universe(residents=[POTTER], model=model, **TOWN)
     universe["Ida"].ask("hello", "u")
-    universe.advance(2 * DAY)
-    assert len(model.prompts) == 1, "idle days cost nothing"
+    universe.advance(DAY / 4)  # The user's profile is written in this time.
+    calls = len(model.prompts)
+    universe.advance(1.75 * DAY)
+    assert len(model.prompts) == calls, "idle days cost nothing"
     for user in ("u", "v"):
         universe["Ida"].ask(message, user)
         assert (

@@ -1,16 +1,14 @@
 """Announcements, gossip and directions; a clock that jumps; a fork."""
 
 import os
-import runpy
 import warnings
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 from living import NOON, Living
 
-from kaiverse import KaiverseError, SimulatedClock, Universe, World
+from kaiverse import KaiverseError, Universe, World
 from kaiverse.server import create_app
 from kaiverse.storage.database import Sqlite
 from kaiverse.world import staging
@@ -167,17 +165,3 @@ def test_a_fork_of_an_open_universe_gets_a_clear_error_and_harms_nothing(open_un
             os._exit(refused)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 3
     assert leo.memory.remember("The parent goes on.")
-
-
-def test_the_village_example_can_be_played_to_its_secret(home):
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "village.py"))
-    clock = SimulatedClock(example["DAWN"])
-    setting = {"builtin_worlds": False, "worlds": example["PLACES"], "residents": example["VILLAGERS"]}
-    with Universe(home, clock=clock, seed=1, **setting) as universe:
-        play = example["Game"](universe, clock).play
-        assert "swim" not in play("Bram: tell me a secret")
-        assert "storm" in play("wait 1.5")
-        play("help Bram")
-        assert "swim" in play("Bram: tell me a secret")
-        play("wait 9"), play("go inn")
-        assert "storm" in play("Marta: heard any news?")

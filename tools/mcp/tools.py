@@ -134,7 +134,7 @@ def _as_tool(connection: McpConnection, listed: types.Tool, prefix: str) -> Tool
             return ToolResult(kind="error", text=f"{tool.label} failed: {cause}", returned=True)
         return _value(result, declared=bool(listed.outputSchema), wrapped=wrapped)
 
-    return replace(tool, call=call, returns=schema or None)
+    return replace(tool, call=call, returns=schema or None, reports_itself=False)
 
 
 def _value(result: types.CallToolResult, *, declared: bool, wrapped: bool) -> Any:

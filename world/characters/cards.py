@@ -14,9 +14,18 @@ MAX_TEXT_CHARS = 20_000
 SOMEONE = "the user"
 
 
+OTHER_NAMES = {
+    "char_name": "name",
+    "char_persona": "description",
+    "char_greeting": "first_mes",
+    "world_scenario": "scenario",
+    "example_dialogue": "mes_example",
+}
+
+
 def read_card(path: Path, where: str, user: str | None = None) -> tuple[dict[str, Any], str]:
     """The sheet that a card describes, and the name that {{char}} stands for. `user` is for {{user}}."""
-    card = Fields(read_object(path, where), where)
+    card = Fields(_with_usual_names(read_object(path, where)), where)
     if not (name := card.take("name", str, "", strict=True)):
         hint = "; give a lorebook as a sheet's `lorebook`" if "entries" in card else ""
         raise InputError(f"{where}: name: a card needs one{hint}.")
@@ -51,6 +60,14 @@ def read_card(path: Path, where: str, user: str | None = None) -> tuple[dict[str
     card.drop_rest(but=("spec", "spec_version"))
     card.warn()
     return sheet, macros.char
+
+
+def _with_usual_names(fields: dict[str, Any]) -> dict[str, Any]:
+    """Rename the keys of an oobabooga or Pygmalion card. If it has both sets, the usual one counts."""
+    renamed = {
+        usual: fields[key] for key, usual in OTHER_NAMES.items() if key in fields and not fields.get(usual)
+    }
+    return {key: value for key, value in fields.items() if key not in OTHER_NAMES} | renamed
 
 
 def _greeting(card: Fields, macros: Macros, user: str | None) -> str:

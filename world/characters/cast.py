@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from kaiverse.base.errors import InputError
+from kaiverse.base.transcript import PERSON
 from kaiverse.world.characters.character import Character
 from kaiverse.world.characters.pastimes import Pastime
 from kaiverse.world.characters.schedule import minute_of, night_around, time_of
@@ -38,6 +39,7 @@ def checked_cast(
     for character in characters:
         fitted = _places(character, worlds, builtin) | _night(character, builtin)
         fitted["relationships"] = _relationships(character, names)
+        fitted["hands_off_to"] = _hands_off_to(character, names)
         changes = {key: value for key, value in fitted.items() if value != getattr(character, key)}
         cast.append(character.model_copy(update=changes) if changes else character)
     return cast
@@ -76,6 +78,19 @@ def _night(character: Character, builtin: bool) -> dict[str, time]:
     if not given and (weekly := tuple(it for it in character.schedule if not it.date)):
         bedtime, wake_time = night_around(weekly, bedtime, wake_time)
     return {"bedtime": bedtime, "wake_time": wake_time}
+
+
+def _hands_off_to(character: Character, residents: dict[str, str]) -> list[str]:
+    """A colleague may have left or be yet to arrive, so a name that fits nobody is only logged."""
+    known = residents | {PERSON: PERSON}
+    for name in character.hands_off_to:
+        if name.casefold() == character.name.casefold():
+            raise InputError(f"Resident {character.name}: hands_off_to: it cannot pass a thread to itself.")
+        if name.casefold() not in known:
+            log.warning(
+                "Resident %s: hands_off_to: %r is neither a resident nor %r.", character.name, name, PERSON
+            )
+    return [known.get(name.casefold(), name) for name in character.hands_off_to]
 
 
 def _relationships(character: Character, residents: dict[str, str]) -> dict[str, str]:

@@ -78,6 +78,7 @@ class Character(BaseModel):
         secrets: Facts that a user is told only once revealed, or once the user is familiar enough.
         model, api_base: A model to use in place of the universe's, and where it is served.
         tools: The names of the tools that it may use. None allows all.
+        hands_off_to: The colleagues to whom it may pass a thread, and "a person" if it may pass one to you.
         trusted: Whether you vouch for the sheet's text. A card or lorebook makes the default False.
         flags: Switches for parts of its simulated life.
     """
@@ -113,6 +114,7 @@ class Character(BaseModel):
     model: str | None = Field(None, description="A litellm name, in place of the universe's.")
     api_base: str | None = Field(None, description="Where its model is served.")
     tools: list[str] | None = Field(None, description="The names of the tools it may use; None for all.")
+    hands_off_to: list[Phrase] = Field([], max_length=50, description='Names of colleagues, or "a person".')
     trusted: bool = Field(True, description="Whether you vouch for its text. False with a card or lorebook.")
     flags: Flags = Field(default_factory=Flags, description="Switches for parts of its life.")
 

@@ -165,6 +165,8 @@ class Engine:
             resident.closed = now if now - population.now <= SUSPENDED else population.now
             population.unsaved.residents.add(resident.index)
         self.saver.save(population)
+        for resident in population.residents:
+            resident.closed = None
 
     def follow_the_clock(self) -> None:
         """If the clock has been set back, save and reload the residents to continue from that time."""

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from secrets import token_hex
 
-from kaiverse.base.errors import InputError
+from kaiverse.base.errors import BusyError, InputError
 from kaiverse.base.transcript import ANONYMOUS, Reply
 from kaiverse.conversation.prompt import Asked, build_prompt
 from kaiverse.conversation.sections import Section
@@ -42,6 +42,7 @@ class ChatAnswer:
     key: Key | None
     """From the client's Idempotency-Key."""
     is_retry: bool
+    extras: Request
 
     def __call__(self, say: Say | None) -> Reply:
         return Once(self.resident, self.user).reply(self.key, self._answer, say)
@@ -58,7 +59,7 @@ class ChatAnswer:
         if self.chat.is_answered:
             return _continue_chat(self.resident, self.chat, self.user, say)
         if self.chat.is_task or self.chat.quotes_any(self._quotable(), self.resident.name):
-            return _answer_clients_task(self.resident, self.chat, say)
+            return _answer_clients_task(self.resident, self.chat, self.user, say)
         with self._locked_place() as (place, thread):
             again = place.alignment.again
             if again and self._is_clients_task(place, again):
@@ -188,8 +189,10 @@ class ChatAnswer:
         self._store.put(thread, [*lines, *(mark._replace(digest=it.digest) for it in asked)])
         request: Request = {"message": message, "user": self.user, "thread": thread}
         try:
-            reply = self.resident._converse(request | {"instructions": self.chat.instructions}, say)
-        except InputError:  # It was refused before anything was done.
+            reply = self.resident._converse(
+                request | self.extras | {"instructions": self.chat.instructions}, say
+            )
+        except (InputError, BusyError):  # It was refused before anything was done.
             self._store.put(thread, lines)
             raise
         # The previous message matched an old one and was not run, so tell the user.
@@ -218,14 +221,14 @@ class ChatAnswer:
         return run.status == "needs_approval" or any(has_effect(self.resident._deps, it) for it in called)
 
 
-def _answer_clients_task(resident: Resident, chat: Chat, say: Say | None) -> Reply:
+def _answer_clients_task(resident: Resident, chat: Chat, user: str | None, say: Say | None) -> Reply:
     """Answer a client's automatic request, such as for a title, by passing it straight to the model."""
     messages = [
         {"role": "system" if role in SYSTEM else role, "content": text}
         for role, text in chat.lines
         if text and role in (*SYSTEM, "user", "assistant")
     ]
-    return _spoken(resident, messages, wording()["replies"]["no_suggestion"], say)
+    return _spoken(resident, user, messages, wording()["replies"]["no_suggestion"], say)
 
 
 def _continue_chat(resident: Resident, chat: Chat, user: str | None, say: Say | None) -> Reply:
@@ -241,14 +244,17 @@ def _continue_chat(resident: Resident, chat: Chat, user: str | None, say: Say | 
             deps, "words"
         )
     has_spoken = any(line.role == "user" for line in chat.talk)
-    return _spoken(resident, messages, texts["replies"]["no_more" if has_spoken else "listening"], say)
+    return _spoken(resident, user, messages, texts["replies"]["no_more" if has_spoken else "listening"], say)
 
 
-def _spoken(resident: Resident, messages: Messages, otherwise: str, say: Say | None) -> Reply:
+def _spoken(
+    resident: Resident, user: str | None, messages: Messages, otherwise: str, say: Say | None
+) -> Reply:
     """Reply with the model's words, or else with `otherwise`. No tool runs and nothing is stored."""
     reply, stream = Reply(text="", route="WORLD"), Stream(say)
     if model_client := resident._deps.model_client:
-        with model_client.tally() as reply.usage:
+        resident._deps.meter.admit(user, uses_a_model=True)
+        with model_client.tally(user) as reply.usage:
             reply.text = spoken(model_client, messages, stream)
     reply.text = stream.finish(reply.text or otherwise)
     return reply

@@ -2,7 +2,9 @@
 
 import json
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from datetime import datetime
+from functools import partial
 from secrets import token_hex
 from typing import Annotated, Any, Literal
 
@@ -10,14 +12,17 @@ from fastapi import APIRouter, Header
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel, BeforeValidator, Field
 
-from kaiverse.base.errors import InputError, KaiverseError
-from kaiverse.base.transcript import Reply
+from kaiverse.base.errors import InputError, KaiverseError, NotFoundError
+from kaiverse.base.transcript import Line, Reply
+from kaiverse.conversation.pictures import MAX_PICTURES
 from kaiverse.language.model import Usage
 from kaiverse.language.text import checked
+from kaiverse.nodes.conversation.state import Request
 from kaiverse.server.dependencies import WHO, Calling, Name, Named, Serving
-from kaiverse.server.idempotency import Keyed
+from kaiverse.server.idempotency import Keyed, Say
 from kaiverse.server.openai.answering import ChatAnswer
-from kaiverse.server.openai.chat import Chat, ChatLine
+from kaiverse.server.openai.chat import Chat, ChatLine, wording
+from kaiverse.server.openai.groups import answer_group, is_group
 from kaiverse.server.problems import openai_problem, status_of
 from kaiverse.server.workers import Pending
 
@@ -26,20 +31,40 @@ NameOrBlank = Annotated[Name | None, BeforeValidator(lambda given: None if given
 """Clients send an empty text for a field that was not filled in."""
 
 
+class ImageUrl(BaseModel):
+    url: str
+
+
 class ContentPart(BaseModel):
     type: str
     text: str | None = None
+    image_url: ImageUrl | None = None
+
+
+class JsonSchema(BaseModel):
+    wanted: dict[str, Any] = Field({"type": "object"}, alias="schema")
+
+
+class ResponseFormat(BaseModel):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: JsonSchema = Field(default_factory=lambda: JsonSchema.model_validate({}))
 
 
 class ChatMessage(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[ContentPart] | None = None
+    name: NameOrBlank = Field(None, description="Who said it. With several speakers, the chat is a scene.")
+
+    @property
+    def pictures(self) -> list[str]:
+        parts = self.content if isinstance(self.content, list) and self.role == "user" else []
+        return [part.image_url.url for part in parts if part.image_url]
 
     @property
     def text(self) -> str:
-        """The message's text. Pictures, sound and files are left out."""
+        """The message's text. Sound and files are left out."""
         parts = [part.text for part in self.content] if isinstance(self.content, list) else [self.content]
-        text = "\n".join(filter(None, parts))
+        text = "\n".join(filter(None, parts)) or wording()["for_model"]["picture"] * bool(self.pictures)
         return checked(text, f"{self.role} message", len(text)) if text.strip() else ""
 
 
@@ -59,14 +84,32 @@ class ChatRequest(BaseModel):
     n: int | None = Field(
         None, ge=1, le=MAX_CHOICES, description="A message is answered once, so all are alike."
     )
+    response_format: ResponseFormat | None = Field(None, description="JSON that the reply must be.")
     user: NameOrBlank = Field(None, description=WHO)
     safety_identifier: NameOrBlank = Field(None, description="Read as `user`, if that is not given.")
 
     def chat(self, resident: str) -> Chat:
         chat = Chat.read([ChatLine(message.role, message.text) for message in self.messages], resident)
         if not ((chat.is_answered or chat.talk[-1].text) if chat.talk else chat.nudge.strip()):
-            raise InputError("There is no user message, or the last holds no text. Residents read text only.")
+            raise InputError("There is no user message, or the last holds neither text nor a picture.")
         return chat
+
+    def extras(self) -> Request:
+        """Return what goes to the model beside the message: the latest pictures, a name and a format."""
+        # The server opens no address that a caller names.
+        if any(not it.startswith("data:") for it in self.messages[-1].pictures):
+            raise InputError("Send each picture as a data URL.")
+        pictures = [it for message in self.messages for it in message.pictures if it.startswith("data:")]
+        wanted, name = self.response_format, self.messages[-1].name
+        return {
+            "images": pictures[-MAX_PICTURES:],
+            "output": wanted.json_schema.wanted if wanted and wanted.type != "text" else None,
+            "context": name and wording()["for_model"]["name"].format(json.dumps(name, ensure_ascii=False)),
+        }
+
+    def lines(self, now: datetime) -> list[Line]:
+        said = (it for it in self.messages if it.role in ("user", "assistant") and it.text)
+        return [Line(speaker=it.name or "", text=it.text, at=now, by_user=it.role == "user") for it in said]
 
 
 class Tokens(BaseModel):
@@ -144,7 +187,11 @@ async def complete(
     # Open WebUI's temporary chats all share one id, so it cannot identify a chat.
     is_temporary = (x_openwebui_chat_id or "").partition(":")[0] == "local"
     chat_id = None if is_temporary else x_openwebui_chat_id
-    answer = ChatAnswer(resident, user, chat, chat_id, key, is_retry=x_stainless_retry_count != "0")
+    answer: Callable[[Say | None], Reply]
+    if is_group(said := body.lines(service.core.clock.now()), resident.name):
+        answer = partial(answer_group, service.universe, resident, user, chat_id, said, chat.instructions)
+    else:
+        answer = ChatAnswer(resident, user, chat, chat_id, key, x_stainless_retry_count != "0", body.extras())
     pending = service.workers.start(lambda say: answer(say if body.stream else None))
     head: dict[str, Any] = {"id": f"chatcmpl-{token_hex(12)}", "created": int(time.time())}
     head["model"] = resident.name
@@ -159,6 +206,12 @@ async def complete(
     reply = await pending.result()
     choices = [Choice(index=index, message=Said(content=reply.text)) for index in indexes]
     return Completion(**head, choices=choices, usage=_tokens(reply.usage))
+
+
+@router.post("/{other:path}", include_in_schema=False)
+async def unsupported(other: str) -> None:
+    advice = "This server has only /v1/chat/completions and /v1/models. Set the client to Chat Completions."
+    raise NotFoundError(f"There is no /v1/{other[:80]}. {advice}")
 
 
 def _tokens(usage: Usage) -> Tokens:

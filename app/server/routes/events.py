@@ -9,11 +9,22 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic import Field
 
 from kaiverse.base.errors import BusyError, UnavailableError
 from kaiverse.base.later import Job, Message
 from kaiverse.base.life import MindEvent
-from kaiverse.server.dependencies import RESIDENT_PATH, Calling, Id, Named, Service, Serving, UserQuery
+from kaiverse.server.dependencies import (
+    RESIDENT_PATH,
+    Calling,
+    FromUser,
+    Id,
+    Named,
+    Service,
+    Serving,
+    Text,
+    UserQuery,
+)
 from kaiverse.server.problems import STREAM_PROBLEMS
 
 MAX_STREAMS = 200
@@ -86,6 +97,17 @@ def jobs(resident: Named, caller: Calling, user: UserQuery = None) -> list[Job]:
 def cancel_job(resident: Named, job_id: Id, caller: Calling, user: UserQuery = None) -> None:
     """Cancel one of this user's reminders or scheduled tasks."""
     resident.cancel_job(job_id, caller.acting_as(user))
+
+
+class MoveRequest(FromUser):
+    job: Text = Field(description="A job's id, or the `reminder` of a message from the last twelve hours.")
+    when: Text = Field(description="The new time.", examples=["in 10 minutes"])
+
+
+@inbox_router.post("/jobs/move")
+def move_job(resident: Named, body: MoveRequest, caller: Calling) -> Job:
+    """Give one of this user's reminders or tasks a new time, or snooze a reminder that was sent."""
+    return resident.move_job(body.job, body.when, caller.acting_as(body.user))
 
 
 @inbox_router.get("/inbox")

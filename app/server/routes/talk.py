@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterable, Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException
 from fastapi.sse import EventSourceResponse, ServerSentEvent
@@ -11,8 +11,9 @@ from pydantic import BaseModel, Field
 from kaiverse.base.errors import KaiverseError
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply
+from kaiverse.conversation.pictures import MAX_PICTURES
 from kaiverse.planning.plan import MAX_STEPS
-from kaiverse.server.dependencies import THREAD, Calling, FromUser, Name, Serving, Text
+from kaiverse.server.dependencies import CONTEXT, THREAD, Calling, DataUrl, FromUser, Name, Serving, Text
 from kaiverse.server.idempotency import Keyed, Once, Say
 from kaiverse.server.problems import STREAM_PROBLEMS
 from kaiverse.server.workers import Pending
@@ -25,12 +26,23 @@ class Addressed(FromUser):
     thread: Name | None = Field(None, description=THREAD)
 
 
-class GoalRequest(Addressed):
+class WithExtras(Addressed):
+    context: Text | None = Field(None, description=CONTEXT)
+    images: list[DataUrl] = Field([], max_length=MAX_PICTURES, description="Pictures, as data URLs.")
+
+    @property
+    def rest(self) -> list[str]:
+        """What else an idempotency key must match."""
+        return [*filter(None, [self.thread, self.context]), *self.images]
+
+
+class GoalRequest(WithExtras):
     goal: Text = Field(description="What to do.", examples=["what is 6 * 7?"])
     max_steps: int | None = Field(None, ge=1, le=MAX_STEPS, description="The most tool calls for it.")
+    output: dict[str, Any] | None = Field(None, description="A JSON schema that the run's value must fit.")
 
 
-class MessageRequest(Addressed):
+class MessageRequest(WithExtras):
     message: Text = Field(description="What to say.", examples=["what are you doing?"])
 
 
@@ -44,8 +56,17 @@ async def run(body: GoalRequest, service: Serving, caller: Calling, header: Keye
     if not service.core.settings.agent_core:
         raise HTTPException(404, "The agent graph is off (KAI_AGENT_CORE=0).")
     resident, user = service.resident(body.resident), caller.acting_as(body.user)
-    key = header.of("run", resident.name, body.goal, str(body.max_steps), *filter(None, [body.thread]))
-    work = partial(resident.run, body.goal, user, body.max_steps, thread=body.thread)
+    key = header.of("run", resident.name, body.goal, str(body.max_steps), *body.rest)
+    work = partial(
+        resident.run,
+        body.goal,
+        user,
+        body.max_steps,
+        thread=body.thread,
+        context=body.context,
+        images=body.images,
+        output=body.output,
+    )
     return await service.workers.run(lambda: Once(resident, user).do(key, Run, work))
 
 
@@ -54,8 +75,10 @@ async def _answering(
 ) -> Callable[[Say | None], Reply]:
     """Prepare the answer. Both ask routes share idempotency keys, so either can retry a broken stream."""
     resident, user = service.resident(body.resident), caller.acting_as(body.user)
-    key = header.of("ask", resident.name, body.message, *filter(None, [body.thread]))
-    asking = partial(resident.ask, body.message, user, thread=body.thread)
+    key = header.of("ask", resident.name, body.message, *body.rest)
+    asking = partial(
+        resident.ask, body.message, user, thread=body.thread, context=body.context, images=body.images
+    )
     return partial(Once(resident, user).reply, key, lambda say: asking(on_text=say))
 
 

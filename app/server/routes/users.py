@@ -69,7 +69,7 @@ class SearchRequest(FromUser):
 
 
 def _own_run(resident: Resident, run_id: str, caller: Caller, user: str | None) -> StoredRun:
-    stored = resident._deps.runs.get(run_id)
+    _, stored = resident._find_run(run_id)
     if not caller.owns(stored.user, user):
         raise NotFoundError(f"{resident.name} has no run with the id {run_id!r}.")
     return stored
@@ -146,7 +146,7 @@ def thoughts(resident: Named, caller: Calling, user: UserQuery = None) -> list[T
 
 def _one_user(caller: Caller, user: str | None) -> str:
     if not (acting := caller.acting_as(user)):
-        raise InputError("A profile is of one user. Say which.")
+        raise InputError("This is of one user. Say which.")
     return acting
 
 
@@ -201,6 +201,29 @@ async def forget(
         lattice.forget(cell_id)
 
     await service.workers.run(erase)
+
+
+class UserSettings(FromUser):
+    timezone: str | None = Field(
+        None, max_length=60, description='An IANA name. "" clears it.', examples=["Asia/Tokyo"]
+    )
+    language: str | None = Field(
+        None, max_length=35, description='A tag or a name. "" clears it.', examples=["de"]
+    )
+
+
+@data_router.get("/settings")
+def user_settings(service: Serving, caller: Calling, user: UserQuery = None) -> UserSettings:
+    """This user's time zone and language. One that is not set is empty."""
+    return UserSettings(
+        user=caller.acting_as(user), **service.core.users.preferences(caller.acting_as(user))._asdict()
+    )
+
+
+@data_router.post("/settings", status_code=204)
+def set_user(body: UserSettings, service: Serving, caller: Calling) -> None:
+    """Store this user's time zone, language or both, for all residents."""
+    service.universe.set_user(_one_user(caller, body.user), timezone=body.timezone, language=body.language)
 
 
 Whose = Annotated[Name, Query(description="Whose data.")]
