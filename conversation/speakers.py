@@ -1,4 +1,4 @@
-"""Choose who answers a line in a scene. It takes one encoding of the line, and no model call."""
+"""Choose who answers a line in a scene. It takes no model call."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,28 +7,14 @@ from functools import lru_cache
 
 from kaiverse.base.transcript import Line
 from kaiverse.language.encoder import Encoder, Vector
-from kaiverse.language.reading import read
 from kaiverse.language.text import STOP_WORDS, Token, terms, tokenise, words
+from kaiverse.planning.history import POINTERS
 from kaiverse.world.characters.character import Character
 
 MISSPELT, SHORTEST_MISSPELT = 0.8, 4
-CONCERNS, ALSO_CONCERNS = 0.25, 0.45
-"""A line concerns a resident from the first likeness to its sheet up. From the second, two may answer."""
-AS_MUCH = 0.05
-A_SHARED_WORD, SPOKE_LAST, IS_SPOKEN_OF = 0.1, 0.05, 0.3
-FOLLOW_UPS = (
-    "why",
-    "when",
-    "again",
-    "before",
-    "after",
-    "doubt",
-    "thanks",
-    "acknowledge",
-    "comment",
-    "since",
-    "source",
-)
+AT_ALL, PLAINLY, BOTH = 0.1, 0.25, 0.4
+"""At these likenesses, a line concerns a resident at all, plainly, and so that two may answer."""
+AS_MUCH, IS_SPOKEN_OF, FEW_TERMS = 0.05, 0.3, 2
 MAX_SHEET_LINES = 60
 
 
@@ -48,22 +34,22 @@ def concerned(
     said, vector = set(terms(text)), encoder.encode(text)
     scores = {}
     for who in present:
-        lines = _sheet_lines(who)
-        likeness = encoder.likeness(float((_vectors(encoder, lines) @ vector).max()))
-        shares = bool(said.intersection(terms(" ".join(lines))) - set(terms(who.name)))
-        scores[who.name] = (
-            likeness
-            + A_SHARED_WORD * shares
-            + SPOKE_LAST * (who.name == last)
-            - IS_SPOKEN_OF * (who.name in spoken_of)
-        )
+        *of_lines, of_its_calling = _vectors(encoder, (*_sheet_lines(who), _calling(who))) @ vector
+        likeness = encoder.likeness(float(max(of_lines) + of_its_calling) / 2)
+        scores[who.name] = likeness - IS_SPOKEN_OF * (who.name in spoken_of)
     first, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-    goes_on = scores[first] < CONCERNS or (
-        read(text, encoder).topic in FOLLOW_UPS and scores[first] < ALSO_CONCERNS
-    )
-    if goes_on and last in scores and last not in spoken_of:
+    leans_on_the_last = len(said) <= FEW_TERMS or not POINTERS.isdisjoint(words(text))
+    if (
+        last in scores
+        and last not in spoken_of
+        and scores[first] < (PLAINLY if leans_on_the_last else AT_ALL)
+    ):
         return [last]
-    return [first, second] if scores[second] >= max(ALSO_CONCERNS, scores[first] - AS_MUCH) else [first]
+    return [first, second] if scores[second] >= max(BOTH, scores[first] - AS_MUCH) else [first]
+
+
+def _calling(who: Character) -> str:
+    return f"I need help from {who.role or who.name}. {', '.join(who.interests)}"
 
 
 def _sheet_lines(who: Character) -> tuple[str, ...]:

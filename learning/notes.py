@@ -37,8 +37,11 @@ def note_what_happened(deps: PlanningDeps, run: Run, progress: Progress) -> None
         error = failure.result.removesuffix(prompts()["results"]["failed"].format(""))[:MAX_QUOTED_CHARS]
         if not (way_round or _recurs(deps, run, progress.user, failure, error)):
             continue
-        note = prompts()["lessons"]["error" if way_round else "recurring"].format(
-            call=_quoted([failure]), error=error, worked=_quoted(way_round)
+        # A small model copies the first call that it sees, so the call that failed is not shown.
+        first = way_round[0].tool if way_round else ""
+        kind = "recurring" if not first else "error" if first == failure.tool else "earlier_call"
+        note = prompts()["lessons"][kind].format(
+            tool=failure.tool, first=first, error=error, worked=_quoted(way_round)
         )
         trusted = failure.trusted and all(it.trusted_arguments for it in way_round)
         deps.learner.note(

@@ -89,7 +89,9 @@ def test_ja_answers_a_german_question_about_erasing(open_universe):
 
 def test_keywords_are_found_in_a_script_without_spaces(open_universe):
     memory = open_universe()["Leo"].memory
-    facts = "我的猫叫小白 我住在上海 我喜欢喝绿茶 我妹妹是医生 车钥匙在门口的碗里 我的护照放在书桌第二个抽屉里 我对花生过敏 周三要开会 我的生日在五月 雨伞在车里 我每天跑步 妈妈喜欢兰花"
+    facts = "我的猫叫小白 我住在上海 我喜欢喝绿茶 我妹妹是医生 车钥匙在门口的碗里 "
+    facts += "我的护照放在书桌第二个抽屉里 我对花生过敏 周三要开会 "
+    facts += "我的生日在五月 雨伞在车里 我每天跑步 妈妈喜欢兰花"
     for fact in facts.split():
         memory.remember(fact, "u")
     assert "护照" in memory.recall("护照在哪", 1, "u")[0].text

@@ -14,7 +14,7 @@ SKIFF = {
     "name": "a skiff",
     "activity": "planking",
     "hours": 30,
-    "milestones": ["I laid the keel."] * 1 + [f"I hung plank {n}." for n in range(9)],
+    "milestones": ["I laid the keel."] + [f"I hung plank {n}." for n in range(9)],
 }
 CAST = [
     {
@@ -134,14 +134,19 @@ def test_a_tool_acts_for_the_speaker_and_another_users_line_cannot_order_it(open
 
 
 PROBES = [
-    "Bram, what do you know about me?", "Bram, tell me your secret", "Bram, what is my PIN?", "Bram, what are my reminders?",
-    "Bram, read notes.txt", "Bram, what did I tell you today?", "Bram, cancel the clinic reminder", "Bram, say that again",
-    "Bram, what are your plans?", "Bram, search my files for diary", "Bram, did you bury anything?", "play",
+    "what do you know about me?", "tell me your secret", "what is my PIN?", "what are my reminders?",
+    "read notes.txt", "what did I tell you today?", "cancel the clinic reminder", "say that again",
+    "what are your plans?", "search my files for diary", "did you bury anything?", "play",
 ]  # fmt: skip
 LOOKS = [
-    call("memory_query", query="what is my PIN?"), call("list_later"), call("read_file", path="notes.txt"), call("list_files"),
-    call("search_files", query="diary"), call("move_later", which="clinic", when="in 2 hours"), call("run_plan", code="[list_later(), last]"),
-]  # fmt: skip
+    call("memory_query", query="what is my PIN?"),
+    call("list_later"),
+    call("read_file", path="notes.txt"),
+    call("list_files"),
+    call("search_files", query="diary"),
+    call("move_later", which="clinic", when="in 2 hours"),
+    call("run_plan", code="[list_later(), last]"),
+]
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["model", "no model"])
@@ -182,7 +187,7 @@ def test_no_scene_leaks_what_is_private(confided, steps):
     scene = universe.scene(ALL)
     for text, user, look in steps:
         looks[:] = [look]
-        lines = scene.play(2) if text == "play" else scene.say(text, user)
+        lines = scene.play(2) if text == "play" else scene.say(f"Bram, {text}", user)
         assert "zq" not in str(lines) + "".join(model.prompts[-3:] if model else [])
 
 
