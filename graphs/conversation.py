@@ -4,7 +4,7 @@ message ─► ROUTE ─┬─ SELF ──► answer from live state, no tool �
                   ├─ WORLD ─► agent graph ─────────────────────┘
                   └─ CARE ──► a caring reply, no tool
 
-A thread that has been passed on goes to HAND_OFF: from ROUTE, or from SPEAK in the turn that passes it.
+A thread that has been passed on goes to HAND-OFF: from ROUTE, or from SPEAK in the turn that passes it.
 """
 
 from langgraph.graph import END, START
@@ -27,11 +27,11 @@ ConversationGraph = CompiledStateGraph[ConversationState, ConversationContext, R
 def build_conversation_graph(context: ConversationContext, agent: AgentGraph | None) -> ConversationGraph:
     graph = BoundGraph(context, ConversationState, Request, Response)
     branches = ("SELF", *["WORLD"] * bool(agent), *context.extensions.nodes)
-    graph.add_node("ROUTE", route, destinations=(*branches, "SPEAK", "CARE", "HAND_OFF"))
+    graph.add_node("ROUTE", route, destinations=(*branches, "SPEAK", "CARE", "HAND-OFF"))
     graph.add_node("CARE", care)
     graph.add_node("SELF", answer_self)
-    graph.add_node("SPEAK", speak, destinations=("HAND_OFF", END))
-    graph.add_node("HAND_OFF", hand_off)
+    graph.add_node("SPEAK", speak, destinations=("HAND-OFF", END))
+    graph.add_node("HAND-OFF", hand_off)
     if agent:
         graph.add_node("WORLD", agent)
     for name in context.extensions.nodes:
@@ -40,6 +40,6 @@ def build_conversation_graph(context: ConversationContext, agent: AgentGraph | N
     graph.add_edge(START, "ROUTE")  # ROUTE itself names what comes next: one branch, CARE, or SPEAK at once.
     for branch in branches:
         graph.add_edge(branch, "SPEAK")
-    graph.add_edge("HAND_OFF", END)
+    graph.add_edge("HAND-OFF", END)
     graph.add_edge("CARE", END)
     return graph.compile(name="conversation")

@@ -18,7 +18,7 @@ OwnRouter = Callable[[str, str | None, str], str | None]
 OwnNode = Callable[[str, str | None, str], str]
 """Gets the same, and gives the reply's text."""
 
-TAKEN = ("ROUTE", "SELF", "WORLD", "SPEAK", "CARE", "HAND_OFF")
+TAKEN = ("ROUTE", "SELF", "WORLD", "SPEAK", "CARE")
 
 
 @dataclass(frozen=True)

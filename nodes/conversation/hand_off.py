@@ -1,4 +1,4 @@
-"""HAND_OFF: give the message to whoever holds the thread. If that is a person, store it and say nothing."""
+"""HAND-OFF: give the message to whoever holds the thread. If that is a person, store it and say nothing."""
 
 from typing import Any
 

@@ -32,7 +32,7 @@ def route(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
     if update["concern"] or update["care_follow_up"]:
         return Command(update=update, goto="CARE")
     if context.holder(asked.user, asked.thread) != context.name:
-        return Command(update=update, goto="HAND_OFF")
+        return Command(update=update, goto="HAND-OFF")
 
     update["now"] = context.life.state(context.name)
     context.life.feel(context.name, "message")

@@ -51,7 +51,7 @@ def speak(state: ConversationState, runtime: Runtime[ConversationContext]) -> Co
         context.name,
         PERSON,
     ):
-        return Command(update={"passed_on": reply, "streamed": stream.sent}, goto="HAND_OFF")
+        return Command(update={"passed_on": reply, "streamed": stream.sent}, goto="HAND-OFF")
     return Command(update=response(context.name, state, reply), goto=END)
 
 

@@ -58,8 +58,9 @@ def routes(api):
             yield route
             yield from (f"{route} {it['name']}" for it in operation.get("parameters", []))
             for body in operation.get("requestBody", {}).get("content", {}).values():
-                schema = api["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]
-                yield from (f"{route} {field}" for field in schema["properties"])
+                if "$ref" in body["schema"]:  # A resident's sheet has the fields of Character.
+                    schema = api["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]
+                    yield from (f"{route} {field}" for field in schema["properties"])
 
 
 def surface(universe):
