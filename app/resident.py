@@ -367,7 +367,13 @@ class Resident:
             return run
 
     async def arun(
-        self, goal: str, user: str | None = None, max_steps: int | None = None, **options: Any
+        self,
+        goal: str,
+        user: str | None = None,
+        max_steps: int | None = None,
+        *,
+        thread: str | None = None,
+        **options: Any,
     ) -> Run:
         """The async version of `run`, which runs it on a thread.
 
@@ -375,9 +381,10 @@ class Resident:
             goal: What to do.
             user: Who asks.
             max_steps: The most tool calls.
-            **options: The `thread`, `context`, `images` and `output` of `run`.
+            thread: Which conversation with that user.
+            **options: The `context`, `images` and `output` of `run`.
         """
-        return await _off_loop(lambda: self.run(goal, user, max_steps, **options))
+        return await _off_loop(lambda: self.run(goal, user, max_steps, thread=thread, **options))
 
     def approve(self, run_id: str, approved: bool = True, step: int | None = None) -> Run:
         """Allow or deny the call that a run is waiting on, and continue the run.

@@ -1,6 +1,6 @@
-"""Have the first release make a home, kill its upgrade at each statement, and check that it opens whole.
+"""Have each release make a home, kill its upgrade at each statement, and check that it opens whole.
 
-python -m benchmarks.upgrade [--kills N]
+python -m benchmarks.upgrade [--kills N] [--release COMMIT]
 
 It needs this repository's history. Under scripts/servers.sh it tries PostgreSQL too.
 """
@@ -17,11 +17,12 @@ import tomllib
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 from kaiverse import SimulatedClock, Universe
 
-RELEASE = "490ebdb"
+RELEASES = ("490ebdb", "8850138")
 START = datetime(2027, 3, 1, 12, tzinfo=UTC)
 LIVED = timedelta(hours=30)
 FACTS = 150
@@ -93,10 +94,10 @@ def check(home: str, urls: dict[str, str], log: list[dict[str, Any]]) -> None:
         assert len(leo.inbox("ann")) == 1
 
 
-def unpacked_release(folder: Path) -> Path:
+def unpacked_release(folder: Path, release: str) -> Path:
     """Lay the release out as installing it would, with its other folders inside `app`."""
     source, site = folder / "release", folder / "site"
-    subprocess.run(["git", "archive", "--output", folder / "release.tar", RELEASE], check=True)
+    subprocess.run(["git", "archive", "--output", folder / "release.tar", release], check=True)
     shutil.unpack_archive(folder / "release.tar", source, filter="data")
     layout = tomllib.loads((source / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
     for package, name in sorted(layout.items()):
@@ -120,22 +121,26 @@ def upgraded(site: Path, home: str, urls: dict[str, str], most_kills: int) -> in
     return kills
 
 
-def main(most_kills: int) -> None:
+def main(release: str, most_kills: int) -> None:
     places: dict[str, dict[str, str]] = {"SQLite": {}}
     if postgres := os.environ.get("TEST_POSTGRES_URL"):
+        import psycopg
+
+        with psycopg.connect(postgres, autocommit=True) as admin:
+            admin.execute(f"CREATE SCHEMA {(schema := f'upgrade_{token_hex(4)}')}")
+        postgres = psycopg.conninfo.make_conninfo(postgres, options=f"-c search_path={schema}")
         places["PostgreSQL"] = {"database_url": postgres, "chroma_url": os.environ["TEST_CHROMA_URL"]}
     with tempfile.TemporaryDirectory() as folder:
-        site = unpacked_release(Path(folder))
+        site = unpacked_release(Path(folder), release)
         for name, urls in places.items():
             kills = upgraded(site, str(Path(folder, name)), urls, most_kills)
-            print(
-                f"{name}: after {kills} kills in mid-upgrade the home is whole, and its waiting runs resume."
-            )
+            print(f"{release}, {name}: after {kills} kills in mid-upgrade, all is whole and resumes.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=1_000, help="stop after this many kills")
+    parser.add_argument("--release", action="append", choices=RELEASES, help="the default is each")
     parser.add_argument("--home", help=argparse.SUPPRESS)
     parser.add_argument("--urls", type=json.loads, help=argparse.SUPPRESS)
     parser.add_argument("--die-after", type=int, help=argparse.SUPPRESS)
@@ -145,4 +150,5 @@ if __name__ == "__main__":
     elif options.home:
         make(options.home, options.urls)
     else:
-        main(options.kills)
+        for release in options.release or RELEASES:
+            main(release, options.kills)

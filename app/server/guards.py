@@ -14,6 +14,7 @@ from kaiverse.server.problems import problem
 
 MAX_BODY_BYTES = 2**20
 MAX_BYTES_WITH_PICTURES = 32 * 2**20
+PICTURE = b"data:image"
 WITH_PICTURES = ("/v1/chat/completions", "/api/ask", "/api/ask/stream", "/api/agent/run")
 TOO_LARGE = "The body is past the limit of {:,} bytes."
 POLICY = {
@@ -93,15 +94,23 @@ def _limit(scope: Scope) -> int:
 
 
 def _bounded(receive: Receive, limit: int) -> Receive:
-    """Enforce the size limit as the body arrives, since a chunked body declares no length."""
-    size = 0
+    """Enforce the size limit as the body arrives, since a chunked body declares no length.
+
+    A limit above the usual one holds only for a body with pictures.
+    """
+    size, tail, has_pictures = 0, b"", False
 
     async def counted() -> Message:
-        nonlocal size
+        nonlocal size, tail, has_pictures
         message = await receive()
-        size += len(message.get("body", b""))
-        if size > limit:
-            raise HTTPException(413, TOO_LARGE.format(limit))
+        body = message.get("body", b"")
+        size, has_pictures, tail = (
+            size + len(body),
+            has_pictures or PICTURE in tail + body,
+            body[-len(PICTURE) :],
+        )
+        if size > (most := limit if has_pictures else MAX_BODY_BYTES):
+            raise HTTPException(413, TOO_LARGE.format(most))
         return message
 
     return counted

@@ -120,9 +120,11 @@ def named_news(question: Question, least: float = LIKE_THE_NEWS) -> Answer | Non
 
 
 def _sharing_a_word(question: Question) -> list[NewsItem]:
-    return [
-        it for it in question.context.news() if question.terms & set(terms(f"{it.text} {it.where or ''}"))
+    # Word of a colleague's project names that colleague, and would pass for the answer to "who is Bram?".
+    news = [
+        it for it in question.context.news() if not it.of_a_project or question.topic in ("news", "source")
     ]
+    return [it for it in news if question.terms & set(terms(f"{it.text} {it.where or ''}"))]
 
 
 def news_in(question: Question, text: str) -> list[NewsItem]:

@@ -57,7 +57,9 @@ RUNS = {
     "shortlist {}/tools.json": "listed: 1.000",
     "talks {}/talks.json": "create_agent",
     "told {}/told.json": "in the prompt for 1 of 1",
-    "upgrade --kills 1": "SQLite: after 1 kills",
+    "upgrade --kills 1 --release 490ebdb": "SQLite: after 1 kills",
+    "saves --residents 2 --days 1": "Opening",
+    "at_once --talks 2 --seconds 0": "create_agent",
     "village --tiny": "post",
     "whole_requests --rows 2": "create_agent",
 }

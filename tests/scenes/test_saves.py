@@ -34,7 +34,8 @@ def universe(request, open_universe):
     (universe.user_folder("u") / "notes.txt").write_text("bait")
     universe.close_world("Mill")
     universe.add_resident({"name": "Pia"})
-    return universe
+    yield universe
+    universe.close()  # Before its database goes.
 
 
 def test_a_save_opens_by_its_path_alone_and_lives_on_alike(universe, tmp_path, clock):

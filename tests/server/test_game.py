@@ -123,7 +123,9 @@ def test_v1_passes_on_pictures_and_honours_a_format(serve):
     ).json()
     assert json.loads(answer["choices"][0]["message"]["content"]) == {"animal": "cat"}
     shown["content"][0]["image_url"]["url"] = "pictures/mine.png"
-    assert served.post("/v1/chat/completions", model="Leo", messages=[shown]).status_code == 422
+    served.post("/v1/chat/completions", model="Leo", messages=[shown])
+    assert "must be sent as a data URL" in model.prompts[-1]
+    assert served.post("/api/ask", message="and this?", images=["pictures/mine.png"]).status_code == 422
     assert "Chat Completions" in served.post("/v1/responses", input="hi").json()["error"]["message"]
 
 

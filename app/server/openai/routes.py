@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from kaiverse.base.errors import InputError, KaiverseError, NotFoundError
 from kaiverse.base.transcript import Line, Reply
-from kaiverse.conversation.pictures import MAX_PICTURES
+from kaiverse.conversation.pictures import MAX_PICTURES, checked_pictures
 from kaiverse.language.model import Usage
 from kaiverse.language.text import checked
 from kaiverse.nodes.conversation.state import Request
@@ -96,16 +96,20 @@ class ChatRequest(BaseModel):
 
     def extras(self) -> Request:
         """Return what goes to the model beside the message: the latest pictures, a name and a format."""
-        # The server opens no address that a caller names.
-        if any(not it.startswith("data:") for it in self.messages[-1].pictures):
-            raise InputError("Send each picture as a data URL.")
-        pictures = [it for message in self.messages for it in message.pictures if it.startswith("data:")]
-        wanted, name = self.response_format, self.messages[-1].name
-        return {
-            "images": pictures[-MAX_PICTURES:],
-            "output": wanted.json_schema.wanted if wanted and wanted.type != "text" else None,
-            "context": name and wording()["for_model"]["name"].format(json.dumps(name, ensure_ascii=False)),
-        }
+        texts, notes, pictures = wording()["for_model"], list[str](), list[str]()
+        for url in [it for message in self.messages for it in message.pictures][-MAX_PICTURES:]:
+            # A client resends its history, so one bad picture must not end the chat. The model is told.
+            try:
+                if not url.startswith("data:"):  # The server opens no file or address that a caller names.
+                    raise InputError("A picture must be sent as a data URL.")
+                pictures += checked_pictures([url])
+            except InputError as error:
+                notes.append(texts["bad_picture"].format(error))
+        if name := self.messages[-1].name:
+            notes.append(texts["name"].format(json.dumps(name, ensure_ascii=False)))
+        wanted = self.response_format
+        output = wanted.json_schema.wanted if wanted and wanted.type != "text" else None
+        return {"images": pictures, "output": output, "context": " ".join(notes)}
 
     def lines(self, now: datetime) -> list[Line]:
         said = (it for it in self.messages if it.role in ("user", "assistant") and it.text)
