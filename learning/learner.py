@@ -54,6 +54,7 @@ SEARCHED = 300
 SHOWN_FROM = 1_000
 """How many of the latest notes, and of the latest checked examples, can reach a prompt."""
 QUALIFIED = 0.5
+MANY_QUERIES, GIVES_WAY_SECONDS = 8, 60
 
 log = logging.getLogger("kaiverse")
 
@@ -71,6 +72,7 @@ class Learner:
         self._lock, self._pause = threading.Lock(), threading.Lock()
         self._thread: threading.Thread | None = None
         self._is_wanted = self._is_closed = False
+        self._is_awaited = threading.Event()
 
     def learn(self, request: str, label: str, arguments: Arguments, user: str | None, source: Source) -> None:
         """Store a lesson, and fit again soon if enough has changed."""
@@ -270,7 +272,9 @@ class Learner:
         with self._lock:  # Without the lock, the thread could be seen before it has started.
             thread = self._thread
         if thread:
+            self._is_awaited.set()
             thread.join()
+            self._is_awaited.clear()
 
     def close(self) -> None:
         """Wait for the fit under way to be stored, so that the next process starts from it."""
@@ -279,6 +283,7 @@ class Learner:
 
     def _work(self) -> None:
         while self._goes_on():
+            self._give_way()
             try:
                 with self._pause:
                     is_due = self._is_due()
@@ -287,6 +292,12 @@ class Learner:
             except Exception as error:  # The old fit stays in use, and the next lesson tries again.
                 is_a_bug = not isinstance(error, KaiverseError)
                 log.warning("The lessons could not be fitted: %s", error, exc_info=is_a_bug)
+
+    def _give_way(self) -> None:
+        """A fit takes a core, so it waits while many users are being served, unless somebody waits for it."""
+        for _ in range(GIVES_WAY_SECONDS):
+            if self._deps.lattice.queries_in_flight < MANY_QUERIES or self._is_awaited.wait(1):
+                return
 
     def _goes_on(self) -> bool:
         with self._lock:

@@ -81,6 +81,10 @@ class Lattice:
         self.workspace = Workspace(store.db, resident, store.encoder, store.now)
         self.thoughts = ThoughtStore(store.db, resident, store.now)
 
+    @property
+    def queries_in_flight(self) -> int:
+        return self._store.load
+
     def transcript(self, user: str | None, thread: str | None = None) -> TranscriptStore:
         return TranscriptStore(self._db, self.resident, user, thread)
 
