@@ -1,9 +1,13 @@
 """litellm's four routes against a server that speaks each wire format."""
 
 import json
+from base64 import b64encode
+from io import BytesIO
 
 import pytest
 from fakes import say
+from langchain_core.callbacks import get_usage_metadata_callback
+from PIL import Image
 
 from kaiverse.language.encoders import load_encoder
 from kaiverse.language.model import ModelClient, ModelError, ModelSettings, NoToolCallingError
@@ -333,3 +337,34 @@ def test_a_prompt_that_is_too_long_gets_advice(provider):
     provider.script = [ValueError("This model's maximum context length is 8192 tokens.")]
     with pytest.raises(ModelError, match="lower prompt_chars"):
         model_client(provider, MODELS[0]).answer(PROMPT)
+
+
+@each_model
+@each_way
+def test_langchains_callbacks_get_each_call_with_its_tokens(provider, model, stream):
+    with get_usage_metadata_callback() as heard:
+        say(model_client(provider, model), PROMPT, stream=stream)
+    assert heard.usage_metadata == {model: {"input_tokens": 11, "output_tokens": 7, "total_tokens": 18}}
+
+
+def test_model_options_reach_ollama_and_override_the_context_size(provider):
+    say(model_client(provider, "ollama_chat/tiny", model_options={"num_ctx": 16384, "think": False}), PROMPT)
+    assert provider.requests[0]["options"]["num_ctx"] == 16384 and provider.requests[0]["think"] is False
+
+
+def test_a_reasoning_model_that_takes_no_temperature_gives_a_clear_error(provider):
+    with pytest.raises(ModelError, match="a reasoning model takes no temperature"):
+        say(model_client(provider, "openai/o3", temperature=0.2), PROMPT)
+
+
+@each_model
+def test_a_picture_reaches_the_provider(provider, model, open_universe):
+    Image.new("RGB", (2, 2)).save(picture := BytesIO(), "PNG")
+    leo = open_universe(model=model, api_base=provider.url, api_key="test")["Leo"]
+    assert leo.ask("what is this?", images=[picture.getvalue()]).text == "Hello there."
+    assert b64encode(picture.getvalue()).decode() in json.dumps(provider.requests[-1])
+
+
+def test_a_model_is_spared_pictures_only_if_it_is_known_to_take_none(provider):
+    takes = [model_client(provider, it).takes_pictures for it in ("openai/gpt-3.5-turbo", "openai/unlisted")]
+    assert takes == [False, True]
