@@ -34,7 +34,6 @@ from kaiverse.storage.life import NoteStore
 from kaiverse.storage.runs import in_flight, mark_interrupted, noting_abandoned
 from kaiverse.storage.schema import get_meta
 from kaiverse.storage.setting_changes import SettingChangeStore
-from kaiverse.storage.users import UserStore
 from kaiverse.tool_access import check_tool_names, gather_tools, with_tool_names
 from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.cast import checked_cast
@@ -89,7 +88,7 @@ class Core:
         with ExitStack() as opened:
             encoder = self._objects.get("encoder")
             self.store = opened.enter_context(open_store(home, settings, clock, encoder, reindex=reindex))
-            self.users = UserStore(self.store.db)
+            self.users = self.store.users
             if start and isinstance(clock, SimulatedClock):
                 clock.set(max(start, self.last_tick() or start))
             self.tool_access = gather_tools(home, settings, self.store, cast, tools, personal, opened)
@@ -195,7 +194,7 @@ class Core:
         return Meter(self.users, resident, self.settings.limits, self.clock.now)
 
     def zone_of(self, user: str, sheet: Character) -> tzinfo:
-        return zone_named(self.users.preferences(user).timezone or sheet.timezone)
+        return zone_named(self.users.zone(user, sheet.timezone))
 
     def last_tick(self) -> datetime | None:
         stored = float(get_meta(self.store.db, "last_tick") or 0)

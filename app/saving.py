@@ -84,7 +84,7 @@ def load(core: Core, source: Path) -> None:
         raise InputError(
             "Loading turns time back, so both the save and this universe need a simulated clock."
         )
-    with open_record(source, None) as saved, store.alone(), engine.turn:
+    with open_record(source, None) as saved, engine.turn, store.alone():
         if get_meta(saved, "encoder") != store.encoder.name:
             raise InputError(f"The save was made with the encoder {get_meta(saved, 'encoder')}.")
         store.index.drop_all()

@@ -19,11 +19,11 @@ from kaiverse.offline.later.planner import commands_for_later
 from kaiverse.offline.planner.planner import OfflinePlanner
 from kaiverse.offline.replies.replier import OfflineReplier
 from kaiverse.planning.deps import PlanningDeps
-from kaiverse.planning.hand_offs import HAND_OFF, hand_off_tool
+from kaiverse.planning.hand_offs import hand_off_tool
 from kaiverse.planning.jobs.agenda import Agenda
-from kaiverse.planning.jobs.tools import PROMISE, promising, timekeeping
+from kaiverse.planning.jobs.tools import promising, timekeeping
 from kaiverse.planning.plan import DEFAULT_STEPS, MODEL_STEPS
-from kaiverse.planning.preferences import SET_USER, setting_tool
+from kaiverse.planning.preferences import setting_tool
 from kaiverse.storage.apprenticeship import ApprenticeStore
 from kaiverse.storage.hand_offs import HandOffStore
 from kaiverse.storage.jobs import JobStore
@@ -31,6 +31,7 @@ from kaiverse.storage.lessons import LessonStore
 from kaiverse.storage.procedures import ProcedureStore
 from kaiverse.storage.runs import RunStore
 from kaiverse.storage.work import WorkStore
+from kaiverse.tools.tool import Tool
 from kaiverse.world.characters.character import Character
 
 
@@ -94,19 +95,9 @@ def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
         reaches_out=settings.reach_out,
     )
     core.on_close(agenda.message_store.close)
+    model_client = core.model_client(sheet)
     scheduling = timekeeping(agenda, lambda goal, user: commands_for_later(deps, goal, user))
-    model_client, flags = core.model_client(sheet), sheet.flags
-    goes_out = flags.lifeloop and flags.world_presence and flags.live_self_in_prompt and core.life.worlds[1:]
-    if model_client and settings.planning == "auto" and goes_out:
-        scheduling[PROMISE] = promising(agenda, core.life)
-    scheduling[SET_USER] = setting_tool(core.users)
-    if sheet.hands_off_to:
-        scheduling[HAND_OFF] = hand_off_tool(
-            sheet,
-            core.life,
-            HandOffStore(store.db),
-            lambda to: _publish_hand_off(core, name, f"{name} passed a talk to {to}.", to),
-        )
+    unranked = scheduling | _tools_of_the_talk(core, sheet, agenda, has_a_model=model_client is not None)
     deps = PlanningDeps(
         character=sheet,
         life=core.life,
@@ -132,11 +123,25 @@ def _planning_deps(core: Core, sheet: Character) -> PlanningDeps:
         local_planner=OfflinePlanner(),
         agenda=agenda,
         meter=core.meter(name),
-        # An owner's tool of the same name takes the place of one that schedules.
-        timekeeping={key: tool for key, tool in scheduling.items() if key not in access.toolbox.rows},
+        # An owner's tool of the same name takes the place of one of these.
+        unranked={key: tool for key, tool in unranked.items() if key not in access.toolbox.rows},
     )
     core.on_close(deps.learner.close)
     return deps
+
+
+def _tools_of_the_talk(core: Core, sheet: Character, agenda: Agenda, *, has_a_model: bool) -> dict[str, Tool]:
+    flags, tools = sheet.flags, [setting_tool(core.users)]
+    goes_out = flags.lifeloop and flags.world_presence and flags.live_self_in_prompt and core.life.worlds[1:]
+    if has_a_model and goes_out:
+        tools.append(promising(agenda, core.life))
+    if sheet.hands_off_to:
+
+        def tell_owner(holder: str) -> None:
+            _publish_hand_off(core, sheet.name, f"{sheet.name} passed a talk to {holder}.", holder)
+
+        tools.append(hand_off_tool(sheet, core.life, HandOffStore(core.store.db), tell_owner))
+    return {tool.name: tool for tool in tools}
 
 
 def _resident_context(core: Core, deps: PlanningDeps, care: Care) -> ResidentContext:

@@ -19,7 +19,6 @@ from kaiverse.memory.lattice import Lattice
 from kaiverse.memory.store import Store
 from kaiverse.storage.runs import RunStore
 from kaiverse.storage.society import NewsItem
-from kaiverse.storage.users import UserStore
 from kaiverse.tools.tool import Tool
 from kaiverse.tools.toolbox import Toolbox
 from kaiverse.world.characters.character import Character
@@ -63,7 +62,7 @@ class ResidentContext:
 
     def zone_of(self, user: str | None) -> tzinfo:
         """Return a user's time zone, or the resident's if theirs is not known."""
-        return zone_named(UserStore(self.store.db).preferences(user).timezone or self.character.timezone)
+        return zone_named(self.store.users.zone(user, self.character.timezone))
 
     def read(self, text: str) -> Reading:
         """Read a message without the resident's name. Readings are cached, so any step may ask."""

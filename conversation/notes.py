@@ -12,7 +12,6 @@ from kaiverse.conversation.sections import Section, texts
 from kaiverse.language.dates import written_day
 from kaiverse.memory.episodes.profile import facts_of
 from kaiverse.storage.cells.cell import Cell, by_ids
-from kaiverse.storage.users import UserStore
 from kaiverse.world.society import how_well, regard_in_words
 
 MEMORIES, PASSAGES, PROFILE_FACTS = 5, 3, 40
@@ -47,7 +46,7 @@ def situation(context: ResidentContext, user: str | None, talk: Sequence[Turn], 
     lines = [notes["time"].format(now=f"{now:%A %Y-%m-%d %H:%M}", zone=context.character.timezone)]
     if user and user != ANONYMOUS:
         lines.append(notes["user"].format(json.dumps(user, ensure_ascii=False)[1:-1]))
-        zone, language = UserStore(context.store.db).preferences(user)
+        zone, language = context.store.users.preferences(user)
         if zone and zone != context.character.timezone:
             theirs = now.astimezone(context.zone_of(user))
             lines.append(notes["their_time"].format(now=f"{theirs:%A %Y-%m-%d %H:%M}", zone=zone))

@@ -212,7 +212,7 @@ class Learner:
         if label == MODELS_OWN:
             return 0
         if label == DECLINE:  # A new tool may serve what was declined.
-            tools = sorted(deps.names.keys() - deps.timekeeping.keys())
+            tools = sorted(deps.names.keys() - deps.unranked.keys())
         elif not (tools := self.tools_of(label)) or not deps.names.keys() >= set(tools):
             return None
         described = [[name, deps.tool(name).description, deps.tool(name).schema] for name in tools]

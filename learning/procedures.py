@@ -48,7 +48,7 @@ def generalised(deps: PlanningDeps, code: str, request: str, now: datetime) -> G
     parsed = program(code)
     if (
         len(code) > MAX_CODE_CHARS
-        or {LAST, "interpret", *deps.timekeeping} & parsed.read
+        or {LAST, "interpret", *deps.unranked} & parsed.read
         or parsed.unknown([*deps.tools, *RESERVED])
     ):
         return None

@@ -35,7 +35,7 @@ def learn_from_call(deps: PlanningDeps, progress: Progress, call: PlannedCall, r
     """Keep what came of a call as an agency cell. A call that the user confirmed is also a lesson."""
     tool, intent, user = deps.tool(call.tool), progress.intent(call.line), progress.user
     # A refusal says nothing about the tool, and a request to forget may quote what is to be forgotten.
-    if result.kind == "refused" or tool.erases or tool.name in deps.timekeeping:
+    if result.kind == "refused" or tool.erases or tool.name in deps.unranked:
         return
     is_confirmed_call = progress.call and progress.call.tool == tool.name and progress.consent == "given"
     if is_confirmed_call and result.kind == "ok":
@@ -175,7 +175,7 @@ def check_call(deps: PlanningDeps, tool: str | None, arguments: Mapping[str, Any
             raise InputError("An example of calling nothing takes no arguments.")
         return
     checked(tool, "tool's name")
-    if tool not in deps.names or tool in deps.timekeeping:
+    if tool not in deps.names or tool in deps.unranked:
         has = ", ".join(sorted(deps.ranker.own))
         raise NotFoundError(f"{deps.character.name} has no tool named {tool!r}. It has: {has}.")
     schema = {**deps.tool(tool).schema, "required": []}
@@ -200,7 +200,7 @@ def learn_from_rating(
         judged = suspects if len({tool.name for _, tool in suspects}) == 1 else []
     verdict: Verdict = "praised" if good else "rejected"
     for step, tool in judged:
-        if tool.erases or tool.name in deps.timekeeping:
+        if tool.erases or tool.name in deps.unranked:
             continue
         deps.ranker.experience.record(
             step.subtask, tool.name, verdict, step.observation, user, summed=not tool.built_in
@@ -223,7 +223,7 @@ def _only_call(deps: PlanningDeps, code: str, user: str | None) -> tuple[str, Ar
             return DECLINE, {}
         if call := parsed.literal_call:
             name, arguments = call
-            if name in deps.timekeeping:  # Its time is computed, not copied from the request.
+            if name in deps.unranked:  # Its time is computed, not copied from the request.
                 return MODELS_OWN, {}
             if name in deps.tools or deps.procedures.get(name, user):
                 return deps.tools[name].name if name in deps.tools else name, arguments

@@ -22,6 +22,7 @@ from kaiverse.storage.feeds import MessageStore
 from kaiverse.storage.folders import FolderStore
 from kaiverse.storage.opening import FOLDER, open_record
 from kaiverse.storage.schema import default_meta, delete_meta, get_meta, set_meta
+from kaiverse.storage.users import UserStore
 from kaiverse.storage.vectors.chroma import ChromaFolder, ChromaServer
 from kaiverse.storage.vectors.index import Index
 from kaiverse.storage.vectors.reindex import reencode
@@ -64,6 +65,7 @@ class Store:
         place = ChromaServer(chroma_url) if chroma_url else ChromaFolder(home / FOLDER / "chroma")
         with ExitStack() as opened:
             self.db = opened.enter_context(open_record(home, database_url))
+            self.users = UserStore(self.db)
             self.folders = FolderStore(self.db, home, workspace or home / "workspace")
             # The prefix of its collections' names lets several homes share a Chroma server.
             self.index = Index(self.db, place, default_meta(self.db, "index", f"kai-{token_hex(6)}"))

@@ -63,7 +63,7 @@ class PlanningDeps:
     local_planner: LocalPlanner
     agenda: Agenda
     meter: Meter
-    timekeeping: Mapping[str, Tool]
+    unranked: Mapping[str, Tool]
     """The calls that schedule, set a zone or hand off. No request is merely like them, so none is ranked."""
 
     @cached_property
@@ -92,7 +92,7 @@ class PlanningDeps:
     def _name(self, index: ToolIndex) -> tuple[dict[str, Tool], dict[str, str]]:
         ranker = self.ranker
         usable = [tool for tool in index.tools if tool.name in ranker.own or tool.name in ranker.lent] + list(
-            self.timekeeping.values()
+            self.unranked.values()
         )
         real, named = {tool.name for tool in usable}, dict[str, Tool]()
         for tool in usable:
@@ -110,4 +110,4 @@ class PlanningDeps:
         return self.ranker.now().astimezone(self.character.zone).date()
 
     def tool(self, name: str) -> Tool:
-        return self.timekeeping.get(name) or self.ranker.toolbox[name]
+        return self.unranked.get(name) or self.ranker.toolbox[name]

@@ -82,16 +82,14 @@ def is_chosen_by_a_result(deps: PlanningDeps, progress: Progress, call: PlannedC
     """Whether the plan runs a result's text as code, or lets `interpret` pick its calls."""
     assert progress.plan is not None
     code = program(progress.plan.code)
-    schedules_a_result = (
-        call.tool == DO and DO in deps.timekeeping and call.arguments["plan"] not in code.texts
-    )
+    schedules_a_result = call.tool == DO and DO in deps.unranked and call.arguments["plan"] not in code.texts
     return code.runs_text or code.choosing or schedules_a_result
 
 
 def why_no_order(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> Kind | None:
     """If the message is plainly no order to change something now, return the kind of message it is."""
     tool = deps.tool(call.tool)
-    if call.tool in deps.timekeeping or not progress.message or not changes(tool):
+    if call.tool in deps.unranked or not progress.message or not changes(tool):
         return None
     # The reader takes "at 21" for an hour, but in "set the heating at 21" the call has a use for it.
     used = {it for it in call.arguments.values() if type(it) in (int, float)}

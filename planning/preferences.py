@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 from kaiverse.base.errors import InputError
 from kaiverse.base.transcript import ANONYMOUS
@@ -88,10 +88,12 @@ def translated(deps: PlanningDeps, text: str, language: str) -> str:
         values.append(found[0])
         return f"{{{len(values)}}}"
 
+    # A sample of the language is a user's words, which must not be kept.
+    translate = _translation if "“" in language else _kept_translation
     with suppress(ModelError):
         return _SLOT.sub(
             lambda it: values[int(it[1]) - 1],
-            _translation(deps.model_client, _VALUE.sub(slot, text), language),
+            translate(deps.model_client, _VALUE.sub(slot, text), language),
         )
     return text
 
@@ -102,3 +104,7 @@ def _translation(model_client: ModelClient, pattern: str, language: str) -> str:
     if sorted(_SLOT.findall(answer)) != sorted(_SLOT.findall(pattern)) or len(answer) > 3 * len(pattern) + 40:
         raise ModelError("The translation lost or added something.")
     return answer
+
+
+_kept_translation = lru_cache(maxsize=512)(_translation)
+"""The same few sentences come again and again, and so cost one call each."""

@@ -51,7 +51,7 @@ def calls_of(deps: PlanningDeps, steps: Sequence[AgentStep], *, trusted: bool) -
         call.status = "ok" if step.ok else "failed" if step.observation else "running"
         call.trusted_arguments = trusted
         # A step does not tell whether a built-in look-up gave back something untrusted.
-        recalls = tool and tool.built_in and (tool.options.retrieval or tool.name in deps.timekeeping)
+        recalls = tool and tool.built_in and (tool.options.retrieval or tool.name in deps.unranked)
         call.trusted = trusted = trusted and tool is not None and tool.options.trusted and not recalls
         calls.append(call)
     return calls

@@ -20,6 +20,9 @@ class UserStore:
         rows = self._db.run("SELECT timezone, language FROM users WHERE owner = ?", [user]) if user else []
         return Preferences(*rows[0]) if rows else Preferences()
 
+    def zone(self, user: str | None, otherwise: str) -> str:
+        return self.preferences(user).timezone or otherwise
+
     def set_preferences(self, user: str, timezone: str | None, language: str | None) -> Preferences:
         """None leaves a value as it is."""
         with self._db.transaction():

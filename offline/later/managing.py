@@ -32,10 +32,10 @@ def about_jobs(deps: PlanningDeps, goal: str, user: str | None, thread: str | No
     text = phrases.bare(goal)
     if len(words(text)) > MAX_WORDS:
         return None
-    if CHECK_IN in deps.timekeeping and user and (intent := _about_check_ins(deps, text, user, thread)):
+    if CHECK_IN in deps.unranked and user and (intent := _about_check_ins(deps, text, user, thread)):
         return intent
     named = bool(_NAMES_A_JOB.search(text))
-    if not {LIST, CANCEL} <= deps.timekeeping.keys() or not (named or deps.agenda.job_store.any_of(user)):
+    if not {LIST, CANCEL} <= deps.unranked.keys() or not (named or deps.agenda.job_store.any_of(user)):
         return None
     jobs = deps.agenda.jobs(user)
     if not jobs and any(_NAMES_A_JOB.search(it.wording) for it in deps.tools.values() if not it.built_in):
@@ -63,9 +63,9 @@ def about_jobs(deps: PlanningDeps, goal: str, user: str | None, thread: str | No
 def about_times(deps: PlanningDeps, goal: str) -> Intent | None:
     """Match "move the vet reminder to 6pm", "snooze" and "my time zone is Tokyo" by their exact grammar."""
     text = phrases.bare(goal)
-    if SET_USER in deps.timekeeping and (zone := _STATES_A_ZONE.fullmatch(text)):
+    if SET_USER in deps.unranked and (zone := _STATES_A_ZONE.fullmatch(text)):
         return _intent(text, SET_USER, {"timezone": zone[1]}, exact=True)
-    if MOVE not in deps.timekeeping or len(words(text)) > MAX_WORDS:
+    if MOVE not in deps.unranked or len(words(text)) > MAX_WORDS:
         return None
     names_a_job = "reminder" in words(text)
     if not (found := _MOVES.fullmatch(text)) or not (names_a_job or found["verb"].lower() == "snooze"):

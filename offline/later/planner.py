@@ -28,7 +28,7 @@ UNREAD = (
 
 def timekeeping_intent(deps: PlanningDeps, goal: str, user: str | None, thread: str | None) -> Intent | None:
     """Return the call for a goal that asks for a reminder, or lists or cancels this user's jobs."""
-    if REMIND in deps.timekeeping and (request := later_request(goal)) and request.is_reminder:
+    if REMIND in deps.unranked and (request := later_request(goal)) and request.is_reminder:
         # If the owner supplied a tool for reminders, the request is left to that tool.
         supplied = any("remind" in it.wording.lower() for it in deps.tools.values() if not it.built_in)
         return None if supplied else _reminder(deps, goal, request, user)
@@ -118,7 +118,7 @@ def task_plan(
         goal: Its goal without the resident's name.
         plan: Plans a goal for now. It is given the order without its time.
     """
-    request = later_request(goal) if DO in deps.timekeeping and not now.self_filed else None
+    request = later_request(goal) if DO in deps.unranked and not now.self_filed else None
     if not request or request.is_reminder or not request.what:
         return None
     kinds = {it.kind for it in read(goal, deps.ranker.toolbox.encoder).clauses}

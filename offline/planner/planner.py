@@ -41,7 +41,7 @@ class OfflinePlanner:
         if progress.offered:
             return resuming.with_verdict(deps, progress, message)
         progress = progress.but(answers=[*progress.answers, message])
-        if (intent := progress.intent(1)) and intent.tool in deps.timekeeping:
+        if (intent := progress.intent(1)) and intent.tool in deps.unranked:
             return with_what_it_lacked(deps, progress, intent, message)
         if progress.plan and progress.plan.intents:
             return resuming.with_answer(deps, progress, message)

@@ -114,5 +114,5 @@ class OfflineReplier:
 
     def _is_exact(self, run: Run) -> bool:
         """A model's wording might lose when a job falls due, or in which time zone."""
-        schedules = any(step.tool in self._deps.timekeeping for step in run.steps)
+        schedules = any(step.tool in self._deps.unranked for step in run.steps)
         return schedules or (run.planned_by == "apprentice" and self._apprentice_is_plain)

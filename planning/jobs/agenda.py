@@ -57,7 +57,7 @@ class Agenda:
 
     def zone(self, user: str | None) -> str:
         """Return the zone in which a user's times are read: their own, or else the resident's."""
-        return self.users.preferences(user).timezone or self.own_zone
+        return self.users.zone(user, self.own_zone)
 
     def local_now(self, user: str | None) -> datetime:
         return self.now().astimezone(zone_named(self.zone(user)))

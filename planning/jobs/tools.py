@@ -172,7 +172,7 @@ def fault_in(deps: PlanningDeps, progress: Progress, call: PlannedCall) -> str:
 
     It is checked when it is made, so that its faults do not wait until it falls due.
     """
-    if call.tool not in deps.timekeeping or "when" not in call.arguments:
+    if call.tool not in deps.unranked or "when" not in call.arguments:
         return ""
     with suppress(InputError):  # The call itself tells the user if the time has passed.
         if not due_time(call.arguments["when"], progress.now, deps.agenda.zone(progress.user)):
