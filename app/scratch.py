@@ -10,6 +10,7 @@ from typing import Any
 from kaiverse.base.clock import SimulatedClock
 from kaiverse.settings import load_settings
 from kaiverse.storage.opening import copy_record
+from kaiverse.storage.schema import delete_meta
 from kaiverse.universe import Universe
 from kaiverse.world.characters.character import character
 
@@ -38,4 +39,6 @@ def scratch_universe(home: Path, **overrides: Any) -> Iterator[Universe]:
         copy_record(home, scratch)
         values |= ISOLATION | {"workspace": scratch / "workspace"} | overrides
         with Universe(scratch, clock=SimulatedClock(datetime.now(UTC)), **values) as universe:
+            # The copy's future is its own, so a client must not take it for the home or for another copy.
+            delete_meta(universe._core.store.db, "home")
             yield universe

@@ -8,7 +8,7 @@ from typing import Annotated, TextIO
 
 import typer
 
-from kaiverse.address import find
+from kaiverse.address import find, scratch_announced
 from kaiverse.base.errors import InputError, require_extra
 from kaiverse.cli.common import DEFAULT_HOME, Home, Model, ResidentName, errors
 
@@ -35,12 +35,14 @@ def serve(
 
     def ready(url: str) -> None:
         gc.freeze()  # A full garbage collection would scan every loaded library, and stall all requests.
+        token_file = speed and opened.enter_context(scratch_announced(home, universe._core.home))
         errors.print(f"Kaiverse is serving {home} at {url}", style="bold")
         errors.print(f"The API is described at {url}/docs. OpenAI clients take {url}/v1.", style="dim")
         if speed:
             errors.print(
                 f"This is a scratch copy at {speed:g} times real time: nothing is kept.", style="dim"
             )
+            errors.print(f"The owner's token is in {token_file}.", style="dim")
 
     given = {"model": model} if model else {}
     opening = (
@@ -48,7 +50,7 @@ def serve(
         if speed
         else Universe(home, model=model, simulated_time=clock)
     )
-    with opening as universe:
+    with opening as universe, ExitStack() as opened:
         ticking = bool(speed) or not universe._core.settings.simulated_time
         finished = server.serve(universe, host, port, on_ready=ready, ticking=ticking)
     if not finished:
