@@ -18,6 +18,7 @@ Status = Literal[
 
 WAITING: tuple[Status, ...] = ("needs_input", "needs_approval")
 
+Rating = Literal["good", "bad"]
 PlannedBy = Literal["grammar", "apprentice", "model", "local", "custom", "schedule"]
 DID_NOTHING = "As you ask, I have done nothing."
 """The outcome of a goal that only says what not to do."""
@@ -67,6 +68,7 @@ class Run(BaseModel):
         value: The plan's result, as JSON data.
         self_filed: Whether the resident set itself this goal.
         erased_user: Whether the run erased its user's data. Such a run is not stored.
+        rating: The latest `feedback` on it: "good", "bad" or None.
     """
 
     id: str = Field(description="Pass it to `feedback` or `approve`.")
@@ -81,3 +83,4 @@ class Run(BaseModel):
     value: Any = Field(None, description="The plan's result, as JSON data.")
     self_filed: bool = Field(False, description="Whether the resident set itself this goal.")
     erased_user: bool = Field(False, description="Whether it erased its user. Such a run is not stored.")
+    rating: Rating | None = Field(None, description="The latest feedback on it, if any.")

@@ -190,6 +190,7 @@ def learn_from_rating(
     """Praise goes to every step that worked. Blame goes only to a step that is known to be the wrong one."""
     run, user = stored.run, stored.user
     note_a_rating(deps, run, user, good, None if note is None else checked(note, "note", MAX_NOTE_CHARS))
+    deps.runs.rate(run.id, "good" if good else "bad")
     steps = [(step, deps.tool(step.tool)) for step in run.steps if step.tool and step.tool in deps.names]
     if good:
         judged = [(step, tool) for step, tool in steps if step.ok]

@@ -1,6 +1,6 @@
 """The runs in the record: those that ended, those that wait, and those in flight."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from typing import Any
 
 from kaiverse.base.data import as_data, with_decimals_marked, with_decimals_restored
 from kaiverse.base.errors import KaiverseError, NotFoundError, UnavailableError
-from kaiverse.base.runs import Run, Status
+from kaiverse.base.runs import Rating, Run, Status
 from kaiverse.base.transcript import origin_of
-from kaiverse.storage.database import Database
+from kaiverse.storage.database import Database, marks
 
 KEPT = 1000
 """How many runs are kept for each resident and user. What was learned from older runs is kept."""
@@ -59,6 +59,12 @@ class RunStore:
             if turn > KEPT:
                 old = f"{mine} AND turn <= ? AND status <> 'needs_approval'"
                 self._db.run(f"DELETE FROM runs WHERE {old}", [*key, turn - KEPT])
+
+    def rate(self, run_id: str, rating: Rating) -> None:
+        with self._db.transaction():
+            if body := self._db.value("SELECT body FROM runs WHERE id = ?", [run_id]):
+                rated = Run.model_validate_json(body).model_copy(update={"rating": rating})
+                self._db.run("UPDATE runs SET body = ? WHERE id = ?", [rated.model_dump_json(), run_id])
 
     def transaction(self) -> AbstractContextManager[None]:
         return self._db.transaction()
@@ -131,6 +137,13 @@ def noting_abandoned(abandoned: set[str]) -> Iterator[None]:
         raise
     finally:
         _touched.reset(token)
+
+
+def runs_with_ids(db: Database, user: str | None, run_ids: Collection[str]) -> list[Run]:
+    """A user's runs with any resident, since a transcript also names those of colleagues."""
+    ids = list(run_ids)
+    wanted = f"SELECT body FROM runs WHERE owner = ? AND id IN ({marks(ids)})"
+    return [Run.model_validate_json(body) for (body,) in db.run(wanted, [user or "", *ids])] if ids else []
 
 
 def in_flight(db: Database) -> dict[str, str]:

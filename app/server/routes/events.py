@@ -87,6 +87,23 @@ async def stream_after(
             await asyncio.sleep(POLL_SECONDS)
 
 
+class SentMessage(Message):
+    resident: str = Field(description="Who sent it.")
+
+
+@events_router.get("/inbox")
+def every_inbox(
+    service: Serving, caller: Calling, user: UserQuery = None, after: After = 0
+) -> list[SentMessage]:
+    """What all residents have sent this user, oldest first."""
+    sent = (
+        SentMessage(**dict(message), resident=sheet.name)
+        for sheet in list(service.core.cast.values())
+        for message in service.core.store.message_store(sheet.name).of(caller.acting_as(user), after)
+    )
+    return sorted(sent, key=lambda it: it.id)
+
+
 @inbox_router.get("/jobs")
 def jobs(resident: Named, caller: Calling, user: UserQuery = None) -> list[Job]:
     """This user's reminders and scheduled tasks, the soonest first."""

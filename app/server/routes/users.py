@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from kaiverse.base.errors import InputError, NotFoundError
 from kaiverse.base.memories import Erasure, Hit, Profile, Thought
-from kaiverse.base.runs import Run
+from kaiverse.base.runs import Rating, Run, Status
 from kaiverse.base.transcript import Turn
 from kaiverse.resident import Resident
 from kaiverse.server.dependencies import (
@@ -25,10 +25,11 @@ from kaiverse.server.dependencies import (
     UserQuery,
 )
 from kaiverse.server.idempotency import Keyed, Once
-from kaiverse.storage.runs import KEPT, StoredRun
+from kaiverse.storage.runs import KEPT, StoredRun, runs_with_ids
 
 MAX_HITS = 100
 TURNS_SHOWN = 50
+MAX_LAST = 10_000
 LINES = "application/x-ndjson"
 
 router = APIRouter(prefix=RESIDENT_PATH, tags=["A user's runs and memories"])
@@ -55,6 +56,17 @@ class PastTurn(BaseModel):
     run_id: str | None = Field(description="The run that the message began, if any.")
 
 
+class RunState(BaseModel):
+    status: Status = Field(description="How the run ended, or what it waits for.")
+    outcome: str = Field(description="Its result, the call that waits for approval, or why it stopped.")
+    step: int = Field(description="How many steps it has. Pass it to `approve`.")
+    rating: Rating | None = Field(description="The latest feedback on it, if any.")
+
+
+class ShownTurn(Turn):
+    run: RunState | None = Field(None, description="How its run stands now, if this is the run's last turn.")
+
+
 class Fact(FromUser):
     text: Text = Field(description="What to remember.", examples=["The ladder is in the shed."])
 
@@ -77,10 +89,28 @@ def _own_run(resident: Resident, run_id: str, caller: Caller, user: str | None) 
 
 @router.get("/transcript")
 def transcript(
-    resident: Named, caller: Calling, user: UserQuery = None, thread: ThreadQuery = None
-) -> list[Turn]:
+    resident: Named,
+    service: Serving,
+    caller: Calling,
+    user: UserQuery = None,
+    thread: ThreadQuery = None,
+    last: Annotated[int | None, Query(ge=1, le=MAX_LAST, description="Only so many latest turns.")] = None,
+) -> list[ShownTurn]:
     """All that has passed with this user in a thread, oldest first."""
-    return resident.transcript(caller.acting_as(user), thread)
+    db, acting = service.core.store.db, caller.acting_as(user)
+    store = resident._transcript(acting, thread)
+    too_old = store.recent(last + 1)[:-last] if last else []
+    # If a run moved on between the two reads, a turn would get the `step` of a call that it does not show.
+    with db.transaction():
+        turns = store.turns(too_old[0].id if too_old else 0)[-(last or 0) :]
+        shown = [ShownTurn(**dict(it)) for it in turns]
+        last_turns = {turn.run_id: turn for turn in shown if turn.run_id}
+        found = runs_with_ids(db, acting, last_turns)
+    for run in found:
+        last_turns[run.id].run = RunState(
+            status=run.status, outcome=run.outcome, step=len(run.steps), rating=run.rating
+        )
+    return shown
 
 
 @router.get("/turns")
