@@ -6,7 +6,8 @@ from threading import Event
 from fakes import TextModel
 from playwright.sync_api import expect
 
-from kaiverse import SimulatedClock, Universe
+from kaiverse import SimulatedClock, Universe, tool
+from kaiverse.testing import ScriptedModel
 
 MARKUP = "<img src=x onerror=alert(1)>"
 DESKTOP, PHONE = (1280, 720), (360, 740)
@@ -46,6 +47,31 @@ class Household:
         return f"Paid {payee}."
 
 
+class Shop:
+    """A model that calls tools itself. `answers` maps some words of a request's last message to its answer."""
+
+    def __init__(self):
+        self.model = ScriptedModel(self._answer)
+        self.tools = [self.find_orders, self.cancel_order]
+        self.answers, self.cancelled = {}, []
+
+    def _answer(self, messages):
+        last = messages[-1].text
+        answer = next((it for words, it in self.answers.items() if words in last), "All right.")
+        return answer(messages) if callable(answer) else answer
+
+    @tool(read_only=True, trusted=True)
+    def find_orders(self) -> list[dict]:
+        """List the user's orders."""
+        return [{"order_id": 7, "name": "Blue kettle"}]
+
+    @tool(approval=True)
+    def cancel_order(self, order_id: int, reason: str = "") -> str:
+        """Cancel an order."""
+        self.cancelled.append(order_id)
+        return f"Order {order_id} is cancelled."
+
+
 def live(page):
     expect(page.locator("#link")).to_have_text("Live")
     return page
@@ -67,6 +93,19 @@ def say(page, message):
     reply = page.locator(".exchange").nth(page.locator(".exchange").count() - 1).locator(".turn").nth(1)
     expect(reply).not_to_have_attribute("aria-busy", "true")
     return reply
+
+
+def waiting(page):
+    """The reply whose call can be approved."""
+    return page.locator(".turn", has=page.locator(".approval button:not([aria-disabled])"))
+
+
+def enter(page, **fields):
+    """Give a name or a token in the dialog."""
+    page.click("#identity")
+    for field, text in fields.items():
+        page.fill(f"#{field}", text)
+    page.keyboard.press("Enter")
 
 
 def button(within, name):

@@ -6,8 +6,9 @@ from shutil import which
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from server.conftest import Served, serve, until  # noqa: F401
+from server.test_process import launch  # noqa: F401
 
-from dashboard.acting import DESKTOP, Household, live, open_home
+from dashboard.acting import DESKTOP, Household, Shop, live, open_home
 
 CHROMIUM = which("chromium") or which("chromium-browser")
 # Each test's window would start renderers for an address bar and a spare tab, which doubles its cost.
@@ -44,13 +45,14 @@ def visit(browser, user):
     """Opens a page. A script's error, a breach of the policy or a request elsewhere fails the test."""
     faults = []
 
-    def open_(url, size=DESKTOP, *, name=user, wait=True, **options):
+    def open_(url, size=DESKTOP, *, name=user, token="", wait=True, **options):
         viewport = dict(zip(("width", "height"), size, strict=True))
         context = opened.enter_context(
             browser.new_context(viewport=viewport, reduced_motion="reduce", **options)
         )
         context.set_default_timeout(PATIENCE_MS)
         context.add_init_script(f"if (location.host) localStorage.user ??= {json.dumps(name)}")
+        context.add_init_script(f"if (location.host) sessionStorage.token ??= {json.dumps(token)}")
         context.on("weberror", lambda it: faults.append(it.error))
         context.on(
             "console", lambda it: it.type != "error" or "Failed to load" in it.text or faults.append(it)
@@ -112,3 +114,24 @@ def house(_house):
     yield _house
     _house.gate.set()
     _house.reset()
+
+
+@pytest.fixture(scope="package")
+def _shop(browser, tmp_path_factory):
+    shop = Shop()
+    residents = [
+        {"name": "Front", "hands_off_to": ["Billing", "a person"]},
+        {"name": "Billing", "greeting": "Billing here.", "hands_off_to": ["a person"]},
+    ]
+    with _serving(
+        tmp_path_factory, residents=residents, tools=shop.tools, model=shop.model, error_budget=0
+    ) as served:
+        shop.url, shop.universe = served.url, served.universe
+        yield shop
+
+
+@pytest.fixture
+def shop(_shop):
+    """Front and Billing, whose model calls tools itself. Cancelling an order needs approval."""
+    yield _shop
+    _shop.answers, _shop.cancelled = {}, []

@@ -5,14 +5,10 @@ from threading import Event
 
 from playwright.sync_api import expect
 
-from dashboard.acting import MARKUP, button, drop_connections, hurry, live, say, send
+from dashboard.acting import MARKUP, button, drop_connections, hurry, live, say, send, waiting
 
 TWO_BILLS = "pay_bill(payee='Gas')\npay_bill(payee='Water')"
 LINES = [f"Thought {'ab' * (n % 5)}c drifts along the quiet river." for n in range(120)]
-
-
-def _waiting(page):
-    return page.locator(".turn", has=page.locator(".approval button:not([aria-disabled])"))
 
 
 def test_a_reload_keeps_the_resident_the_turns_the_buttons_and_the_draft(house, visit):
@@ -21,16 +17,16 @@ def test_a_reload_keeps_the_resident_the_turns_the_buttons_and_the_draft(house, 
     say(page, "how are you?")
     house.plan = TWO_BILLS
     say(page, "pay the gas and water bills")
-    said = page.locator(".turn > p").all_inner_texts()
+    said = page.locator(".turn > p, .request").all_inner_texts()
     page.fill("#message", "half a thought")
     page.reload()
     expect(page.locator("#name")).to_have_text("Mira")
-    expect(page.locator(".turn > p")).to_have_text(said)
+    expect(page.locator(".turn > p, .request")).to_have_text(said)
     expect(page.locator("#message")).to_have_value("half a thought")
-    button(_waiting(page), "Allow").click()
-    expect(_waiting(page)).to_contain_text("Water")
+    button(waiting(page), "Allow").click()
+    expect(waiting(page)).to_contain_text("Water")
     page.reload()
-    button(_waiting(page), "Deny").click()
+    button(waiting(page), "Deny").click()
     expect(page.locator(".turn").last).to_contain_text("not approved")
     assert house.calls == ["Gas"]
 
@@ -45,39 +41,41 @@ def test_a_double_click_approves_one_call(house, visit, user):
     expect(button(first, "Deny")).to_be_disabled()
     assert sent.value.post_data_json["step"] == 0
     house.gate.set()
-    expect(_waiting(page)).to_contain_text("Water")
+    expect(waiting(page)).to_contain_text("Water")
     # After a quick answer, the second click may land on the next call's button.
-    button(_waiting(page), "Allow").dispatch_event("click", {"detail": 2})
-    expect(_waiting(page)).to_contain_text("Water")
+    button(waiting(page), "Allow").dispatch_event("click", {"detail": 2})
+    expect(waiting(page)).to_contain_text("Water")
     assert house.calls == ["Gas"]
     leo = house.universe["Leo"]
     leo.approve(leo.runs(user)[0].id)
     hurry(page)
-    expect(page.locator(".turn summary").last).to_have_text("2 steps · Done")
-    expect(_waiting(page)).to_have_count(0)
+    expect(page.locator(".turn summary").last).to_have_text("1 plan · Done")
+    expect(waiting(page)).to_have_count(0)
 
 
 def test_a_waiting_run_that_no_message_began_can_be_approved(house, visit, user):
     house.plan = "pay_bill(payee='Rent')"
     house.universe["Leo"].run("pay the rent", user)
     page = visit(house.url)
-    button(_waiting(page), "Allow").click()
+    button(waiting(page), "Allow").click()
     expect(page.locator(".turn").last).to_contain_text("Paid Rent.")
 
 
 def test_a_lost_reply_is_not_carried_out_twice(house, visit):
     page = visit(house.url)
     house.plan = "feed_cat()"
-    page.route("**/turns?*", lambda route: route.abort())
+    page.route("**/transcript?*", lambda route: route.abort())
     page.route("**/api/ask/stream", lambda route: (route.fetch(), route.abort()), times=1)
     expect(say(page, "feed the cat")).to_contain_text("nothing is done twice")
     expect(page.locator("#message")).to_have_value("feed the cat")
     page.keyboard.press("Enter")
-    expect(page.locator(".turn summary")).to_have_text(["1 step · Done"])
+    expect(page.locator(".turn:not([aria-busy])")).to_have_text(["feed the cat", "The cat is fed."])
+    page.unroute("**/transcript?*")
+    hurry(page)
+    expect(page.locator(".turn summary")).to_have_text(["1 call · Done"])
     assert house.calls == ["cat"]
-    page.unroute("**/turns?*")
     say(live(page), "feed the cat")
-    expect(page.locator(".turn summary")).to_have_text(["1 step · Done"] * 2)
+    expect(page.locator(".turn summary")).to_have_text(["1 call · Done"] * 2)
     assert house.calls == ["cat", "cat"]
 
 
@@ -90,7 +88,7 @@ def test_a_reload_in_mid_request_shows_the_outcome_and_repeats_nothing(house, vi
     page.reload()
     expect(page.locator("#message")).to_have_value("feed the cat")
     house.gate.set()
-    expect(page.locator(".turn summary")).to_have_text(["1 step · Done"])
+    expect(page.locator(".turn summary")).to_have_text(["1 call · Done"])
     expect(page.locator("#message")).to_have_value("")
     send(page, "feed the cat")
     expect(page.locator("#caution")).to_contain_text("had arrived")
@@ -146,8 +144,8 @@ def test_the_steps_open_into_view_with_their_plan_and_can_be_rated(house, visit)
     house.plan, house.says = f'note = "{MARKUP}"\nfeed_cat()', "All right."
     reply = say(page, "feed the cat")
     reply.locator("summary").click()
-    expect(reply.locator("dd").last).to_be_in_viewport(ratio=1)
     expect(reply.get_by_text("Plan, by the model")).to_be_in_viewport()
+    expect(reply.locator("dd").last).to_be_in_viewport(ratio=1)
     assert reply.locator("pre").inner_text() == house.plan
     page.set_viewport_size({"width": 1920, "height": 1080})
     plan, steps = reply.locator("figure").bounding_box(), reply.get_by_label("Steps").bounding_box()

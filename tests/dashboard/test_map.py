@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from dashboard.acting import DESKTOP, PHONE, button
+from dashboard.acting import DESKTOP, PHONE, button, hurry
 
 FLAWS = """() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
@@ -49,8 +49,10 @@ def test_nine_residents_are_each_named_in_their_own_world(fleet, visit):
         name = f"{resident.name}, in {now.location}: {now.activity}. Feels {now.mood}."
         expect(button(_place(page, now.location), name)).to_contain_text(resident.name)
     _assert_readable(page)
-    expect(page.get_by_role("meter")).to_have_count(6)
+    expect(page.locator("#drives").get_by_role("meter")).to_have_count(6)
     expect(page.locator("#log li")).to_have_count(len(fleet.universe["Leo"].history()))
+    page.locator(".dots").get_by_title("Groq").click()
+    expect(page.locator("#name")).to_have_text("Groq")
 
 
 def test_a_crowd_is_a_count_that_opens_into_a_list(crowd, visit):
@@ -60,6 +62,13 @@ def test_a_crowd_is_a_count_that_opens_into_a_list(crowd, visit):
     there = [it.name for it in crowd.universe if it.state.location == where]
     button(page, f"{len(there)} residents in {where}").click()
     assert sorted(page.locator("#crowd b").all_inner_texts()) == sorted(there)
+    al, row = crowd.universe["Al"], page.locator("#crowd li").filter(has=page.get_by_text("Al", exact=True))
+    expect(row.locator("i, small")).to_have_text([al.state.mood, al.state.activity])
+    al.direct("counting the gulls")
+    hurry(page)
+    expect(row).to_contain_text("counting the gulls")
+    page.set_viewport_size({"width": PHONE[0], "height": PHONE[1]})
+    expect(row.locator("i")).to_be_in_viewport(ratio=1)
     page.locator("#crowd").get_by_text("Al", exact=True).first.click()
     expect(page.locator("#name")).to_have_text("Al")
     expect(_place(page, where).get_by_role("button", name="Al, in")).to_be_visible()

@@ -8,6 +8,9 @@ const LIMITS = { minimum: "from", maximum: "to", maxLength: "longest", default: 
 const resolved = (schema) => (schema.$ref ? api.components.schemas[schema.$ref.split("/").pop()] : schema);
 const options = (schema) => (schema.anyOf ?? [schema]).map(resolved);
 
+// Descriptions mark code with backticks.
+const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? el("code", { class: "quoted" }, part) : part));
+
 function typeOf(schema) {
   const named = options(schema).map((it) => {
     const values = it.enum ?? ("const" in it ? [it.const] : null);
@@ -21,7 +24,7 @@ function field(name, schema, required, place) {
   const own = { ...options(schema)[0], ...schema };
   const limits = Object.keys(LIMITS).filter((key) => key in own).map((key) => `${LIMITS[key]} ${JSON.stringify(own[key])}`);
   const notes = [typeOf(schema), place, required && "required", ...limits].filter(Boolean).join(", ");
-  return el("li", {}, el("code", {}, name), el("small", {}, notes), schema.description, fields(schema));
+  return el("li", {}, el("code", {}, name), el("small", {}, notes), ...prose(schema.description), fields(schema));
 }
 
 function fields(schema) {
@@ -36,12 +39,12 @@ const section = (title, body) => (body ? [el("h3", {}, title), body] : []);
 function operation({ route, method, description, parameters, requestBody, responses }) {
   const answer = json(Object.values(responses)[0]);
   const given = parameters?.map((it) => field(it.name, it.schema, it.required, `in the ${it.in}`));
-  const statuses = Object.entries(responses).map(([status, it]) => el("li", {}, el("code", {}, status), it.description));
+  const statuses = Object.entries(responses).map(([status, it]) => el("li", {}, el("code", {}, status), ...prose(it.description)));
   const verb = el("span", { class: `chip ${method}` }, method.toUpperCase());
   return el(
     "details",
     {},
-    el("summary", {}, verb, el("code", {}, route), el("p", {}, description)),
+    el("summary", {}, verb, el("code", {}, route), el("p", {}, ...prose(description))),
     ...section("Parameters", given && el("ul", {}, ...given)),
     ...section("Body", requestBody && fields(json(requestBody))),
     ...section(`Answer: ${answer && typeOf(answer)}`, answer && fields(answer)),

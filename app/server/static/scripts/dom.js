@@ -31,14 +31,44 @@ export function write(node, text) {
 
 const drawn = new WeakMap();
 
-// Rebuild a node only when its data has changed. The focus returns to the control with the same `data-key`.
+// The focus returns to the control with the same `data-key`.
+function keepingFocus(node, change) {
+  const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
+  change();
+  if (key) (node.querySelector(`[data-key="${CSS.escape(key)}"]`) ?? node).focus({ preventScroll: true });
+}
+
+// Rebuild a node only when its data has changed.
 export function redraw(node, data, build) {
   const signature = JSON.stringify(data);
   if (drawn.get(node) === signature) return;
   drawn.set(node, signature);
-  const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
-  node.replaceChildren(...build().filter(Boolean));
-  if (key) (node.querySelector(`[data-key="${CSS.escape(key)}"]`) ?? node).focus({ preventScroll: true });
+  keepingFocus(node, () => node.replaceChildren(...build().filter(Boolean)));
+}
+
+const rowsOf = new WeakMap();
+
+// Rebuild only the rows whose data has changed. The others keep what is typed, open or being read in them.
+// Each row is [its data, a function that builds it].
+export function redrawRows(node, rows) {
+  const [before, after] = [rowsOf.get(node) ?? new Map(), new Map()];
+  for (const [data, build] of rows.filter(Boolean)) {
+    let signature = JSON.stringify(data);
+    while (after.has(signature)) signature += "+";
+    after.set(signature, before.get(signature) ?? build());
+  }
+  rowsOf.set(node, after);
+  keepingFocus(node, () => {
+    for (const [signature, row] of before) if (!after.has(signature)) row.remove();
+    [...after.values()].forEach((row, index) => node.children[index] === row || node.insertBefore(row, node.children[index] ?? null));
+  });
+}
+
+export const empty = (text) => el("li", { class: "empty" }, text);
+
+// A click on the backdrop has the dialog itself as its target.
+export function closeOnBackdrop(dialog) {
+  dialog.addEventListener("click", ({ target, detail }) => target === dialog && detail === 1 && dialog.close());
 }
 
 // The second click of a double click may land on a button that has only just appeared under the pointer.

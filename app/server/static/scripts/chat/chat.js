@@ -39,9 +39,9 @@ const composer = {
   takeBack: (conversation, message) => conversation.unsent.draft.trim() === message && setDraft(conversation, ""),
 };
 
-function opened(name, place) {
-  const conversation = new Conversation(name, place, composer);
-  // A reload may have cut off a message. It comes back to the box, until the record shows that it arrived.
+function opened(name, user, place) {
+  const conversation = new Conversation(name, user, place, composer);
+  // A reload may have cut off a message. It comes back to the box, until the transcript shows that it arrived.
   const doubt = conversation.unsent.doubts.at(-1);
   if (doubt) composer.giveBack(conversation, doubt.message);
   return conversation;
@@ -50,7 +50,7 @@ function opened(name, place) {
 // Show the talk of this user with this resident of this home. `withDraft` brings along what is in the box.
 export function talkTo({ home, user, name }, withDraft = false) {
   const place = JSON.stringify([home, user, name]);
-  if (!conversations.has(place)) conversations.set(place, opened(name, place));
+  if (!conversations.has(place)) conversations.set(place, opened(name, user, place));
   if (current === conversations.get(place)) return current;
   const typed = withDraft || !current ? box.value : "";
   current = conversations.get(place);

@@ -1,141 +1,145 @@
-// One user's talk with one resident. The server's record is the truth, and a message in flight joins it.
+// One user's talk with one resident. It is drawn from the transcript, with the messages in flight below it.
 
-import { el } from "../dom.js";
-import { ask, asUser, call, residentPath } from "../server/api.js";
+import { button, el, redrawRows } from "../dom.js";
+import { asUser, call, residentPath, streamed } from "../server/api.js";
+import { actingUser } from "../server/identity.js";
 import { refresh } from "../server/pulse.js";
-import { Approvals } from "./approvals.js";
-import { Bubble, inboxMessage, ownMessage } from "./bubble.js";
-import { following, toEnd } from "./scrolling.js";
+import { atEnd, following, reveal, toEnd } from "./scrolling.js";
+import { Sending } from "./sending.js";
+import { exchange, isUnderWay, waits, wasPassedOn } from "./turn.js";
 import { Unsent } from "./unsent.js";
 
-const [FEW_RUNS, MANY_RUNS] = [5, 100];
+const [PAGE, MOST] = [50, 10_000];
 const OVERDUE_MS = 4000;
-const APPROVAL_REQUEST = "I need approval to"; // As in tools/describing.py.
 const SAFE = "Sending it again is safe: nothing is done twice.";
 const ARRIVED = "That message had arrived, and its answer is above. Send it once more to repeat it.";
-
-// A clock that stands still gives equal turns, which are told apart by their order.
-function withIds(turns) {
-  const texts = turns.map(({ at, message, reply }) => JSON.stringify([at, message, reply]));
-  const order = (index) => texts.slice(0, index).filter((it) => it === texts[index]).length;
-  return turns.map((turn, index) => ({ ...turn, id: `${order(index)} ${texts[index]}` }));
-}
+const POINTER = "A call waits for approval, which no message can give. Press Allow or Deny beside it. ";
 
 export class Conversation {
   node = el("div");
-  inbox = [];
-  #exchanges = []; // A message and its reply. It has an `id` once the server's record holds it.
-  #mail = new Map(); // The node of each message from the inbox.
-  #approvals;
+  #turns = null;
+  #last = PAGE;
+  #sendings = new Map(); // By a number of their own, since two may have the same words.
+  #view = { opened: new Set(), unfolded: new Set() };
+  #counts = { sent: 0, asked: 0, drawn: 0 };
+  #greeted = false;
+  #user;
   #composer;
 
-  constructor(name, place, composer) {
-    this.name = name;
-    this.unsent = new Unsent(place);
-    this.#approvals = new Approvals(name, this.node);
-    this.#composer = composer;
+  constructor(name, user, place, composer) {
+    [this.name, this.unsent, this.#user, this.#composer] = [name, new Unsent(place), user, composer];
+  }
+
+  // The turns that a message has led to. There are two after a hand-off.
+  #turnsOf({ message, earlier }) {
+    return (this.#turns ?? []).filter((turn) => turn.id > earlier && turn.message === message);
+  }
+
+  #isAnswered(sent) {
+    const turn = this.#turnsOf(sent).at(-1);
+    return Boolean(turn) && !isUnderWay(turn);
   }
 
   #begin(message) {
-    const bubble = new Bubble();
-    const exchange = { message, bubble, node: el("div", { class: "exchange" }, message && ownMessage(message), bubble.node) };
-    this.#exchanges.push(exchange);
-    this.node.append(exchange.node);
-    return exchange;
-  }
-
-  // The exchange of a message that was sent before, and whose reply did not come.
-  #inDoubt(message) {
-    const [doubt, last] = [this.unsent.doubt(message), this.#exchanges.findLast((it) => it.message === message)];
-    return doubt && last && last.id !== doubt.earlier ? last : undefined;
+    const sending = new Sending(message);
+    this.#sendings.set(++this.#counts.sent, sending);
+    return sending;
   }
 
   async send(message) {
-    const before = this.#inDoubt(message);
-    for (const doubt of this.unsent.doubts) {
-      if (this.#inDoubt(doubt.message)?.bubble.answered) this.unsent.close(doubt.message);
-    }
-    if (before?.bubble.answered) return this.#composer.caution(ARRIVED);
-    const { key } = this.unsent.open(message, this.#exchanges.findLast((it) => it.message === message)?.id ?? null);
-    const exchange = before ?? this.#begin(message);
-    const { bubble } = exchange;
-    exchange.sending?.abort();
-    const { signal } = (exchange.sending = new AbortController());
-    bubble.wait();
+    const arrived = this.unsent.doubts.filter((it) => this.#isAnswered(it));
+    for (const doubt of arrived) this.unsent.close(doubt.message);
+    if (arrived.some((it) => it.message === message)) return this.#composer.caution(ARRIVED);
+    const sending = [...this.#sendings.values()].find((it) => it.message === message && !it.replied) ?? this.#begin(message);
+    const [signal, isFirstTry] = [sending.wait(), !this.unsent.doubt(message)];
+    this.#draw();
     toEnd();
     try {
-      const reply = await ask(this.name, message, { key, signal, onText: (piece) => following(() => bubble.add(piece)) });
-      this.unsent.close(message);
-      following(() => this.#approvals.answer(bubble, reply));
+      if (!this.#turns) await this.sync();
+      const { key, earlier } = this.unsent.open(message, this.#turns?.at(-1)?.id ?? 0);
+      sending.earlier = earlier;
+      const options = { body: { resident: this.name, message }, key, signal };
+      const { reply } = await streamed("api/ask/stream", options, ({ text }) => following(() => sending.add(text)));
+      await this.#finish(sending, reply);
     } catch (error) {
       if (signal.aborted) return;
-      this.#fail(exchange, error);
+      // After a 409 the server will never repeat this one, and after a 429 it has done nothing.
+      if (error.status === 409 || (error.status === 429 && isFirstTry)) this.unsent.close(message);
+      this.#fail(sending, error);
     }
-    exchange.sending = null;
     refresh();
   }
 
-  #fail({ message, bubble }, error) {
-    // The server will never repeat this one, and says why. To send it again is then a new request.
-    if (error.status === 409) this.unsent.close(message);
-    const retry = () => (this.#composer.takeBack(this, message), this.send(message));
-    following(() => bubble.fail(error.status ? error.message : `${error.message} ${SAFE}`, retry));
-    this.#composer.giveBack(this, message);
+  async #finish(sending, { text, run }) {
+    this.unsent.close(sending.message);
+    sending.replied = true;
+    await this.sync().catch(console.debug);
+    following(() => sending.show(text));
+    if (run?.erased_user) this.#composer.caution(text); // No transcript is left to hold it.
   }
 
-  #record(turn, runs) {
-    const exchange = this.#exchanges.find(({ id, message }) => !id && message === turn.message) ?? this.#begin(turn.message);
-    const run = runs.find(({ id }) => id === turn.run_id);
-    const recorded = { text: turn.reply, route: turn.route, run };
-    Object.assign(exchange, { id: turn.id, recorded, due: exchange.sending ? Date.now() + OVERDUE_MS : 0 });
-    this.#answerFromRecord(exchange);
+  #fail(sending, error) {
+    const retry = () => (this.#composer.takeBack(this, sending.message), this.send(sending.message));
+    following(() => sending.fail(error.status ? error.message : `${error.message} ${SAFE}`, retry));
+    this.#composer.giveBack(this, sending.message);
   }
 
-  // The record stands in for a reply that was lost, or that hangs on a dead connection.
-  #answerFromRecord(exchange) {
-    const { bubble, recorded, sending, due, message, node } = exchange;
-    if (bubble.answered || !recorded || (sending && Date.now() < due)) return;
-    sending?.abort();
-    exchange.sending = null;
-    const { text, run } = recorded;
-    const decidedSince = run && text.includes(APPROVAL_REQUEST) && !text.includes(run.outcome);
-    this.#approvals.answer(bubble, decidedSince ? { ...recorded, run: null } : recorded);
-    if (decidedSince) this.#approvals.add(run, node);
-    if (this.#inDoubt(message) === exchange) this.#composer.takeBack(this, message);
+  // The transcript stands in for a reply that was lost, or that hangs on a dead connection.
+  #isSuperseded(sending) {
+    if (sending.replied || !this.#isAnswered(sending)) return false;
+    sending.overdueAt ??= Date.now() + OVERDUE_MS;
+    return !sending.request || Date.now() >= sending.overdueAt;
   }
 
-  // What the resident has forgotten leaves the page too.
-  #keepOnly(turns) {
-    for (const [id, node] of this.#mail) {
-      if (this.inbox.some((it) => it.id === id)) continue;
-      node.remove();
-      this.#mail.delete(id);
-    }
-    const gone = this.#exchanges.filter(({ id }) => id && !turns.some((turn) => turn.id === id));
-    for (const { node } of gone) node.remove();
-    this.#exchanges = this.#exchanges.filter((it) => !gone.includes(it));
+  #drop(number, sending) {
+    this.#sendings.delete(number);
+    sending.request?.abort();
+    // Folding would take the text away from someone who has scrolled up to read it.
+    if (sending.hasText && !atEnd()) for (const { id } of this.#turnsOf(sending)) this.#view.unfolded.add(id);
   }
 
-  // Fetch what is new in the inbox, or with `whole` all of it, and the turns and the runs too.
-  async sync(whole) {
-    const get = (part, query) => call(asUser(`${residentPath(this.name)}/${part}`, query));
-    const held = whole ? [] : this.inbox;
-    const [more, turns] = await Promise.all([get("inbox", { after: held.at(-1)?.id ?? 0 }), whole ? get("turns").then(withIds) : []]);
-    const mail = more.filter(({ id }) => !this.#mail.has(id));
-    const fresh = turns.filter((turn) => !this.#exchanges.some(({ id }) => id === turn.id));
-    const runs = whole ? await get("runs", { limit: fresh.length || this.#approvals.pending ? MANY_RUNS : FEW_RUNS }) : [];
-    this.inbox = [...held, ...more];
-    following(() => {
-      for (const it of [...fresh, ...mail].sort((a, b) => Date.parse(a.at) - Date.parse(b.at))) {
-        if (mail.includes(it)) this.#mail.set(it.id, this.node.appendChild(inboxMessage(it)));
-        else this.#record(it, runs);
-      }
-      if (whole) this.#keepOnly(turns);
-      for (const exchange of this.#exchanges) this.#answerFromRecord(exchange);
-      for (const run of runs.toReversed()) {
-        this.#approvals.follow(run);
-        if (!this.#exchanges.some(({ sending }) => sending)) this.#approvals.discover(run);
-      }
-    });
+  async #read() {
+    const read = () => call(asUser(`${residentPath(this.name)}/transcript`, { last: this.#last }));
+    const turns = await read();
+    if (turns.length || this.#turns || this.#greeted || actingUser() !== this.#user) return turns;
+    this.#greeted = true;
+    const greeting = await call("api/greet", { body: { resident: this.name } }).catch(console.debug);
+    return greeting?.text ? read() : turns;
+  }
+
+  async sync() {
+    if (actingUser() !== this.#user) return;
+    const [number, replied] = [++this.#counts.asked, [...this.#sendings.values()].filter((it) => it.replied)];
+    const turns = await this.#read();
+    // On a slow link, an older answer may come after a newer one.
+    if (number < this.#counts.drawn || actingUser() !== this.#user) return;
+    [this.#turns, this.#counts.drawn] = [turns, number];
+    for (const [key, it] of this.#sendings) if (replied.includes(it) || this.#isSuperseded(it)) this.#drop(key, it);
+    for (const doubt of this.unsent.doubts) if (this.#isAnswered(doubt)) this.#composer.takeBack(this, doubt.message);
+    this.#draw();
+  }
+
+  #earlier() {
+    const onclick = () => ((this.#last = Math.min(MOST, this.#last * 4)), refresh());
+    return button({ class: "link", onclick }, "Show earlier messages");
+  }
+
+  #pointer() {
+    const onclick = () => reveal([...this.node.querySelectorAll(".approval")].at(-1).closest(".turn"));
+    return el("p", { class: "pointer" }, POINTER, button({ class: "link", onclick }, "Show the call"));
+  }
+
+  #draw() {
+    const inFlight = [...this.#sendings.values()].flatMap((it) => this.#turnsOf(it));
+    const turns = (this.#turns ?? [])
+      .map((turn, index, all) => (wasPassedOn(turn, all[index - 1]) && !inFlight.includes(turn) ? { ...turn, message: "" } : turn))
+      .filter((turn) => !inFlight.includes(turn));
+    const rows = [
+      this.#turns?.length >= this.#last && ["earlier", () => this.#earlier()],
+      ...turns.map((turn) => [turn, () => exchange(this.name, turn, this.#view)]),
+      ...[...this.#sendings].map(([number, { node }]) => [number, () => node]),
+      turns.some(waits) && !waits(turns.at(-1)) && ["pointer", () => this.#pointer()],
+    ];
+    following(() => redrawRows(this.node, rows));
   }
 }

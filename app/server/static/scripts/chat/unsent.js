@@ -35,7 +35,7 @@ export class Unsent {
   }
 
   // The same words keep the same key until a reply has come, so the server acts on them once.
-  // `earlier` tells the turn that this will make from the last one with the same words.
+  // `earlier` is the id of the last turn before it, which tells its turn from older ones with the same words.
   open(message, earlier) {
     const key = crypto.getRandomValues(new Uint32Array(4)).join("-"); // randomUUID needs HTTPS.
     if (!this.doubt(message)) this.#save({ doubts: [...this.doubts, { message, key, earlier }] });

@@ -2,7 +2,8 @@
 
 import { button, byId, el, redraw, set, write } from "../dom.js";
 import { avatar, counted, residentColour } from "../look.js";
-import { openCrowd } from "./crowd.js";
+import { openScene } from "../talks/scene.js";
+import { drawCrowd, openCrowd } from "./crowd.js";
 
 // The more places there are, the fewer labels and names each has room for.
 const SCALES = [
@@ -30,10 +31,12 @@ function apart(spots) {
   return spots.some(touch) ? spots.map(onRing) : spots;
 }
 
-function dotsOf(here, small) {
+// The labels do the same for the keyboard, so a portrait is no button.
+function dotsOf(here, small, onSelect) {
   const spots = here.map(onDisc);
   return (small ? spots : apart(spots)).map(([x, y], index) => {
-    const [{ name }, at] = [here[index], { "--x": x, "--y": y }];
+    const { name } = here[index];
+    const at = { "--x": x, "--y": y, title: name, onclick: () => onSelect(name) };
     return small ? el("i", { class: "speck", "--colour": residentColour(name), ...at }) : avatar(name, at);
   });
 }
@@ -59,12 +62,21 @@ function labels(place, here, view) {
   return [count, ...here.filter(({ name }) => name === view.selected).map((it) => label(it, view, view.labels > 0))];
 }
 
+function heading({ name }, closed, anyone) {
+  const talk = { class: "talk", "aria-haspopup": "dialog", "aria-label": `Group chat in ${name}`, onclick: () => openScene(name) };
+  return [el("h3", {}, name), closed && el("span", { class: "chip" }, "Closed"), anyone && button(talk, "Chat")];
+}
+
 function fill(node, place, here, view) {
   present.set(place.name, here);
+  drawCrowd(place, here);
+  const closed = view.closed.includes(place.name);
+  node.classList.toggle("closed", closed);
+  redraw(node.querySelector("header"), [closed, here.length > 0], () => heading(place, closed, here.length > 0));
   const [dots, roll] = [node.querySelector(".dots"), node.querySelector(".roll")];
   const dotted = here.slice(0, MOST_DOTS);
   const small = here.length > view.labels;
-  redraw(dots, [small, dotted.map(({ name, vitals }) => [name, vitals.position])], () => dotsOf(dotted, small));
+  redraw(dots, [small, dotted.map(({ name, vitals }) => [name, vitals.position])], () => dotsOf(dotted, small, view.onSelect));
   const told = here.map(({ name, state }) => [name, state.activity, state.mood, name === view.selected]);
   redraw(roll, told, () => labels(place, here, view));
 }
@@ -72,14 +84,14 @@ function fill(node, place, here, view) {
 function frame({ name, description = "" }, scenery) {
   const picture = el("div", { class: "picture", title: description }, scenery.picture(name), el("div", { class: "dots" }));
   const attributes = { class: "place", role: "group", "aria-label": name, "--place": scenery.colour(name) };
-  return el("div", attributes, picture, el("div", {}, el("h3", {}, name), el("div", { class: "roll" })));
+  return el("div", attributes, picture, el("div", {}, el("header"), el("div", { class: "roll" })));
 }
 
-export function drawMap(atlas, residents, scenery, { selected, onSelect }) {
+export function drawMap({ worlds: atlas, closed_worlds: closed, residents, scenery }, { selected, onSelect }) {
   // With world presence off, a resident's place is a name that the atlas lacks.
   const names = [...new Set([...atlas.map(({ name }) => name), ...residents.map(({ state }) => state.location)])];
   const places = names.map((name, index) => atlas[index] ?? { name });
-  const view = { selected, onSelect, ...SCALES.find((scale) => places.length <= scale.places) };
+  const view = { selected, onSelect, closed, ...SCALES.find((scale) => places.length <= scale.places) };
   set(byId("map"), { "data-scenery": scenery.kind, "data-size": view.size });
   redraw(byId("places"), places, () => places.map((place) => frame(place, scenery)));
   places.forEach((place, index) => {

@@ -1,19 +1,16 @@
 // What the selected resident served with no model, by tool and by day, and its errors and model calls.
 
 import { byId, el, redraw, svg, write } from "../dom.js";
-import { counted } from "../look.js";
+import { compact, counted, money } from "../look.js";
 import { ZONE, zoneLabel } from "../time.js";
 
-const count = (number) => number.toLocaleString("en", { notation: "compact" });
 const percent = (share) => (share === null ? "–" : share.toLocaleString("en", { style: "percent", maximumFractionDigits: 1 }));
-// A cheap model saves fractions of a cent, which must not read as nothing.
-const money = (dollars) => (dollars > 0 && dollars < 0.01 ? "<$0.01" : dollars.toLocaleString("en", { style: "currency", currency: "USD" }));
 
 const MEASURES = [
   { short: "Alone", long: "Served alone", of: (row) => percent(row.share_alone) },
   { short: "Error", long: "Checked error", of: (row) => percent(row.checked_error) },
-  { short: "Calls", long: "Calls saved", of: (row) => count(row.alone) },
-  { short: "Tokens", long: "Tokens saved", of: (row) => count(row.tokens_saved) },
+  { short: "Calls", long: "Calls saved", of: (row) => compact(row.alone) },
+  { short: "Tokens", long: "Tokens saved", of: (row) => compact(row.tokens_saved) },
   { short: "Money", long: "Money saved", of: (row) => money(row.money_saved) },
 ];
 
@@ -36,7 +33,7 @@ const withLeave = (row) =>
   el(
     "p",
     { class: "empty" },
-    `With alone=True on ${row.name}, it would have saved ${counted(row.could_be_alone, "more call")}, ${count(row.tokens_to_save)} tokens and ${money(row.money_to_save)}.`,
+    `With alone=True on ${row.name}, it would have saved ${counted(row.could_be_alone, "more call")}, ${compact(row.tokens_to_save)} tokens and ${money(row.money_to_save)}.`,
   );
 
 function plot(title, days, of, shown) {

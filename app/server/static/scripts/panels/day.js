@@ -1,10 +1,16 @@
-// The selected resident's last 24 hours, as a strip and as a list.
+// The selected resident's last 24 hours as a strip, and as a list that can reach further back.
 
-import { byId, el, redraw, write } from "../dom.js";
+import { button, byId, el, redraw, redrawRows, write } from "../dom.js";
 import { capital, statusColour } from "../look.js";
-import { DAY, HOUR, stamp, timeOfDay } from "../time.js";
+import { call, residentPath } from "../server/api.js";
+import { refresh } from "../server/pulse.js";
+import { meetingButton } from "../talks/meeting.js";
+import { DAY, HOUR, dateAndTime, dated, dayOf, onThisClock, stamp, timeOfDay } from "../time.js";
 
-const LISTED = 200;
+const LISTED_A_DAY = 200;
+
+const daysListed = new Map();
+const daysOf = (name) => daysListed.get(name) ?? 1;
 
 function timeline(log, now, scenery) {
   if (!log.length) return [];
@@ -13,7 +19,7 @@ function timeline(log, now, scenery) {
   const share = (moment) => `${Math.max(0, 100 - ((now - moment) / span) * 100)}%`;
   const stretches = log.map(({ started, ended, status, location, activity }) =>
     el("i", {
-      title: `${timeOfDay(started)} ${status}, ${location}: ${activity}`,
+      title: `${dateAndTime(started)} ${status}, ${location}: ${activity}`,
       "--from": share(Date.parse(started)),
       "--to": share(ended ? Date.parse(ended) : now),
       "--colour": statusColour(status),
@@ -21,22 +27,35 @@ function timeline(log, now, scenery) {
     }),
   );
   const marks = [4, 3, 2, 1].map((quarters) => timeOfDay(now - (span * quarters) / 4));
+  if (dayOf(now - span) !== dayOf(now)) marks[0] = `${dayOf(now - span)} ${marks[0]}`;
   return [el("div", { class: "strip" }, ...stretches), el("p", {}, ...[...marks, "now"].map((text) => el("span", {}, text)))];
 }
 
-function entry({ started, status, location, activity, reason }, scenery) {
+function entry({ name, timezone }, { started, status, location, activity, reason, kind }, scenery) {
   return el(
     "li",
-    { title: `Because ${reason}` },
+    { title: `Because ${onThisClock(reason, timezone, started)}` },
     stamp(started),
     el("span", { class: "tag", "--colour": statusColour(status) }, status),
-    el("span", {}, capital(activity)),
+    el("span", {}, capital(activity), ...(kind === "meeting" ? [" ", meetingButton(name, started, location)] : [])),
     el("small", { "--colour": scenery.colour(location) }, location),
   );
 }
 
-export function drawDay(name, log, now, scenery) {
+function dayBefore(name) {
+  const onclick = () => (daysListed.set(name, daysOf(name) + 1), refresh());
+  return el("li", { class: "earlier" }, button({ class: "link", onclick }, "Show the day before"));
+}
+
+export const loadDay = (name, now) => call(`${residentPath(name)}/history?since=${new Date(now - daysOf(name) * DAY).toISOString()}`);
+
+export function drawDay(resident, log, now, scenery) {
+  const { name } = resident;
   write(byId("day-title"), `${name}’s day`);
-  redraw(byId("timeline"), [log, timeOfDay(now)], () => timeline(log, now, scenery));
-  redraw(byId("log"), log, () => log.slice(-LISTED).reverse().map((it) => entry(it, scenery)));
+  const lately = log.filter(({ ended }) => !ended || Date.parse(ended) > now - DAY);
+  redraw(byId("timeline"), [lately, timeOfDay(now)], () => timeline(lately, now, scenery));
+  const listed = log.slice(-LISTED_A_DAY * daysOf(name)).map((it) => ({ ...it, name })).reverse();
+  // A log that begins inside the span has no day before it.
+  const goesOn = listed.length < log.length || Date.parse(log[0]?.started) <= now - daysOf(name) * DAY;
+  redrawRows(byId("log"), [...dated(listed, (it) => it.started, now, (it) => entry(resident, it, scenery)), goesOn && [name, () => dayBefore(name)]]);
 }

@@ -1,24 +1,31 @@
 // The dialog that asks for a name and a token. It stays open until the server has accepted them.
 
 import { byId, write } from "../dom.js";
-import { isOwners } from "../server/api.js";
+import { kindOfToken } from "../server/api.js";
 import { actingUser, become, identity } from "../server/identity.js";
 import { refresh } from "../server/pulse.js";
-import { showLocked } from "./notices.js";
+import { announce, showLocked } from "./notices.js";
 
 const MAX_NAME = 256;
 const OPEN_TO_ALL = "You are the owner, with no name: the facts that you tell are open to all users.";
 const SHARED = "What you tell is kept under “anonymous”, which everyone with no name shares.";
+const NOT_THE_OWNERS = "That is not the owner’s token, and this server needs no other.";
+const NO_LONGER_OWNER = "The server no longer accepts your token, so you are not the owner now. Its new one is in the home’s store/server.json.";
 
 const door = byId("door");
 let refusal = "";
-let attempt;
+let attempt, onChange;
 
 const keeping = () => (identity.user ? `What you tell is kept under “${identity.user}”.` : identity.owner ? OPEN_TO_ALL : SHARED);
 
 function say(text, isError = true) {
   write(byId("verdict"), text);
   byId("verdict").classList.toggle("error", isError);
+}
+
+function refuse(reason) {
+  say(reason);
+  byId("token").select();
 }
 
 function hint() {
@@ -44,19 +51,29 @@ async function enter(event) {
   if (!/^[!-~]*$/.test(given.token)) return say("That token is wrong: a token is ASCII, with no spaces.");
   say("Checking…", false);
   try {
-    const owner = await isOwners(given.token);
+    const kind = await kindOfToken(given.token);
     if (given !== attempt) return;
-    become({ ...given, owner });
-    refusal = "";
+    if (kind === "useless") return refuse(NOT_THE_OWNERS);
+    become({ ...given, owner: kind === "owner" });
     door.close();
-    drawIdentity();
+    unlock();
+    onChange();
     refresh();
   } catch (error) {
     if (given !== attempt) return;
     if (error.status !== 401) return say(`${error.message} The token was not checked.`);
-    say(given.token ? "That token is wrong." : "This server needs its token.");
-    byId("token").select();
+    refuse(given.token ? "That token is wrong." : "This server needs its token.");
   }
+}
+
+// Find out whose the stored token is. A restart may have given the owner a new one.
+export async function checkToken() {
+  const { token } = identity;
+  const kind = token ? await kindOfToken(token) : "client";
+  if (token !== identity.token) return;
+  if (kind === "useless") announce(NO_LONGER_OWNER);
+  become({ owner: kind === "owner", token: kind === "useless" ? "" : token });
+  drawIdentity();
 }
 
 // The dialog opens by itself once. After Escape, the notice has a button that opens it.
@@ -78,8 +95,13 @@ function drawIdentity() {
   byId("keeping").classList.toggle("warning", actingUser() === null);
 }
 
-byId("identity").addEventListener("click", open);
-byId("trouble").lastElementChild.addEventListener("click", open);
-door.addEventListener("input", hint);
-door.addEventListener("cancel", () => (attempt = null));
-door.querySelector("form").addEventListener("submit", enter);
+// `changed` is called as soon as the page may be someone else's.
+export function watchDoor(changed) {
+  onChange = changed;
+  byId("identity").addEventListener("click", open);
+  byId("trouble").lastElementChild.addEventListener("click", open);
+  byId("leave").addEventListener("click", () => ((attempt = null), door.close()));
+  door.addEventListener("input", hint);
+  door.addEventListener("cancel", () => (attempt = null));
+  door.querySelector("form").addEventListener("submit", enter);
+}

@@ -1,6 +1,6 @@
 // Find a resident by name.
 
-import { button, byId, el } from "../dom.js";
+import { button, byId, el, empty, redraw } from "../dom.js";
 import { avatar } from "../look.js";
 
 const SHOWN = 8;
@@ -34,7 +34,7 @@ function close() {
 
 function match({ name, state }) {
   const onclick = () => (close(), onSelect(name));
-  return el("li", {}, button({ onclick }, avatar(name), el("b", {}, name), el("small", {}, state.location)));
+  return el("li", {}, button({ onclick, "data-key": name }, avatar(name), el("b", {}, name), el("small", {}, state.location)));
 }
 
 function showMore(event) {
@@ -51,10 +51,13 @@ function search(most = SHOWN) {
     .filter((it) => it.rank >= 0)
     .sort((a, b) => a.rank - b.rank || alphabet.compare(a.name, b.name));
   shown = most;
-  list.replaceChildren(...found.slice(0, shown).map(match));
-  if (found.length > shown) list.append(el("li", {}, button({ class: "more", onclick: showMore }, `${found.length - shown} more`)));
-  if (!residents || document.body.dataset.link === "lost") list.append(el("li", { class: "empty" }, "The server has not answered, so names may be missing."));
-  else if (!found.length) list.append(el("li", { class: "empty" }, "Nobody has that name."));
+  const [listed, more] = [found.slice(0, shown), Math.max(0, found.length - shown)];
+  const unsure = !residents || document.body.dataset.link === "lost";
+  redraw(list, [listed.map(({ name, state }) => [name, state.location]), more, unsure], () => [
+    ...listed.map(match),
+    more > 0 && el("li", {}, button({ class: "more", "data-key": " ", onclick: showMore }, `${more} more`)),
+    unsure ? empty("The server has not answered, so names may be missing.") : !found.length && empty("Nobody has that name."),
+  ]);
   list.hidden = !typed;
 }
 
@@ -75,7 +78,7 @@ function steer(event) {
 
 export function searchAmong(everyone) {
   residents = everyone;
-  if (list.querySelector(".empty")) search(shown);
+  if (!list.hidden) search(shown);
 }
 
 export function watchFinder(select) {
@@ -84,7 +87,7 @@ export function watchFinder(select) {
   input.parentElement.addEventListener("keydown", steer);
   document.addEventListener("click", ({ target }) => input.parentElement.contains(target) || close());
   document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target.matches("input, textarea")) return;
+    if (event.key !== "/" || event.target.closest("input, textarea, dialog")) return;
     event.preventDefault();
     input.focus();
   });

@@ -1,61 +1,93 @@
-// What the selected resident holds for this user: facts and scheduled work, which can be removed, and the inbox.
+// What the selected resident holds for this user: facts, scheduled work and the inbox.
 
-import { button, byId, el, isSecondClick, redraw, write } from "../dom.js";
+import { button, byId, el, empty, isSecondClick, redrawRows, write } from "../dom.js";
 import { capital } from "../look.js";
 import { asUser, call, residentPath } from "../server/api.js";
 import { actingUser } from "../server/identity.js";
 import { refresh } from "../server/pulse.js";
-import { ZONE, dateAndTime, dayOf, stamp, zoneLabel } from "../time.js";
+import { HOUR, ZONE, dateAndTime, dayOf, stamp, zoneLabel } from "../time.js";
 
-const empty = (text) => el("li", { class: "empty" }, text);
+const SNOOZES_FOR = 12 * HOUR; // As in planning/jobs/agenda.py.
 
-function removable({ text, about, verb, url }) {
-  const failure = el("small", { class: "error", role: "alert" });
-  async function remove(event) {
-    if (isSecondClick(event) || control.ariaDisabled) return;
-    control.ariaDisabled = true;
-    try {
-      await call(url, { method: "DELETE" });
-    } catch (error) {
-      [control.ariaDisabled, failure.textContent] = [null, error.message];
-    }
+function row(text, about) {
+  const status = el("small", { role: "alert" });
+  const node = el("li", {}, el("div", {}, el("p", {}, text), el("small", {}, ...about), status));
+  let busy = false;
+  // `request` gives what to say of its success.
+  async function send(request) {
+    if (busy) return;
+    busy = true;
+    [status.className, status.textContent] = await request().then((said) => ["", said], ({ message }) => ["error", message]);
+    busy = false;
     refresh();
   }
-  const control = button({ "aria-label": `${verb}: ${text}`, "data-key": url, onclick: remove }, verb);
-  return el("li", {}, el("div", {}, el("p", {}, text), el("small", {}, ...about), failure), control);
+  function offer(verb, act) {
+    node.append(button({ "aria-label": `${verb}: ${text}`, "data-key": `${verb} ${text}`, onclick: (event) => isSecondClick(event) || act() }, verb));
+  }
+  return { node, status, send, offer };
+}
+
+const offerRemoval = ({ offer, send }, verb, url) => offer(verb, () => send(() => call(url, { method: "DELETE" })));
+
+function offerNewTime({ offer, send, status }, verb, name, job) {
+  const field = el("input", { "aria-label": "The new time", value: "in 10 minutes", required: "" });
+  async function move() {
+    const moved = await call(`${residentPath(name)}/jobs/move`, { body: { job, when: field.value } });
+    form.remove();
+    return `Set for ${dateAndTime(moved.next_at)}.`;
+  }
+  const form = el("form", { onsubmit: (event) => (event.preventDefault(), send(move)) }, field, el("button", {}, "Set"));
+  offer(verb, () => (form.isConnected ? form.remove() : (status.before(form), field.focus(), field.select())));
 }
 
 function fact(name, { id, text, at, source }) {
-  const about = [stamp(at, dayOf), source !== text && ` · You said “${source}”`];
-  return removable({ text, about, verb: "Delete", url: asUser(`${residentPath(name)}/user-profile/${encodeURIComponent(id)}`) });
+  const it = row(text, [stamp(at, dayOf), source !== text && ` · You said “${source}”`]);
+  offerRemoval(it, "Delete", asUser(`${residentPath(name)}/user-profile/${encodeURIComponent(id)}`));
+  return it.node;
 }
 
 function job(name, { id, text, kind, next_at, repeats, zone }) {
   // The words of `repeats` hold a time on the clock of the job's own zone.
   const rhythm = repeats && `, ${repeats}${zone === ZONE ? "" : ` (${zoneLabel(zone)})`}`;
-  const about = [stamp(next_at, dateAndTime), el("br"), capital(kind), rhythm];
-  return removable({ text, about, verb: "Cancel", url: asUser(`${residentPath(name)}/jobs/${encodeURIComponent(id)}`) });
+  // A promise's text begins with its place, and its time is the resident's to choose.
+  const it = row(kind === "promise" ? `${name} will go to ${text}` : text, [stamp(next_at, dateAndTime), el("br"), capital(kind), rhythm]);
+  if (kind !== "promise") offerNewTime(it, "Move", name, id);
+  offerRemoval(it, "Cancel", asUser(`${residentPath(name)}/jobs/${encodeURIComponent(id)}`));
+  return it.node;
+}
+
+function message(name, { at, text, reminder }) {
+  const it = row(text, [stamp(at, dateAndTime)]);
+  if (reminder) offerNewTime(it, "Snooze", name, reminder);
+  return it.node;
 }
 
 // A list that cannot be had says why, and the rest of the page goes on.
 const listed = (loading, none) => loading.then((items) => ({ items, none }), ({ message }) => ({ items: [], none: message }));
 
-export function loadPersonal(name) {
+export function loadPersonal(name, now) {
+  const get = (part) => call(asUser(`${residentPath(name)}/${part}`));
   const facts = actingUser()
-    ? listed(call(asUser(`${residentPath(name)}/user-profile`)).then((it) => it.facts), "Nothing yet. What you say of yourself shows here.")
+    ? listed(get("user-profile").then((it) => it.facts), "Nothing yet. What you say of yourself shows here.")
     : { items: [], none: "Give your name, at the top right, to see what is known of you." };
-  return Promise.all([facts, listed(call(asUser(`${residentPath(name)}/jobs`)), "Nothing is scheduled. Try “Remind me in an hour to call Ana”.")]);
+  const snoozable = (it) => (now - Date.parse(it.at) < SNOOZES_FOR ? it : { ...it, reminder: "" });
+  return Promise.all([
+    facts,
+    listed(get("jobs"), "Nothing is scheduled. Try “Remind me in an hour to call Ana”."),
+    listed(get("inbox").then((all) => all.map(snoozable).reverse()), "Nothing yet. Reminders and the results of scheduled tasks arrive here."),
+  ]);
 }
 
-export function drawPersonal(name, [facts, jobs]) {
+const LISTS = Object.entries({ known: fact, jobs: job, mail: message });
+
+export function drawPersonal(name, lists) {
   write(byId("profile-title"), `What ${name} knows of you`);
-  for (const [id, { items, none }, row] of [["known", facts, fact], ["jobs", jobs, job]]) {
-    redraw(byId(id), [name, actingUser(), items, none], () => (items.length ? items.map((it) => row(name, it)) : [empty(none)]));
-  }
+  LISTS.forEach(([id, build], index) => {
+    const { items, none } = lists[index];
+    redrawRows(byId(id), items.length ? items.map((it) => [[name, it], () => build(name, it)]) : [[none, () => empty(none)]]);
+  });
 }
 
-export function drawInbox(messages) {
-  const row = ({ at, text }) => el("li", {}, el("div", {}, el("p", {}, text), el("small", {}, stamp(at, dateAndTime))));
-  const none = "Nothing yet. Reminders and the results of scheduled tasks arrive here.";
-  redraw(byId("mail"), messages, () => (messages.length ? messages.toReversed().map(row) : [empty(none)]));
+export function clearPersonal() {
+  for (const [id] of LISTS) redrawRows(byId(id), []);
 }

@@ -1,16 +1,10 @@
 // The selected resident: what it is doing, and how it feels.
 
 import { byId, el, redraw, set, write } from "../dom.js";
-import { avatar, capital, residentColour, sentence, statusColour } from "../look.js";
-import { duration } from "../time.js";
+import { avatar, capital, meter, residentColour, sentence, statusColour } from "../look.js";
+import { duration, onThisClock } from "../time.js";
 
-function meter([name, level]) {
-  const percent = Math.round(level * 100);
-  const attributes = { class: "meter", role: "meter", "aria-label": sentence(name), "aria-valuenow": percent };
-  return el("div", { ...attributes, "--level": `${percent}%` }, el("span", {}, sentence(name)), el("b", {}, `${percent}`));
-}
-
-export function drawResident({ name, role, state, vitals }, scenery) {
+export function drawResident({ name, role, timezone, state, vitals }, scenery, now) {
   set(document.querySelector("main"), { "--resident": residentColour(name), "--place": scenery.colour(state.location) });
   set(byId("status"), { "--colour": statusColour(state.status) });
   byId("portrait").replaceWith(avatar(name, { id: "portrait" }));
@@ -19,11 +13,11 @@ export function drawResident({ name, role, state, vitals }, scenery) {
     role: capital(role),
     status: state.status,
     doing: `${capital(state.activity)}.`,
-    because: `For ${duration(state.since_ms)}, because ${state.reason}.`,
+    because: `For ${duration(state.since_ms)}, because ${onThisClock(state.reason, timezone, now)}.`,
     "vitals-title": `How ${name} feels`,
   };
   for (const [id, text] of Object.entries(texts)) write(byId(id), text);
   const facts = { Where: state.location, Mood: capital(state.mood), Energy: `${Math.round(vitals.energy)} of 100` };
   redraw(byId("facts"), facts, () => Object.entries(facts).flatMap(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]));
-  redraw(byId("drives"), vitals.drives, () => Object.entries(vitals.drives).map(meter));
+  redraw(byId("drives"), vitals.drives, () => Object.entries(vitals.drives).map(([drive, level]) => meter(sentence(drive), level)));
 }

@@ -4,6 +4,7 @@ import { identity } from "./identity.js";
 
 const PATIENCE_MS = 30_000;
 const PAGE = 500;
+const REFUSED = "The server does not accept your token. Enter it again at the top right.";
 
 // `status` is 0 when no answer came, and then the server may or may not have acted.
 export class ServerError extends Error {
@@ -37,6 +38,7 @@ export async function request(url, { method, body, key, headers = {}, token = id
     throw new ServerError("The server cannot be reached.");
   });
   if (response.ok) return response;
+  if (response.status === 401) throw new ServerError(REFUSED, 401, token); // The server's own words are for programs.
   const problem = await response.json().catch(() => ({}));
   throw new ServerError(problem.detail ?? `The server answered with HTTP ${response.status}.`, response.status, token);
 }
@@ -64,12 +66,13 @@ export async function* frames(response) {
   }
 }
 
-export async function ask(resident, message, { key, signal, onText }) {
-  for await (const { data } of frames(await request("api/ask/stream", { body: { resident, message }, key, signal }))) {
+// Post, give each piece of the answer to `onPiece`, and return the last frame, which holds the whole.
+export async function streamed(url, options, onPiece) {
+  for await (const { data } of frames(await request(url, options))) {
     if (!data) continue; // A comment that keeps a quiet stream open.
-    if (data.reply) return data.reply;
     if (data.detail) throw new ServerError(data.detail, 500);
-    onText(data.text);
+    if (!("text" in data)) return data;
+    onPiece(data);
   }
 }
 
@@ -78,15 +81,14 @@ export async function everyResident(count) {
   return (await Promise.all(pages.map((url) => call(url)))).flat();
 }
 
-// Only the owner may list procedures. A token that the server refuses throws a 401.
-export async function isOwners(token) {
-  const { default_resident } = await call("api/universe", { token });
-  if (!token) return false;
-  try {
-    await call(`${residentPath(default_resident)}/procedures`, { token });
-    return true;
-  } catch (error) {
-    if (error.status === 403) return false;
-    throw error;
-  }
+// Whether a call gets past the refusal with this status.
+const passes = (calling, status) => calling.then(() => true, (error) => (error.status === status ? false : Promise.reject(error)));
+
+// Gives "owner", "client" or "useless". A server with no token of its own lets any token in, as if none were
+// sent. One that has a token throws a 401 for a wrong one.
+export async function kindOfToken(token) {
+  await call("api/universe", { token });
+  if (!token) return "client";
+  if (await passes(call("api/hand-offs", { token }), 403)) return "owner";
+  return (await passes(call("api/universe", { token: "" }), 401)) ? "useless" : "client";
 }
