@@ -48,7 +48,7 @@ class Household:
 
 
 class Shop:
-    """A model that calls tools itself. `answers` maps some words of a request's last message to its answer."""
+    """A model that calls tools itself. `answers` maps words of a request's last message to its answer."""
 
     def __init__(self):
         self.model = ScriptedModel(self._answer)
@@ -90,9 +90,8 @@ def send(page, message):
 def say(page, message):
     """Send a message, and give the reply once it is whole."""
     send(page, message)
-    reply = page.locator(".exchange").nth(page.locator(".exchange").count() - 1).locator(".turn").nth(1)
-    expect(reply).not_to_have_attribute("aria-busy", "true")
-    return reply
+    expect(page.locator(".turn[aria-busy]")).to_have_count(0)
+    return page.locator(".exchange").nth(page.locator(".exchange").count() - 1).locator(".turn").last
 
 
 def waiting(page):

@@ -80,7 +80,7 @@ def _serving(folders, **arguments):
 def fleet(browser, tmp_path_factory):
     """The nine bundled residents, with no model."""
     with _serving(tmp_path_factory) as served:
-        served.universe.advance(timedelta(hours=2))
+        served.universe.advance(timedelta(hours=4))
         yield served
 
 

@@ -11,22 +11,28 @@ TOWN = {"builtin_worlds": False, "worlds": ["Flat", "Market"]}
 QUILT = {"name": "a quilt", "activity": "sewing", "hours": 60}
 
 
-def test_the_days_and_the_diary_are_dated_and_projects_and_promises_show(serve, visit, user):
+def test_old_days_and_the_diary_are_dated_and_projects_and_promises_show(
+    open_universe, serve, visit, user, clock
+):
     promise = call("promise", world="Market", when="2027-03-05T15:00", about="the zucchini")
     model = ScriptedModel(lambda said: said[-1].text if said[-1].type == "tool" else promise)
-    served = serve(residents=[{"name": "Ida", "projects": [QUILT]}], model=model, error_budget=0, **TOWN)
+    home = {"residents": [{"name": "Ida", "projects": [QUILT]}], "model": model, "error_budget": 0, **TOWN}
+    open_universe(**home).advance(timedelta(hours=8))
+    clock.advance(timedelta(days=3))
+    served = serve(**home)
+    served.universe.advance(timedelta(minutes=1))
     ida = served.universe["Ida"]
-    served.universe.advance(timedelta(days=3))
     ida.ask("will you go to the market tomorrow and tell me about it?", user)
     page = visit(served.url)
-    expect(page.locator("#log .date")).to_have_text(["3 Mar"])
+    expect(page.locator("#log .date + li")).to_contain_text("Offline")
+    expect(page.locator("#log .date")).to_have_text(["1 Mar"])
     button(page, "Show the day before").click()
-    expect(page.locator("#log .date")).to_have_text(["3 Mar", "2 Mar"])
+    expect(page.locator("#log time")).to_have_count(len(ida.history()))
     percent = round(ida.projects()[0].progress * 100)
     assert 0 < percent < 100
     expect(page.get_by_role("meter", name="A quilt")).to_have_attribute("aria-valuenow", str(percent))
     expect(page.locator("#entries span")).to_have_text([it.text for it in reversed(ida.diary())])
-    expect(page.locator("#entries .date").last).to_have_text(f"{ida.diary()[0].at.day} Mar")
+    expect(page.locator("#entries .date").last).to_have_text("1 Mar")
     expect(page.locator("#jobs p")).to_have_text("Ida will go to Market: the zucchini")
     expect(page.locator("#jobs").get_by_role("button")).to_have_text(["Cancel"])
 

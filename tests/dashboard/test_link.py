@@ -70,7 +70,7 @@ def test_the_owner_with_no_name_is_told_that_facts_are_open_to_all(fleet, visit)
 
 def test_every_time_is_on_one_labelled_clock(fleet, visit):
     page = visit(fleet.url, timezone_id="Asia/Tokyo")
-    expect(page.locator("#clock")).to_contain_text("23:00 Tokyo time")
+    expect(page.locator("#clock")).to_contain_text("01:00 Tokyo time")
     expect(page.locator(".zone")).to_have_text(["Tokyo time"] * 6)
     started = fleet.universe["Leo"].history()[-1].started
     in_tokyo = f"{started + timedelta(hours=9):%H:%M}"
@@ -115,6 +115,7 @@ def test_a_page_stays_open_across_restarts_with_and_without_speed(serve, visit, 
     page = visit(served.url, token=OWNER)
     served.stop()
     process = launch("serve", "--port", str(served.port), "--speed", "60")
+    hurry(page)
     expect(page.locator("#clock")).to_contain_text("60×")
     expect(page.locator("#news")).to_contain_text("you are not the owner now")
     token = json.loads((home / ADDRESS_FILE).read_text())["token"]
@@ -153,6 +154,7 @@ def test_a_stopped_or_hung_server_is_said_to_be_so_and_nothing_is_missed(serve, 
     hurry(page)
     expect(page.locator("#feed")).to_contain_text("Before")
     served.stop()
+    hurry(page)
     expect(page.locator("#link")).to_have_text("Offline")
     page.fill("#find", "Mira")
     expect(page.locator("#found")).to_contain_text("The server has not answered")
@@ -181,6 +183,7 @@ def test_a_restart_a_new_name_and_another_home_on_the_port(serve, visit, clock, 
     events = served.universe._core.events
     events.publish("dream", "Leo", "Later", at=clock.now())
     events.publish("dream", "Leo", "Earlier", at=clock.now() - timedelta(minutes=5))
+    hurry(page)
     expect(page.locator("#news")).to_contain_text("no resident named “Mira”")
     expect(page.locator("#name")).to_have_text("Leo")
     expect(page.locator("#feed")).to_contain_text("Earlier")
@@ -192,6 +195,7 @@ def test_a_restart_a_new_name_and_another_home_on_the_port(serve, visit, clock, 
         for number in range(events.last_id() + 1):
             other._core.events.publish("dream", "Leo", f"Elsewhere {number}.")
         served = serve(other, served.port)
+        hurry(page)
         expect(page.locator("#news")).to_contain_text("Another home")
         expect(page.locator("#feed")).to_contain_text("Elsewhere 0.")
         expect(page.locator("#feed")).not_to_contain_text("Earlier")

@@ -103,8 +103,7 @@ def test_only_the_owner_sees_the_lessons_and_can_share_edit_and_delete_one(serve
     expect(page.get_by_role("img", name="Failed calls, by day").locator("rect")).to_have_count(1)
     expect(panel).to_be_hidden()
 
-    page.evaluate("token => sessionStorage.token = token", served.owner["Authorization"][7:])
-    page.reload()
+    enter(page, token=OWNER)
     expect(panel).to_contain_text("<b>Use words.</b>")
     panel.get_by_role("button", name="Share").click()
     expect(panel).to_contain_text("ann’s, shared")

@@ -9,19 +9,18 @@ from kaiverse.testing import call
 
 def _assert_lines(within, lines):
     assert lines
-    expect(within.locator(".speaker")).to_have_text([it.speaker for it in lines], ignore_case=True)
+    expect(within.locator(".speaker")).to_have_text([it.speaker for it in lines])
     expect(within.locator(".turn p")).to_have_text([it.text for it in lines])
 
 
 def test_a_meeting_is_told_only_when_it_is_opened(fleet, visit):
     event = fleet.universe._core.events.latest(["meeting"], 1000)[-1]
-    resident, told = fleet.universe[event.resident], []
-    page = visit(fleet.url, wait=False)
-    page.on("request", lambda it: it.url.endswith("/meeting") and told.append(it))
-    page.goto(f"{fleet.url}/?resident={resident.name}")
+    resident = fleet.universe[event.resident]
+    page = visit(f"{fleet.url}/?resident={resident.name}")
     in_log = button(page.locator("#log"), "Read the talk").first
     expect(in_log).to_be_attached()
-    assert told == []
+    fetched = page.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
+    assert not [url for url in fetched if url.endswith("/meeting")]
     for opener in (button(page.locator("#feed li", has_text=event.text).first, "Read the talk"), in_log):
         opener.click()
         expect(page.locator("#dialogue .turn").first).to_be_visible()
@@ -37,7 +36,7 @@ def test_a_place_has_a_group_chat_in_which_a_call_can_be_approved(shop, visit, u
     lines = page.locator("#scene-lines")
     button(page, f"Group chat in {place}").click()
     page.keyboard.type(f"Billing, what is {MARKUP}?\n")
-    expect(lines.locator(".speaker")).to_have_text([user, "Billing"], ignore_case=True)
+    expect(lines.locator(".speaker")).to_have_text([user, "Billing"])
     expect(lines).not_to_contain_text("They are talking")
     button(page, "Let them talk").click()
     expect(lines.locator(".turn")).to_have_count(6)
@@ -75,6 +74,7 @@ def test_a_thread_goes_to_a_colleague_then_to_a_person_and_back(shop, visit, use
     expect(page.locator(".turn").last.locator(".speaker, p")).to_have_text(
         ["A person", "Your refund is on its way."]
     )
+    expect(owner.locator("#thread-text")).to_have_value("")
     button(owner, "Hand back").click()
     expect(owner.locator("#handed")).to_have_text("No thread waits for a person.")
     expect(say(page, "tell me a joke about kettles")).to_contain_text("All right.")

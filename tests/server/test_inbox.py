@@ -29,3 +29,13 @@ def test_jobs_and_messages_are_their_users_alone_on_the_routes_and_in_chat(serve
     assert served.http.get(f"{LEO}/inbox").json() == []
     shown = CliRunner().invoke(app, ["chat", "--home", str(home), "--user", "ann"], input="/quit\n").output
     assert ("ring the vet" in shown, "hide" in shown) == (True, False)
+
+
+def test_one_route_has_every_residents_messages_for_one_user(serve):
+    served = serve(residents=[{"name": "Leo"}, {"name": "Mira"}])
+    for resident, text, user in (("Mira", "First", "u1"), ("Leo", "Private", "u2"), ("Leo", "Second", "u1")):
+        served.universe[resident].answer_as_person(text, user)
+    sent = served.http.get("/api/inbox", params={"user": "u1"}).json()
+    assert [(it["resident"], it["text"]) for it in sent] == [("Mira", "First"), ("Leo", "Second")]
+    assert served.http.get("/api/inbox", params={"user": "u1", "after": sent[0]["id"]}).json() == sent[1:]
+    assert served.http.get("/api/inbox").json() == []

@@ -12,7 +12,7 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
-from kaiverse.address import ADDRESS_FILE, find
+from kaiverse.address import ADDRESS_FILE, Address, announced, find, scratch_announced
 from kaiverse.cli import app
 
 KAIVERSE = [sys.executable, "-c", "from kaiverse.cli import main; main()"]
@@ -100,6 +100,14 @@ def test_a_note_that_a_crash_left_is_not_followed(home):
     (home / ADDRESS_FILE).parent.mkdir(parents=True)
     (home / ADDRESS_FILE).write_text('{"url": "http://127.0.0.1:1", "token": "t"}')
     assert find(home) is None
+
+
+def test_a_scratch_copy_leaves_the_address_of_the_homes_own_server_alone(home, tmp_path):
+    real, copy = Address("http://127.0.0.1:1", "real"), Address("http://127.0.0.1:2", "copy")
+    with announced(tmp_path / "copy", copy), announced(home, real):
+        with scratch_announced(home, tmp_path / "copy") as path:
+            assert path == tmp_path / "copy" / ADDRESS_FILE
+        assert find(home) == real
 
 
 @posix

@@ -80,3 +80,21 @@ def test_the_commands_keep_to_a_thread_and_print_it(kaiverse):
     assert "\x1b" not in printed
     assert kaiverse("transcript", "--user", "u1") == ""
     assert json.loads(kaiverse("transcript", "--json", "--thread", THREAD)) == []
+
+
+def test_the_last_turns_say_how_their_runs_stand(serve):
+    served = serve(tool_options={"write_file": {"approval": True}})
+    leo = served.universe["Leo"]
+    leo.ask("hello", "u1")
+    leo.feedback(leo.run("what is 2 + 2?", "u1").id, good=False)
+    asking = leo.run("write 'hi' to a.txt", "u1")
+
+    def runs(last):
+        return [it["run"] for it in served.http.get(TRANSCRIPT, params={"user": "u1", "last": last}).json()]
+
+    assert runs(2) == [
+        {"status": "done", "outcome": "4", "step": 1, "rating": "bad"},
+        {"status": "needs_approval", "outcome": asking.outcome, "step": 0, "rating": None},
+    ]
+    leo.approve(asking.id)
+    assert [it and it["status"] for it in runs(9)] == [None, "done", None, "done"]

@@ -22,6 +22,7 @@ export class Conversation {
   #sendings = new Map(); // By a number of their own, since two may have the same words.
   #view = { opened: new Set(), unfolded: new Set() };
   #counts = { sent: 0, asked: 0, drawn: 0 };
+  #takenBack = new Set(); // A message leaves the box only once, since the user may type it again.
   #greeted = false;
   #user;
   #composer;
@@ -50,6 +51,7 @@ export class Conversation {
     const arrived = this.unsent.doubts.filter((it) => this.#isAnswered(it));
     for (const doubt of arrived) this.unsent.close(doubt.message);
     if (arrived.some((it) => it.message === message)) return this.#composer.caution(ARRIVED);
+    for (const [number, it] of this.#sendings) if (it.refused && it.message !== message) this.#sendings.delete(number);
     const sending = [...this.#sendings.values()].find((it) => it.message === message && !it.replied) ?? this.#begin(message);
     const [signal, isFirstTry] = [sending.wait(), !this.unsent.doubt(message)];
     this.#draw();
@@ -80,6 +82,7 @@ export class Conversation {
 
   #fail(sending, error) {
     const retry = () => (this.#composer.takeBack(this, sending.message), this.send(sending.message));
+    sending.refused = error.status >= 400 && error.status < 500;
     following(() => sending.fail(error.status ? error.message : `${error.message} ${SAFE}`, retry));
     this.#composer.giveBack(this, sending.message);
   }
@@ -115,7 +118,10 @@ export class Conversation {
     if (number < this.#counts.drawn || actingUser() !== this.#user) return;
     [this.#turns, this.#counts.drawn] = [turns, number];
     for (const [key, it] of this.#sendings) if (replied.includes(it) || this.#isSuperseded(it)) this.#drop(key, it);
-    for (const doubt of this.unsent.doubts) if (this.#isAnswered(doubt)) this.#composer.takeBack(this, doubt.message);
+    for (const doubt of this.unsent.doubts.filter((it) => this.#isAnswered(it) && !this.#takenBack.has(it.key))) {
+      this.#takenBack.add(doubt.key);
+      this.#composer.takeBack(this, doubt.message);
+    }
     this.#draw();
   }
 

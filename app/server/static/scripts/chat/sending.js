@@ -7,7 +7,9 @@ export class Sending {
   #bubble = el("article", { class: "turn" });
   #streamed = el("p");
   request = null; // The AbortController of the request that is under way.
+  earlier = Infinity; // The id of the last turn before it, once that is known.
   replied = false;
+  refused = false;
   overdueAt = null;
 
   constructor(message) {
@@ -21,7 +23,7 @@ export class Sending {
 
   wait() {
     this.request?.abort();
-    this.request = new AbortController();
+    [this.request, this.refused] = [new AbortController(), false];
     this.#streamed.replaceChildren();
     this.#bubble.ariaBusy = true;
     this.#bubble.replaceChildren(this.#streamed);

@@ -27,7 +27,7 @@ export function wasPassedOn(turn, before) {
 
 const aside = (text) => el("p", { class: "aside" }, text);
 
-export const speakerName = (name) => el("b", { class: "speaker", "--colour": residentColour(name) }, capital(name));
+export const speakerName = (name) => el("b", { class: "speaker", "--colour": residentColour(name) }, name === PERSON ? capital(name) : name);
 
 export function ownMessage(text) {
   const shown = text === ASKED_TO_FORGET ? aside("You asked to forget something. Your words are not kept.") : text === REMOVED ? aside(text) : foldable(text);

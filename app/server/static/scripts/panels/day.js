@@ -42,8 +42,9 @@ function entry({ name, timezone }, { started, status, location, activity, reason
   );
 }
 
-function dayBefore(name) {
-  const onclick = () => (daysListed.set(name, daysOf(name) + 1), refresh());
+// One entry, such as a time offline, may be several `days` old.
+function dayBefore(name, days) {
+  const onclick = () => (daysListed.set(name, Math.max(daysOf(name), days) + 1), refresh());
   return el("li", { class: "earlier" }, button({ class: "link", onclick }, "Show the day before"));
 }
 
@@ -57,5 +58,6 @@ export function drawDay(resident, log, now, scenery) {
   const listed = log.slice(-LISTED_A_DAY * daysOf(name)).map((it) => ({ ...it, name })).reverse();
   // A log that begins inside the span has no day before it.
   const goesOn = listed.length < log.length || Date.parse(log[0]?.started) <= now - daysOf(name) * DAY;
-  redrawRows(byId("log"), [...dated(listed, (it) => it.started, now, (it) => entry(resident, it, scenery)), goesOn && [name, () => dayBefore(name)]]);
+  const days = Math.round((now - Date.parse(listed.at(-1)?.started)) / DAY);
+  redrawRows(byId("log"), [...dated(listed, (it) => it.started, now, (it) => entry(resident, it, scenery)), goesOn && [[name, days], () => dayBefore(name, days)]]);
 }
