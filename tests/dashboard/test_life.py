@@ -57,10 +57,10 @@ def test_the_feed_stands_still_while_it_is_read_and_can_be_filtered(serve, visit
     expect(page.locator("#feed")).to_contain_text("Dream 42.")
 
 
-def test_a_closed_place_an_arrival_a_leaving_and_a_loaded_save_show_at_once(serve, visit, tmp_path, user):
+def test_a_closed_place_an_arrival_a_leaving_and_a_loaded_save_show_at_once(serve, visit, until, user):
     served = serve(residents=[{"name": "Ida"}, {"name": "Jon"}], **TOWN)
     universe = served.universe
-    universe.save(tmp_path / "save")
+    served.post("/api/save", served.owner, name="noon").raise_for_status()
     page = visit(f"{served.url}/?resident=Jon")
     market = page.locator("#map").get_by_role("group", name="Market")
     expect(page.locator("#clock")).to_have_text("12:00 UTC · standing still")
@@ -75,7 +75,8 @@ def test_a_closed_place_an_arrival_a_leaving_and_a_loaded_save_show_at_once(serv
     expect(page.locator("#found b")).to_have_text(["Kim"])
     expect(page.locator(".label b")).to_have_text(["Ida", "Kim"])
     expect(page.locator(".mine")).to_have_text(["where are you?"])
-    universe.load(tmp_path / "save")
+    # A load is refused while one of the page's requests is under way.
+    until(lambda: served.post("/api/load", served.owner, name="noon").is_success)
     hurry(page)
     expect(page.locator("#feed")).to_contain_text("A save was loaded.")
     expect(page.locator("#feed")).not_to_contain_text("Kim")
