@@ -76,6 +76,7 @@ def _bearing(
             [it for it in diary if asked.intersection(terms(f"{it.text} {it.project}"))], BY_WORDS
         ),
         *[it for it in diary if it.kind == "event"][-2:],
+        *[it for it in diary if it.kind == "setback"][-1:],
     ]
     return [entry for _, entry in sorted({it.at: it for it in chosen}.items())]
 

@@ -72,10 +72,11 @@ def on_world(context: ResidentContext, message: str, now: SelfState) -> list[Sec
     if colleague := context.colleague_in(message):
         other = _in_brief(context, colleague.name, context.life.state(colleague.name))
         lines.append(notes["colleague"].format(name=colleague.name, **other))
+    # The log's second section says what the answer is, which would mislead beside a request.
     return [
         _news(context, message, every="news" in topics),
         Section(lines, trusted=context.character.trusted),
-        *(_past(context, message, of_the_log) if of_the_log else []),
+        *(_past(context, message, of_the_log)[: 2 if reading.world < 0.5 else 1] if of_the_log else []),
         Section([notes["own_life"]] * (reading.world < 0.5 and reading.topic != "last_run")),
     ]
 

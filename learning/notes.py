@@ -39,9 +39,10 @@ def note_what_happened(deps: PlanningDeps, run: Run, progress: Progress) -> None
             continue
         # A small model copies the first call that it sees, so the call that failed is not shown.
         opener = way_round[0].tool if way_round else ""
+        request = progress.request[:MAX_QUOTED_CHARS]
         kind = "recurring" if not opener else "error" if opener == failure.tool else "earlier_call"
         note = prompts()["lessons"][kind].format(
-            tool=failure.tool, first=opener, error=error, worked=_quoted(way_round)
+            tool=failure.tool, first=opener, error=error, request=request, worked=_quoted(way_round)
         )
         trusted = failure.trusted and all(it.trusted_arguments for it in way_round)
         deps.learner.note(

@@ -117,9 +117,9 @@ class Store:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Keep every other query out during the block. Raise BusyError if one is under way."""
+        """Keep every other query out during the block. Raise BusyError if one goes on for long."""
         with self.admit(), self._gate:
-            if self.load > 1:
+            if not self._gate.wait_for(lambda: self.load == 1, timeout=2):
                 raise BusyError("Other requests are under way. Try again once they have ended.")
             yield
 

@@ -14,7 +14,7 @@ from typing import Annotated, ClassVar, TypeVar
 from fastapi import Depends, Header, HTTPException
 from pydantic import BaseModel
 
-from kaiverse.base.errors import InputError, KaiverseError, NotFoundError, UnavailableError
+from kaiverse.base.errors import InputError, KaiverseError, LimitError, NotFoundError, UnavailableError
 from kaiverse.base.runs import Run
 from kaiverse.base.transcript import Reply
 from kaiverse.planning.recording import FORGETTING
@@ -111,7 +111,7 @@ class Once:
                 return kind.model_validate_json(ended.outcome)
         try:
             outcome = work()
-        except (InputError, NotFoundError, HTTPException):  # Refused before anything was done.
+        except (InputError, LimitError, NotFoundError, HTTPException):  # Refused before any work.
             self._store.release(key.digest, self._core.process)
             raise
         else:

@@ -55,10 +55,8 @@ def timekeeping(agenda: Agenda, commands: Commands) -> dict[str, Tool]:
 
 def promising(agenda: Agenda, life: Life) -> Tool:
     texts = prompts()["promises"]
-    schema = text_schema(
-        world="", when='"tomorrow", or an ISO time: "2027-03-02T15:00".', about=texts["about"]
-    )
-    schema["properties"]["world"] = TEXT | {"enum": [world.name for world in life.worlds]}
+    schema = text_schema(world=texts["world"], when=texts["when"], about=texts["about"])
+    schema["properties"]["world"] |= {"enum": [world.name for world in life.worlds]}
     return _tool(PROMISE, texts["tool"], schema, partial(_promise, agenda, life))
 
 

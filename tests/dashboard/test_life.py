@@ -75,8 +75,7 @@ def test_a_closed_place_an_arrival_a_leaving_and_a_loaded_save_show_at_once(serv
     expect(page.locator("#found b")).to_have_text(["Kim"])
     expect(page.locator(".label b")).to_have_text(["Ida", "Kim"])
     expect(page.locator(".mine")).to_have_text(["where are you?"])
-    # A load is refused while one of the page's requests is under way.
-    until(lambda: served.post("/api/load", served.owner, name="noon").is_success)
+    assert served.post("/api/load", served.owner, name="noon").is_success
     hurry(page)
     expect(page.locator("#feed")).to_contain_text("A save was loaded.")
     expect(page.locator("#feed")).not_to_contain_text("Kim")

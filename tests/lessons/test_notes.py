@@ -45,7 +45,7 @@ def test_a_note_tells_of_a_call_that_had_to_come_first(desk):
 
     universe, play = desk(tools=[open_till, count_cash])
     play("count the cash", call("count_cash"), call("open_till"), call("count_cash"))
-    assert "open_till({}), then count_cash({})" in universe["Leo"].lessons()[0].note
+    assert "like “count the cash”, call open_till first" in universe["Leo"].lessons()[0].note
 
 
 def test_an_untrusted_error_makes_an_untrusted_note_that_cannot_choose_an_effect(desk, shop):
@@ -100,10 +100,10 @@ def test_a_lesson_fades_after_failures_until_the_owner_edits_it(desk, shop):
     play("look up order 71", WRONG, RIGHT, thread="a")
     shop.is_down = True
     for thread in "bcd":
-        assert "What worked" in play("look up order 71", RIGHT, thread=thread)
+        assert "Rule for get_order" in play("look up order 71", RIGHT, thread=thread)
     (note,) = leo.lessons()
     assert (note.state, note.failed) == ("faded", 3)
-    assert "What worked" not in play("look up order 71", thread="e")
+    assert "Rule for get_order" not in play("look up order 71", thread="e")
     leo.edit_lesson(note.id, note="Put ORD- before an id.")
     shop.is_down = False
     assert "Put ORD- before an id." in play("look up order 71", WRONG, RIGHT, thread="f")

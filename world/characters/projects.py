@@ -42,10 +42,12 @@ class ProjectPlan(BaseModel):
             Step(self.hours * it, "milestone", text)
             for it, text in zip(shares, self.milestones, strict=False)
         ]
-        # Setbacks keep their order too, and each has its own stretch of the work.
-        stretch = 0.8 / max(len(self.setbacks), 1)
+        # Setbacks keep their order too, and each has its own stretch of the work. None comes before the
+        # first milestone, since there may be nothing yet that could go wrong.
+        first = shares[0] if count > 1 else 0.1
+        stretch = (0.9 - first) / max(len(self.setbacks), 1)
         for at, text in enumerate(self.setbacks):
-            steps.append(Step(self.hours * (0.1 + stretch * (at + random.random())), "setback", text))
+            steps.append(Step(self.hours * (first + stretch * (at + random.random())), "setback", text))
         started, finished = (fill(phrases("diary")[key], name=self.name) for key in ("started", "finished"))
         steps.sort(key=lambda step: step.hours)
         return [Step(0, "started", started), *steps, Step(self.hours, "finished", finished)]

@@ -25,6 +25,8 @@ def write(
     kind: DiaryKind,
     text: str,
     project: str = "",
+    *,
+    always: bool = False,
 ) -> None:
     zone = resident.character.zone
     with population.lock:
@@ -33,7 +35,7 @@ def write(
             != datetime.fromtimestamp(resident.last_written, zone).date()
         ):
             resident.small_entries = []
-        if kind in ("trip", "meeting"):
+        if kind in ("trip", "meeting") and not always:
             if text in resident.small_entries or len(resident.small_entries) >= SMALL_A_DAY:
                 return
             resident.small_entries = [*resident.small_entries, text]

@@ -76,6 +76,7 @@ def activity_by_the_clock(resident: ResidentState, now: float, random: Random) -
     if now >= resident.evening:
         return stock_activity("evening", "pastime", "Idle", resident.night[0], random)
     if resident.asleep:
+        resident.place_reason = phrases("places")["woke"][0]
         resident.next_move = now + random.randint(30, 150) * MINUTE
         resident.next_daydream = now + random.randint(270, 300) * MINUTE
         return stock_activity(
@@ -171,7 +172,7 @@ def keep_on_duty(population: Population, resident: ResidentState, post: Post, no
         if post.kind == "event" and post.end not in resident.attended:
             resident.attended = [*resident.attended, post.end]
         if post.kind == "promise" and not same:
-            diary.write(population, resident, now, "trip", diary.sentence("trip", world=world))
+            diary.write(population, resident, now, "trip", diary.sentence("trip", world=world), always=True)
         if same and world == resident.world and entry.location == resident.place(post.status):
             resident.relief = relief
             population.prolong(resident, until)
