@@ -5,6 +5,7 @@ import re
 from kaiverse.base.errors import InputError
 from kaiverse.base.transcript import Turn
 from kaiverse.conversation.context import ResidentContext
+from kaiverse.conversation.own_life import OF_ITS_NATURE
 from kaiverse.language.router import Route
 from kaiverse.language.text import checked, words
 from kaiverse.storage.routes import correct_route, corrected_routes
@@ -73,6 +74,8 @@ def route_for_model(context: ResidentContext, message: str, user: str | None, la
     # "What are your plans?" only asks, but "will you go?" and "are you free at 7?" want something.
     requests = topic in ABOUT_TIMES and not _OPEN_QUESTION.search(message)
     mixed = len(clauses) > MAX_CLAUSES or (len(clauses) > 1 and any(it.world > 0.5 for it in clauses))
+    # "Can I talk to a real person?" reads like a question about what it is.
+    requests |= bool(context.character.hands_off_to) and topic in OF_ITS_NATURE
     if route.confidence < SURE_ROUTE or topic in ABOUT_WORK or answers or follows_work or requests or mixed:
         return Route(label="WORLD", confidence=0.5)
     return route

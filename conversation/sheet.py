@@ -24,4 +24,5 @@ def sheet_sections(context: ResidentContext, client_text: str | None) -> list[Se
         Section([who.instructions]),
         Section([client_text or ""], trusted=False),
         Section([texts()["acting"]]),
+        Section([texts()["hands_off"].format(" or ".join(who.hands_off_to))] if who.hands_off_to else []),
     ]

@@ -101,3 +101,13 @@ def test_it_may_pass_only_to_whom_the_owner_allows(open_universe):
     assert universe["Leo"].ask("pass me to your colleague", "u").speaker == "Leo"
     with pytest.raises(Exception, match="to itself"):
         open_universe(residents=[{"name": "Leo", "hands_off_to": ["leo"]}])
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["Can I talk to a real person?", "is there a human I could speak to?", "you're a bot, I want a person"],
+)
+def test_a_wish_for_a_person_is_not_taken_for_a_question_about_itself(open_universe, message):
+    universe, _ = desk(open_universe, Front=[call("hand_off", to="a person")])
+    universe["Front"].ask(message, "u")
+    assert universe.hand_offs()
