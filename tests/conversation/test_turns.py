@@ -69,7 +69,7 @@ def test_both_halves_of_a_mixed_message_are_answered(leo, message):
         'write "hi, where are you?" to a.txt',
         "how do you boil an egg",
         "where am I",
-        "tell me about Groq",
+        "tell me about Kai Coder",
         "how large is your lattice?",
     ],
 )
