@@ -16,9 +16,11 @@ ROWS = Path(__file__).parent / "data" / "scenes.jsonl"
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scenes", type=int, help="play only so many")
+    options = parser.parse_args()
     marks = []
-    for row in map(json.loads, ROWS.read_text("utf-8").splitlines()):
+    for row in map(json.loads, ROWS.read_text("utf-8").splitlines()[: options.scenes]):
         setting = {"residents": row["residents"], "builtin_worlds": False, "worlds": ["Room"]}
         with TemporaryDirectory() as home, Universe(home, model=ScriptedModel("Hm."), **setting) as universe:
             scene = universe.scene([it["name"] for it in row["residents"]])

@@ -46,6 +46,7 @@ RUNS = {
     "care {}/care.jsonl": "| de | 0 of 1 |",
     "failover --kills 1 --clients 1 --outage 0": "Chroma back",
     "kills --kills 1": "0 lost",
+    "speakers --scenes 1": "The right resident answered",
     "later --kills 1 --days 2 --jobs 3": "more often on 0",
     "life_long --days 1 --docs {}/none": "ms a tick",
     "meetings {}/tools.json": "top 1 of the teacher: 1.000",
